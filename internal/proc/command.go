@@ -1,0 +1,79 @@
+// Package proc starts, watches and stops process trees. It knows nothing of
+// scheduling.
+package proc
+
+import (
+	"io"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Command is what to run. Its strings may hold bytes that are not UTF-8.
+type Command struct {
+	// Script is shell text. It is ignored when Argv is set.
+	Script string
+	// Argv is a program and its arguments. A NUL stands for the slot number.
+	Argv []string
+	// Shell is a shell and its flags; empty means what /bin/sh would do.
+	Shell string
+	Dir   string
+	// Env holds NAME=value pairs that are added to the launcher's environment.
+	Env []string
+	// Timeout counts from the start of the process. Zero is no limit.
+	Timeout time.Duration
+
+	// The job sees these as TASKQ_JOB_NAME, TASKQ_SLOT and TASKQ_ATTEMPT.
+	Name    string
+	Slot    int
+	Attempt int
+}
+
+// Streams says where a command's output goes. The two writers may be called
+// at the same time, and never after Run has returned. Their errors are theirs
+// to report. An *os.File is given to the process itself, with no pipe.
+type Streams struct {
+	Stdout io.Writer
+	// Stderr, if nil, shares Stdout's pipe, which keeps the order of the two.
+	Stderr io.Writer
+	// Lingering, if set, is called when the command has succeeded but a
+	// background child still holds its pipes.
+	Lingering func()
+}
+
+// Ending is the way in which a command ended.
+type Ending int
+
+// The first of exit, timeout and stop that the launcher sees is the ending.
+const (
+	// Exited covers a command that could not start, with a shell's status.
+	Exited Ending = iota
+	TimedOut
+	// Stopped means that the context ended, or the lease ran out.
+	Stopped
+)
+
+// Outcome is the result of a command.
+type Outcome struct {
+	Ending Ending
+	// Exit is the status as a shell gives it: 128+n after signal n. It is -1
+	// for a command that was stopped before it started.
+	Exit int
+	// Reason is empty for a success, else such as "exit 3".
+	Reason string
+	// Waited is the time that passed before the process started.
+	Waited time.Duration
+	// Worker names the worker that ran the command, if it ran on one.
+	Worker string
+}
+
+// SignalError, as the cause of a context's end, picks the signal that stops
+// its commands. Any other cause means TERM.
+type SignalError struct{ Signal syscall.Signal }
+
+func (e SignalError) Error() string {
+	return "taskq received " + signalName(e.Signal)
+}
+
+func signalName(sig syscall.Signal) string { return unix.SignalName(sig) }

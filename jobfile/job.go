@@ -1,0 +1,74 @@
+// Package jobfile defines a Job and reads it from every input format: YAML and
+// JSON jobfiles, command lines and JSON Lines. It knows nothing of processes
+// or the terminal.
+package jobfile
+
+import (
+	"strings"
+	"time"
+)
+
+// Job is one command and the rules for running it, with defaults applied and
+// its matrix expanded. Jobs may share slices: treat them as read-only.
+type Job struct {
+	// Name is unique among a run's jobs, or empty.
+	Name string
+	// Label is shown in place of a missing Name. It need not be unique.
+	Label string
+	// Cmd is shell text. When Argv is set, it only describes the job.
+	Cmd string
+	// Argv, if set, is a program and its arguments, run as they are. A NUL,
+	// which no argument can hold, stands for the job's slot number.
+	Argv []string
+	// Env holds NAME=value pairs that are added to the environment.
+	Env   []string
+	Dir   string
+	Shell string
+
+	Delay   time.Duration
+	Timeout time.Duration // zero is no limit
+	// Needs names single jobs: a matrix is replaced by its members.
+	Needs        []string
+	Retries      int
+	Backoff      time.Duration // the pause before the first retry
+	AllowFailure bool
+
+	Service bool
+	Ready   string
+	Cleanup string
+
+	At    string
+	Every time.Duration
+	Cron  string
+	TZ    string
+	Times int // zero is for ever
+	// NoRerun fails a queued job whose worker died, instead of restarting it.
+	NoRerun bool
+
+	// Line is where the job begins in its input, from 1; zero if it has none.
+	Line int
+}
+
+// Title is what people call the job: its name, else its label, else the start
+// of its command. It may hold any bytes.
+func (j *Job) Title() string {
+	const longest = 40
+	switch {
+	case j.Name != "":
+		return j.Name
+	case j.Label != "":
+		return j.Label
+	}
+	first, _, more := strings.Cut(strings.TrimSpace(j.Cmd), "\n")
+	runes := 0
+	for i := range first {
+		if runes++; runes > longest {
+			first, more = first[:i], true
+			break
+		}
+	}
+	if more {
+		return strings.TrimSpace(first) + "…"
+	}
+	return first
+}

@@ -1,0 +1,47 @@
+package runner
+
+import "time"
+
+// Kind says what an Event reports.
+type Kind int
+
+// A task's events are, for each attempt, an optional Scheduled, then Started
+// and Ended. A task that ends while it waits gets an Ended with no Start.
+// Exactly one of a task's events is Final, and it is the last.
+const (
+	// Scheduled reports that the task waits for the time in Due.
+	Scheduled Kind = iota + 1
+	// Started comes before the Executor is called.
+	Started
+	// Ready reports that a service has released its dependants.
+	Ready
+	// Ended comes after the Executor has returned.
+	Ended
+	// TickSkipped reports a tick that found its task pending or running.
+	TickSkipped
+)
+
+// Event is a change in the state of one task.
+type Event[T any] struct {
+	Kind  Kind
+	Value T
+	// ID, Attempt and Slot are as in Attempt. Attempt is 0 if there was none.
+	ID, Attempt, Slot int
+	// Due is when the attempt could have started, had a slot been free.
+	Due, Start, End time.Time
+	// Result is set for Ended.
+	Result
+	// Retrying marks an Ended that another attempt follows.
+	Retrying bool
+	// Final marks the Ended after which the task never runs again.
+	Final bool
+}
+
+// Counts is the number of tasks in each state.
+type Counts struct {
+	// Waiting tasks wait for a time or a need, Pending ones for a slot.
+	Waiting, Pending, Running int
+	// Ended tasks, by status. Failed includes timeouts, but not Allowed: the
+	// failures of tasks with AllowFailure. A repeat counts once for each run.
+	OK, Failed, Allowed, Cancelled, Skipped int
+}

@@ -1,0 +1,91 @@
+package runner
+
+import (
+	"context"
+	"time"
+)
+
+// Task is a unit of work and the rules for when it runs.
+type Task[T any] struct {
+	// Value is for the Executor and the observer; the runner never reads it.
+	Value T
+	// Name lets other tasks need this one. It is unique, or empty.
+	Name string
+	// Needs names the tasks that must succeed first.
+	Needs []string
+	// Delay counts from Add or, with Needs, from when the last need ended.
+	Delay time.Duration
+	// At is the earliest start. See the timer package for which clock counts.
+	At time.Time
+	// Retries is the number of extra attempts after a failure or a timeout.
+	Retries int
+	// Backoff is the pause before the first retry. It doubles each time, up to
+	// five minutes or its own value if that is larger.
+	Backoff time.Duration
+	// AllowFailure keeps a failure from failing the run or the dependants.
+	AllowFailure bool
+	// Service marks a task that holds no slot, releases its dependants with
+	// Attempt.Ready, and is stopped as a success when they have ended.
+	Service bool
+	// Repeat, if set, returns the first tick later than the given time, or the
+	// zero time when there is none. A tick that finds the task still pending
+	// or running is skipped.
+	Repeat func(after time.Time) time.Time
+	// Times ends a repeat after so many runs. Zero is for ever.
+	Times int
+}
+
+// Executor runs attempts, many at a time.
+type Executor[T any] interface {
+	// Execute returns when the attempt is over. When ctx ends, it stops the
+	// work first; context.Cause says why.
+	Execute(ctx context.Context, attempt Attempt[T]) Result
+}
+
+// ExecutorFunc makes an Executor of a function.
+type ExecutorFunc[T any] func(ctx context.Context, attempt Attempt[T]) Result
+
+// Execute calls f.
+func (f ExecutorFunc[T]) Execute(ctx context.Context, attempt Attempt[T]) Result {
+	return f(ctx, attempt)
+}
+
+// Attempt is one execution of a task.
+type Attempt[T any] struct {
+	Value T
+	// ID numbers the tasks in the order they were added, from 0.
+	ID int
+	// Number counts the attempts, from 1; each tick of a repeat starts over.
+	Number int
+	// Slot is the lowest free number from 1 at the start. A service has 0.
+	Slot int
+	// Ready releases the dependants of a service.
+	Ready func()
+	// Vacate gives up the slot while Execute winds down.
+	Vacate func()
+}
+
+// Result is how an attempt ended.
+type Result struct {
+	Status Status
+	// Exit is the exit status, or -1 if there is none.
+	Exit int
+	// Reason explains a status other than OK: "exit 3", "timed out after 10m".
+	Reason string
+	// Worker names the machine that did the work, if it was another one.
+	Worker string
+	// Waited is the time that passed in Execute before the work began.
+	Waited time.Duration
+}
+
+// Status is the outcome of an attempt or a task.
+type Status string
+
+// The statuses. Only the runner gives Skipped.
+const (
+	OK        Status = "ok"
+	Failed    Status = "failed"
+	TimedOut  Status = "timeout"
+	Cancelled Status = "cancelled"
+	Skipped   Status = "skipped"
+)
