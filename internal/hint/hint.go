@@ -1,0 +1,30 @@
+// Package hint attaches to an error what the user can do about it. It knows
+// nothing of how the two are shown.
+package hint
+
+import (
+	"errors"
+	"fmt"
+)
+
+type hintedError struct {
+	error
+	hint string
+}
+
+func (e hintedError) Hint() string  { return e.hint }
+func (e hintedError) Unwrap() error { return e.error }
+
+// Errorf is fmt.Errorf with a hint.
+func Errorf(hint, format string, args ...any) error {
+	return hintedError{fmt.Errorf(format, args...), hint}
+}
+
+// Of returns the outermost hint in err's chain, or "".
+func Of(err error) string {
+	var hinted interface{ Hint() string }
+	if errors.As(err, &hinted) {
+		return hinted.Hint()
+	}
+	return ""
+}

@@ -1,0 +1,64 @@
+// Package testbin gives tests the real taskq binary, built with the race
+// detector when they are. It knows nothing of what they do with it.
+package testbin
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// Path returns the path of a binary named taskq, alone in its directory.
+func Path(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Race reports whether the race detector is on.
+func Race() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// The binary stays in the cache directory, so that the test processes of all
+// packages share one and the go command links it only when it is out of date.
+var build = sync.OnceValues(func() (string, error) {
+	_, source, _, _ := runtime.Caller(0)
+	root := filepath.Join(filepath.Dir(source), "..", "..")
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "taskq-test", fmt.Sprintf("%.6x-race-%t", sha256.Sum256([]byte(root)), Race()))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	lock, err := os.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "taskq")
+	cmd := exec.Command("go", "build", fmt.Sprintf("-race=%t", Race()), "-o", path, ".")
+	cmd.Dir = root
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building taskq: %w\n%s", err, out)
+	}
+	// A binary with the race detector otherwise sleeps a second as it exits.
+	return path, os.Setenv("GORACE", "atexit_sleep_ms=0")
+})

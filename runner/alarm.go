@@ -1,0 +1,127 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/taskq/taskq/timer"
+)
+
+// timerSlack is how much of the timer's lateness Spacing makes up for. Without
+// it a high rate would fall short by that lateness at every start.
+const timerSlack = 2 * time.Millisecond
+
+// alarm is something that waits on the run's one timer.
+type alarm[T any] struct {
+	kind alarmKind
+	task *entry[T]
+}
+
+type alarmKind uint8
+
+const (
+	taskDue alarmKind = iota // a delay or a backoff is over
+	tickDue
+	turnDue // Spacing allows the next start
+)
+
+func (r *Runner[T]) ring(alarms []alarm[T]) {
+	r.update(func(now time.Time) {
+		for _, a := range alarms {
+			// A task may have ended between the timer's lock and ours.
+			switch {
+			case a.kind == turnDue:
+				r.spacing = false
+			case a.kind == taskDue && a.task.state == delayed:
+				r.enqueue(a.task, now)
+			case a.kind == tickDue && a.task.tick != nil:
+				r.onTick(a.task, now)
+			}
+		}
+	})
+}
+
+// unblock begins the wait of a task whose needs are met.
+func (r *Runner[T]) unblock(e *entry[T], now time.Time) {
+	due := now.Add(e.Delay)
+	if e.At.After(due) {
+		due = e.At
+	}
+	r.schedule(e, due, now)
+}
+
+func (r *Runner[T]) schedule(e *entry[T], due, now time.Time) {
+	e.due = due
+	if !due.After(now) {
+		r.enqueue(e, now)
+		return
+	}
+	r.enter(e, delayed)
+	e.alarm = r.alarms.Add(due, alarm[T]{taskDue, e})
+	r.emit(e, Event[T]{Kind: Scheduled, Due: due})
+}
+
+func (r *Runner[T]) enqueue(e *entry[T], now time.Time) {
+	e.alarm = nil
+	r.enter(e, pending)
+	if !e.Service {
+		r.pending.push(e)
+	}
+	if e.Repeat != nil && e.attempt == 0 {
+		e.runs++
+		r.setNextTick(e, now)
+	}
+}
+
+// setNextTick counts from now, which collapses any missed ticks into one.
+func (r *Runner[T]) setNextTick(e *entry[T], now time.Time) {
+	e.tick = nil
+	if e.Times > 0 && e.runs >= e.Times {
+		return
+	}
+	if e.nextTick = e.Repeat(now); !e.nextTick.IsZero() {
+		e.tick = r.alarms.Add(e.nextTick, alarm[T]{tickDue, e})
+	}
+}
+
+func (r *Runner[T]) awaitTick(e *entry[T]) {
+	e.attempt, e.due = 0, e.nextTick
+	r.enter(e, delayed)
+	r.emit(e, Event[T]{Kind: Scheduled, Due: e.due})
+}
+
+func (r *Runner[T]) onTick(e *entry[T], now time.Time) {
+	if e.state == delayed && e.attempt == 0 {
+		r.enqueue(e, now)
+		return
+	}
+	r.emit(e, Event[T]{Kind: TickSkipped, Due: e.nextTick, End: now})
+	r.setNextTick(e, now)
+}
+
+func (r *Runner[T]) clearAlarms(e *entry[T]) {
+	for _, item := range [...]*timer.Item[alarm[T]]{e.alarm, e.tick} {
+		if item != nil {
+			r.alarms.Remove(item)
+		}
+	}
+	e.alarm, e.tick = nil, nil
+}
+
+// takeTurn reports whether Spacing allows a start now. If not, it sets an alarm
+// for when it will.
+func (r *Runner[T]) takeTurn(now time.Time) bool {
+	switch late := now.Sub(r.nextStart); {
+	case r.options.Spacing == 0:
+	case late < 0:
+		if !r.spacing {
+			r.spacing = true
+			r.alarms.Add(r.nextStart, alarm[T]{kind: turnDue})
+		}
+		return false
+	case late <= timerSlack:
+		r.nextStart = r.nextStart.Add(r.options.Spacing)
+	default:
+		r.nextStart = now.Add(r.options.Spacing)
+	}
+	return true
+}

@@ -1,0 +1,89 @@
+package runner
+
+import (
+	"context"
+	"time"
+)
+
+// dispatch starts as many pending tasks as the rules allow, and returns how
+// many started tasks need a goroutine.
+func (r *Runner[T]) dispatch(now time.Time) (started int) {
+	if r.ctx == nil {
+		return 0
+	}
+	started = r.tendServices(now)
+	for r.pending.head != nil {
+		if r.pending.head.state != pending { // it ended while it waited
+			r.pending.pop()
+			continue
+		}
+		if full := r.options.Limit > 0 && r.slots.used >= r.options.Limit; full || !r.takeTurn(now) {
+			break
+		}
+		e := r.pending.pop()
+		e.slot = r.slots.take()
+		r.grant(e, now)
+		started++
+	}
+	return started
+}
+
+func (r *Runner[T]) grant(e *entry[T], now time.Time) {
+	r.enter(e, running)
+	e.attempt++
+	e.start = now
+	r.granted.push(e)
+	r.emit(e, Event[T]{Kind: Started, Attempt: e.attempt, Slot: e.slot, Due: e.due, Start: now})
+}
+
+func (r *Runner[T]) spawn(workers int) {
+	for range workers {
+		r.workers.Go(r.work)
+	}
+}
+
+// work runs one granted task, and then whichever its end lets start. Taking
+// from the fifo, rather than being handed a task, keeps the order of starts
+// whatever order the goroutines are scheduled in.
+func (r *Runner[T]) work() {
+	r.mu.Lock()
+	for {
+		e := r.granted.pop()
+		ctx, attempt := r.prepare(e)
+		r.mu.Unlock()
+
+		r.deliver()
+		result := r.executor.Execute(ctx, attempt)
+
+		r.mu.Lock()
+		now := time.Now()
+		r.haltIfStopped(now)
+		r.endAttempt(e, attempt.Slot, result, now)
+		started := r.dispatch(now)
+		if started == 0 {
+			break
+		}
+		r.spawn(started - 1)
+	}
+	r.mu.Unlock()
+	r.wakeRun()
+}
+
+func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
+	ctx := r.ctx
+	if e.Service || len(e.services) > 0 {
+		ctx, e.stop = context.WithCancelCause(ctx)
+		r.stopIfStranded(e)
+	}
+	attempt := Attempt[T]{Value: e.Value, ID: e.id, Number: e.attempt, Slot: e.slot}
+	attempt.Vacate = func() { r.update(func(time.Time) { r.vacate(e) }) }
+	attempt.Ready = func() { r.update(func(now time.Time) { r.serviceReady(e, now) }) }
+	return ctx, attempt
+}
+
+func (r *Runner[T]) vacate(e *entry[T]) {
+	if e.slot != 0 {
+		r.slots.free(e.slot)
+		e.slot = 0
+	}
+}

@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+const longestBackoff = 5 * time.Minute
+
+// endAttempt decides what follows an attempt: another, the next tick, or the end.
+func (r *Runner[T]) endAttempt(e *entry[T], slot int, result Result, now time.Time) {
+	r.vacate(e)
+	if e.stop != nil {
+		e.stop(nil)
+		e.stop = nil
+	}
+	if e.Service {
+		result = r.judgeService(e, result)
+	}
+	event := Event[T]{
+		Kind: Ended, Attempt: e.attempt, Slot: slot, Result: result,
+		Due: e.due, Start: e.start.Add(result.Waited), End: now,
+	}
+	failed := result.Status == Failed || result.Status == TimedOut
+	switch {
+	case failed && e.attempt <= e.Retries && !r.halted && e.failedService() == nil:
+		event.Retrying = true
+		r.emit(e, event)
+		r.schedule(e, now.Add(backoff(e.Backoff, e.attempt)), now)
+		return
+	case e.tick != nil && !r.halted:
+		r.tally(e, result.Status)
+		r.emit(e, event)
+		r.awaitTick(e)
+	default:
+		r.end(e, event)
+		r.passOn(e, now)
+	}
+	if failed && !e.AllowFailure {
+		r.haltIfTooManyFailures(now)
+	}
+}
+
+func backoff(first time.Duration, failures int) time.Duration {
+	pause := first
+	for ; failures > 1 && 0 < pause && pause < longestBackoff; failures-- {
+		pause = min(2*pause, longestBackoff)
+	}
+	return pause
+}
+
+// endWaiting ends a task that is not running.
+func (r *Runner[T]) endWaiting(e *entry[T], status Status, reason string, now time.Time) {
+	r.end(e, Event[T]{Kind: Ended, Due: e.due, End: now, Result: Result{Status: status, Exit: -1, Reason: reason}})
+}
+
+// end records a task's final event. Its dependants are left to passOn.
+func (r *Runner[T]) end(e *entry[T], event Event[T]) {
+	event.Final = true
+	r.emit(e, event)
+	r.tally(e, event.Status)
+	r.enter(e, ended)
+	r.clearAlarms(e)
+	delete(r.live, e.id)
+	if !e.Service {
+		r.liveJobs--
+	}
+	for _, service := range e.services {
+		service.users--
+	}
+	switch {
+	case event.Status == OK:
+	case event.Status == Skipped:
+		e.failure = event.Reason
+	case event.Status == Cancelled:
+		e.failure = fmt.Sprintf("%s was cancelled", e.Name)
+		if service := e.failedService(); service != nil {
+			e.failure = service.failure
+		}
+	case !e.AllowFailure:
+		e.failure = fmt.Sprintf("%s failed", e.Name)
+	}
+	// A named task is kept for later needs, but not its payload.
+	e.Task = Task[T]{Name: e.Name, Service: e.Service, AllowFailure: e.AllowFailure}
+}
+
+func (r *Runner[T]) tally(e *entry[T], status Status) {
+	switch {
+	case status == OK:
+		r.counts.OK++
+	case status == Cancelled:
+		r.counts.Cancelled++
+	case status == Skipped:
+		r.counts.Skipped++
+	case e.AllowFailure:
+		r.counts.Allowed++
+	default:
+		r.counts.Failed++
+	}
+}
+
+func (r *Runner[T]) haltIfTooManyFailures(now time.Time) {
+	switch most := r.options.MaxFailures; {
+	case r.options.FailFast:
+		r.stopAll(errors.New("another job failed"))
+		r.haltIfStopped(now)
+	case most > 0 && r.counts.Failed >= most:
+		r.halt("too many jobs failed", now)
+	}
+}
+
+func (r *Runner[T]) haltIfStopped(now time.Time) {
+	if r.ctx != nil && r.ctx.Err() != nil {
+		r.halt(context.Cause(r.ctx).Error(), now)
+	}
+}
+
+// halt cancels every task that is not running, and lets nothing start again.
+func (r *Runner[T]) halt(reason string, now time.Time) {
+	if r.halted {
+		return
+	}
+	r.halted, r.closed = true, true
+	for _, id := range slices.Sorted(maps.Keys(r.live)) {
+		if e := r.live[id]; e.state == running {
+			r.clearAlarms(e)
+		} else {
+			r.endWaiting(e, Cancelled, reason, now)
+		}
+	}
+}

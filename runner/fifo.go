@@ -1,0 +1,19 @@
+package runner
+
+// fifo is a queue linked through its entries, so it never allocates.
+type fifo[T any] struct{ head, tail *entry[T] }
+
+func (f *fifo[T]) push(e *entry[T]) {
+	if f.head == nil {
+		f.head = e
+	} else {
+		f.tail.next = e
+	}
+	f.tail = e
+}
+
+func (f *fifo[T]) pop() *entry[T] {
+	e := f.head
+	f.head, e.next = e.next, nil
+	return e
+}

@@ -1,0 +1,167 @@
+package runner
+
+import (
+	"fmt"
+	"time"
+)
+
+// validate refuses a batch that could never finish.
+func (r *Runner[T]) validate(tasks []Task[T]) error {
+	index := map[string]int{}
+	for i := range tasks {
+		task := &tasks[i]
+		if task.Repeat != nil && (task.Service || len(task.Needs) > 0) {
+			return fmt.Errorf("task %q repeats, so it can neither have needs nor be a service", task.Name)
+		}
+		if task.Name == "" {
+			continue
+		}
+		if _, twice := index[task.Name]; twice || r.named[task.Name] != nil {
+			return fmt.Errorf("two tasks are named %q", task.Name)
+		}
+		index[task.Name] = i
+	}
+
+	unmet, dependants := map[int]int{}, map[int][]int{}
+	for i := range tasks {
+		for _, name := range tasks[i].Needs {
+			var repeats bool
+			if need, ok := index[name]; ok {
+				unmet[i]++
+				dependants[need] = append(dependants[need], i)
+				repeats = tasks[need].Repeat != nil
+			} else if earlier := r.named[name]; earlier != nil {
+				repeats = earlier.Repeat != nil
+			} else {
+				return fmt.Errorf("task %q needs %q, which does not exist", tasks[i].Name, name)
+			}
+			if repeats {
+				return fmt.Errorf("task %q needs %q, which repeats", tasks[i].Name, name)
+			}
+		}
+	}
+	if i, found := firstInCycle(unmet, dependants); found {
+		return fmt.Errorf("task %q waits on a cycle of needs", tasks[i].Name)
+	}
+	return nil
+}
+
+// firstInCycle strikes out every task whose needs can be met, and returns the
+// first of those that are left.
+func firstInCycle(unmet map[int]int, dependants map[int][]int) (first int, found bool) {
+	var free []int
+	for need := range dependants {
+		if unmet[need] == 0 {
+			free = append(free, need)
+		}
+	}
+	for i := 0; i < len(free); i++ {
+		for _, dependant := range dependants[free[i]] {
+			if unmet[dependant]--; unmet[dependant] == 0 {
+				delete(unmet, dependant)
+				free = append(free, dependant)
+			}
+		}
+	}
+	for i := range unmet {
+		if !found || i < first {
+			first, found = i, true
+		}
+	}
+	return first, found
+}
+
+// admit enters a valid batch. Its tasks share one now, so that equal delays
+// are equal due times.
+func (r *Runner[T]) admit(tasks []Task[T], now time.Time) {
+	entries := make([]*entry[T], len(tasks))
+	for i := range tasks {
+		e := &entry[T]{Task: tasks[i], id: r.nextID}
+		r.nextID++
+		entries[i], r.live[e.id] = e, e
+		r.enter(e, blocked)
+		if e.Name != "" {
+			r.named[e.Name] = e
+		}
+		if e.Service {
+			r.services = append(r.services, e)
+		} else {
+			r.jobs++
+			r.liveJobs++
+		}
+	}
+	for _, e := range entries {
+		r.link(e)
+	}
+	for _, e := range entries {
+		if e.state != blocked {
+			continue
+		}
+		if failure := r.failedNeed(e); failure != "" {
+			r.endWaiting(e, Skipped, failure, now)
+			r.passOn(e, now)
+		} else if e.unmet == 0 {
+			r.unblock(e, now)
+		}
+	}
+}
+
+func (r *Runner[T]) link(e *entry[T]) {
+	for _, name := range e.Needs {
+		need := r.named[name]
+		if need.state != ended {
+			need.dependants = append(need.dependants, e)
+		}
+		if !need.released {
+			e.unmet++
+		}
+		if need.Service {
+			e.services = append(e.services, need)
+			need.users++
+		}
+	}
+}
+
+func (r *Runner[T]) failedNeed(e *entry[T]) string {
+	for _, name := range e.Needs {
+		if failure := r.named[name].failure; failure != "" {
+			return failure
+		}
+	}
+	return ""
+}
+
+// passOn releases the dependants of an ended task, or skips them and theirs.
+func (r *Runner[T]) passOn(e *entry[T], now time.Time) {
+	if e.failure == "" {
+		r.release(e, now)
+		e.dependants = nil
+		return
+	}
+	// A list rather than recursion: a chain of needs can be very long.
+	for failed := []*entry[T]{e}; len(failed) > 0; failed = failed[1:] {
+		for _, dependant := range failed[0].dependants {
+			switch dependant.state {
+			case ended:
+			case running:
+				r.stopIfStranded(dependant)
+			default:
+				r.endWaiting(dependant, Skipped, e.failure, now)
+				failed = append(failed, dependant)
+			}
+		}
+		failed[0].dependants = nil
+	}
+}
+
+func (r *Runner[T]) release(e *entry[T], now time.Time) {
+	if e.released {
+		return
+	}
+	e.released = true
+	for _, dependant := range e.dependants {
+		if dependant.unmet--; dependant.unmet == 0 && dependant.state == blocked {
+			r.unblock(dependant, now)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+// Package runner decides when tasks run: the bound, the first-in, first-out
+// order, delays, needs, retries, services, repeats and halting. It knows
+// nothing of what a task does, which is the Executor's business, or of how a
+// run is shown, which is the observer's.
+//
+// All state sits behind one lock. The goroutine whose attempt has just ended
+// takes the lock, records the result and runs the next task itself, so a busy
+// slot never waits for another goroutine to wake.
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/taskq/taskq/timer"
+)
+
+// ErrClosed is Add's error once the runner was closed or has halted.
+var ErrClosed = errors.New("the run takes no more tasks")
+
+// Options are the rules of a run. The zero value runs everything at once.
+type Options[T any] struct {
+	// Limit is the most tasks that run at a time. Zero is no limit.
+	Limit int
+	// Spacing is the time from one start to the next, retries included.
+	Spacing time.Duration
+	// FailFast stops the running tasks at the first failure and starts no more.
+	FailFast bool
+	// MaxFailures, if not zero, starts no more tasks after so many failures.
+	MaxFailures int
+	// Observe gets every event, one at a time and in order. It may call the
+	// runner's methods. While it blocks, nothing new is executed, but running
+	// tasks can still be stopped.
+	Observe func(Event[T])
+}
+
+// Runner runs tasks. Its methods may be called from any goroutine.
+type Runner[T any] struct {
+	executor Executor[T]
+	alarms   *timer.Queue[alarm[T]]
+	workers  sync.WaitGroup
+	// wake tells Run that there are events to deliver, or that all is done.
+	wake chan struct{}
+
+	// delivering is held while the observer runs. It is taken before mu.
+	delivering sync.Mutex
+	delivered  []Event[T] // spare storage for events
+
+	mu      sync.Mutex
+	options Options[T]
+	ctx     context.Context // nil until Run
+	stopAll context.CancelCauseFunc
+	events  []Event[T] // not yet delivered
+	counts  Counts
+
+	live     map[int]*entry[T] // every task that has not ended
+	named    map[string]*entry[T]
+	services []*entry[T]
+	nextID   int
+	// jobs and liveJobs count the tasks that are not services.
+	jobs, liveJobs int
+
+	pending fifo[T]
+	granted fifo[T] // started, each about to be taken by a worker goroutine
+	slots   slotSet
+
+	nextStart time.Time // the earliest that Spacing allows
+	spacing   bool      // an alarm is set for nextStart
+
+	closed, halted bool
+}
+
+// New returns a runner. Tasks may be added before Run and while it runs.
+func New[T any](executor Executor[T], options Options[T]) *Runner[T] {
+	r := &Runner[T]{
+		executor: executor,
+		options:  options,
+		wake:     make(chan struct{}, 1),
+		live:     map[int]*entry[T]{},
+		named:    map[string]*entry[T]{},
+	}
+	r.alarms = timer.New(r.ring)
+	return r
+}
+
+// Add adds all of the tasks, or none. They may need each other and any task
+// that was added before.
+func (r *Runner[T]) Add(tasks ...Task[T]) (err error) {
+	r.update(func(now time.Time) {
+		if r.closed {
+			err = ErrClosed
+		} else if err = r.validate(tasks); err == nil {
+			r.admit(tasks, now)
+		}
+	})
+	return err
+}
+
+// Close says that no more tasks will be added.
+func (r *Runner[T]) Close() {
+	r.update(func(time.Time) { r.closed = true })
+}
+
+// SetLimit changes the bound. Tasks that are already running go on.
+func (r *Runner[T]) SetLimit(limit int) {
+	r.update(func(time.Time) { r.options.Limit = limit })
+}
+
+// Counts returns the number of tasks now in each state.
+func (r *Runner[T]) Counts() Counts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.counts
+}
+
+// Run executes the tasks, and returns when the runner is closed or has halted,
+// every task has ended and every event was observed. When ctx ends, running
+// tasks are stopped and the others cancelled. Call Run once.
+func (r *Runner[T]) Run(ctx context.Context) Counts {
+	ctx, stopAll := context.WithCancelCause(ctx)
+	defer stopAll(nil)
+	// Not a case of the select below, which a slow observer can keep waiting.
+	defer context.AfterFunc(ctx, func() { r.update(func(time.Time) {}) })()
+	r.update(func(time.Time) { r.ctx, r.stopAll = ctx, stopAll })
+
+	for done := false; !done; {
+		<-r.wake
+		r.mu.Lock()
+		done = r.done()
+		r.mu.Unlock()
+		r.deliver()
+	}
+	r.alarms.Stop()
+	r.workers.Wait()
+	return r.Counts()
+}
+
+func (r *Runner[T]) done() bool { return r.closed && len(r.live) == 0 }
+
+// update makes a change from outside a worker goroutine, and starts whatever
+// it allows. It never waits for the observer.
+func (r *Runner[T]) update(change func(now time.Time)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	r.haltIfStopped(now)
+	change(now)
+	started := r.dispatch(now)
+	r.spawn(started)
+	if r.done() || (started == 0 && len(r.events) > 0) {
+		r.wakeRun()
+	}
+}
+
+func (r *Runner[T]) wakeRun() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// deliver returns once every event so far has been observed.
+func (r *Runner[T]) deliver() {
+	r.delivering.Lock()
+	defer r.delivering.Unlock()
+	r.mu.Lock()
+	events, observe := r.events, r.options.Observe
+	r.events = r.delivered[:0]
+	r.mu.Unlock()
+	for _, event := range events {
+		observe(event)
+	}
+	clear(events)
+	r.delivered = events
+}
