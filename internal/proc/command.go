@@ -73,7 +73,5 @@ type Outcome struct {
 type SignalError struct{ Signal syscall.Signal }
 
 func (e SignalError) Error() string {
-	return "taskq received " + signalName(e.Signal)
+	return "taskq received " + unix.SignalName(e.Signal)
 }
-
-func signalName(sig syscall.Signal) string { return unix.SignalName(sig) }

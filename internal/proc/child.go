@@ -1,0 +1,69 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// child is a started command. Its pid is also the id of its process group.
+type child struct {
+	pid     int
+	row     int // in the group table
+	started time.Time
+	status  syscall.WaitStatus // set once it is reaped
+
+	pipes     []pipe
+	storage   [2]pipe // for pipes
+	lingering func()
+}
+
+// reap collects a change in the child's state, if there is one.
+func (c *child) reap(options int) (status syscall.WaitStatus, changed bool) {
+	for {
+		pid, err := syscall.Wait4(c.pid, &status, options|syscall.WNOHANG, nil)
+		if !errors.Is(err, syscall.EINTR) {
+			return status, pid == c.pid
+		}
+	}
+}
+
+func (c *child) killed() bool {
+	return c.status.Signaled() && c.status.Signal() == syscall.SIGKILL
+}
+
+// outcome describes the status of a child that was reaped.
+func (c *child) outcome() Outcome {
+	outcome := Outcome{Exit: shellStatus(c.status)}
+	if c.status.Signaled() {
+		outcome.Reason = "killed by " + unix.SignalName(c.status.Signal())
+	} else if outcome.Exit != 0 {
+		outcome.Reason = fmt.Sprintf("exit %d", outcome.Exit)
+	}
+	return outcome
+}
+
+func shellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// signalGroup reports whether the group still had a member.
+func signalGroup(group int, sig syscall.Signal) bool {
+	return syscall.Kill(-group, sig) == nil
+}
+
+// pollFor blocks the thread until one of fds has an event, or time is up.
+func pollFor(fds []unix.PollFd, limit time.Duration) bool {
+	for deadline := time.Now().Add(limit); ; limit = max(0, time.Until(deadline)) {
+		ready, err := unix.Poll(fds, int(limit.Milliseconds()))
+		if !errors.Is(err, syscall.EINTR) {
+			return ready > 0
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package proc
+
+import (
+	"os"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// rowWidth holds any pid, padded with spaces, and a newline.
+const rowWidth = 11
+
+// groupTable lists the process groups of the running commands, and mirrors the
+// list in a nameless file for the guardian. A file, unlike a pipe, can be kept
+// current without ever waking its reader.
+type groupTable struct {
+	file *os.File
+
+	mu     sync.Mutex
+	groups []int // by row; 0 is a free one
+	free   []int
+}
+
+func newGroupTable() (*groupTable, error) {
+	file, err := namelessFile()
+	if err != nil {
+		return nil, err
+	}
+	return &groupTable{file: file}, nil
+}
+
+func (t *groupTable) add(group int) (row int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if last := len(t.free) - 1; last >= 0 {
+		row, t.free = t.free[last], t.free[:last]
+	} else {
+		row, t.groups = len(t.groups), append(t.groups, 0)
+	}
+	t.set(row, group)
+	return row
+}
+
+func (t *groupTable) remove(row int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.free = append(t.free, row)
+	t.set(row, 0)
+}
+
+func (t *groupTable) set(row, group int) {
+	t.groups[row] = group
+	line := [rowWidth]byte([]byte("          \n"))
+	if group != 0 {
+		strconv.AppendInt(line[:0], int64(group), 10)
+	}
+	// A job is better run unguarded than not at all.
+	_, _ = t.file.WriteAt(line[:], int64(row)*rowWidth)
+}
+
+func (t *groupTable) signal(sig syscall.Signal) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, group := range t.groups {
+		if group != 0 {
+			signalGroup(group, sig)
+		}
+	}
+}
+
+func unlinkedTempFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "taskq-groups-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}

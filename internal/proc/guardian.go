@@ -1,0 +1,57 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// guardianScript sleeps until its stdin ends, which is when taskq is gone, and
+// then kills the groups in the table. It is a shell script because that starts
+// in a fraction of taskq's own time, needs no thread or fork when it acts, and
+// survives a kill by taskq's name.
+const guardianScript = `trap '' HUP INT TERM
+read -r _
+while read -r group; do [ -z "$group" ] || kill -s KILL -- "-$group"; done <&3`
+
+// tableDescriptor is where a helper finds the group table.
+const tableDescriptor = 3
+
+// helper is a process of our own, in a group of its own so that it outlives a
+// KILL of ours. Only we hold the other end of its stdin.
+type helper struct {
+	pid   int
+	stdin *os.File
+}
+
+func startGuardian(groups *groupTable, devNull *os.File) (*helper, error) {
+	return startHelper(systemShell, []string{"sh", "-c", guardianScript}, groups, devNull)
+}
+
+func startHelper(path string, argv []string, groups *groupTable, devNull *os.File) (*helper, error) {
+	var ends [2]int
+	if err := openPipe(ends[:]); err != nil {
+		return nil, err
+	}
+	defer syscall.Close(ends[0])
+	pid, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{
+		Dir:   "/",
+		Files: []uintptr{uintptr(ends[0]), devNull.Fd(), devNull.Fd(), tableDescriptor: groups.file.Fd()},
+		Sys:   &syscall.SysProcAttr{Setpgid: true},
+	})
+	if err != nil {
+		syscall.Close(ends[1])
+		return nil, err
+	}
+	return &helper{pid: pid, stdin: os.NewFile(uintptr(ends[1]), argv[0])}, nil
+}
+
+func (h *helper) stop() {
+	_ = syscall.Kill(h.pid, syscall.SIGKILL) // it is our child until the wait below
+	for {
+		if _, err := syscall.Wait4(h.pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			break
+		}
+	}
+	h.stdin.Close()
+}

@@ -1,0 +1,152 @@
+package proc
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Options configure a Launcher.
+type Options struct {
+	// Grace is the time between the signal that stops a command and KILL.
+	Grace time.Duration
+	// Env is the environment of every command.
+	Env []string
+	// OnShortage is called when the system cannot bear more than limit commands
+	// at a time. The launcher itself holds back the others.
+	OnShortage func(limit int, reason string)
+	// Leased makes commands run only until the time last given to Extend.
+	Leased bool
+}
+
+// Launcher runs commands, each in a process group of its own, and sees to it
+// that none outlives taskq. Its methods may be called from any goroutine.
+type Launcher struct {
+	grace    time.Duration
+	env      environment
+	devNull  *os.File
+	gate     gate
+	groups   *groupTable
+	guardian *helper
+	lease    *lease // nil unless Options.Leased
+	reaper   reaper
+	// threads has a token for each goroutine that may block its thread in a
+	// start, which keeps the number of threads apart from the number of jobs.
+	threads chan struct{}
+	// starting is held, shared, from a fork until its group is in the table.
+	starting sync.RWMutex
+}
+
+// NewLauncher starts the guardian. Call Close when all commands have ended.
+func NewLauncher(options Options) (*Launcher, error) {
+	l := &Launcher{
+		grace:   options.Grace,
+		env:     newEnvironment(options.Env),
+		gate:    gate{onShortage: options.OnShortage},
+		threads: make(chan struct{}, max(8, runtime.GOMAXPROCS(0))),
+	}
+	if err := l.open(options.Leased); err != nil {
+		l.Close()
+		return nil, fmt.Errorf("cannot start the process that guards the jobs: %w", err)
+	}
+	return l, nil
+}
+
+func (l *Launcher) open(leased bool) (err error) {
+	if l.devNull, err = openBlocking(os.DevNull); err != nil {
+		return err
+	}
+	if l.groups, err = newGroupTable(); err != nil {
+		return err
+	}
+	if l.guardian, err = startGuardian(l.groups, l.devNull); err != nil {
+		return err
+	}
+	if leased {
+		l.lease, err = startLease(l.groups, l.devNull)
+	}
+	return err
+}
+
+// Run runs the command to its end and copies its output. When ctx ends, it
+// stops the command's process group first.
+func (l *Launcher) Run(ctx context.Context, command Command, streams Streams) Outcome {
+	called := time.Now()
+	child, outcome := l.startWhenPossible(ctx, &command, streams)
+	if child == nil {
+		return outcome
+	}
+	defer l.gate.leave()
+
+	// The thread that start took is still ours: most commands end within it.
+	quick := child.awaitBriefly(l.patience())
+	<-l.threads
+	if quick {
+		l.groups.remove(child.row)
+		outcome = child.outcome()
+		child.drain(outcome)
+	} else {
+		outcome = l.supervise(ctx, child, command.Timeout)
+	}
+	if child.killed() && l.lease.lapsedSince(child.started) {
+		outcome.Ending, outcome.Reason = Stopped, leaseLapsed
+	}
+	outcome.Waited = child.started.Sub(called)
+	return outcome
+}
+
+// patience is how long a start keeps its thread, waiting for the exit.
+func (l *Launcher) patience() time.Duration {
+	if len(l.threads) == cap(l.threads) {
+		return 2 * time.Millisecond
+	}
+	return 20 * time.Millisecond
+}
+
+// Kill ends all running commands at once, with no grace.
+func (l *Launcher) Kill() {
+	l.starting.Lock()
+	defer l.starting.Unlock()
+	l.groups.signal(syscall.SIGKILL)
+}
+
+// Suspend stops all running commands as Ctrl-Z would, calls pause, and lets
+// them go on. Nothing starts meanwhile.
+func (l *Launcher) Suspend(pause func()) {
+	l.starting.Lock()
+	defer l.starting.Unlock()
+	l.groups.signal(syscall.SIGTSTP)
+	pause()
+	l.groups.signal(syscall.SIGCONT)
+}
+
+// Extend moves the end of the lease. It needs Options.Leased.
+func (l *Launcher) Extend(deadline time.Time) { l.lease.extend(deadline) }
+
+// Close ends the launcher's own processes. No Run may be in progress.
+func (l *Launcher) Close() {
+	l.reaper.stop()
+	if l.lease != nil {
+		l.lease.watchdog.stop()
+	}
+	if l.guardian != nil {
+		l.guardian.stop()
+	}
+	if l.groups != nil {
+		l.groups.file.Close()
+	}
+	l.devNull.Close()
+}
+
+// openBlocking opens a file without os.Open's attempt to add it to the poller.
+func openBlocking(path string) (*os.File, error) {
+	fd, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}

@@ -1,0 +1,95 @@
+package proc
+
+import (
+	"encoding/binary"
+	"io"
+	"math"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	watchdogName = "taskq-watchdog"
+	leaseLapsed  = "the worker's lease ran out"
+	// closeCall is how near its end a lease may have been acted on by the
+	// watchdog before the extension reached it.
+	closeCall = 100 * time.Millisecond
+)
+
+// lease is the time until which commands may run. Another process enforces it,
+// since this one may be frozen.
+type lease struct {
+	watchdog *helper
+
+	mu        sync.Mutex
+	deadline  time.Time
+	lastLapse time.Time
+}
+
+func startLease(groups *groupTable, devNull *os.File) (*lease, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	watchdog, err := startHelper(self, []string{watchdogName}, groups, devNull)
+	if err != nil {
+		return nil, err
+	}
+	return &lease{watchdog: watchdog}, nil
+}
+
+func (l *lease) extend(deadline time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// The deadline goes as a reading of a clock that both processes share, and
+	// that is read first: a freeze anywhere in here can only bring it forward.
+	_ = binary.Write(l.watchdog.stdin, binary.BigEndian, systemClock()+time.Until(deadline))
+	if now := time.Now(); now.Add(closeCall).After(l.deadline) {
+		l.lastLapse = now
+	}
+	l.deadline = deadline
+}
+
+// lapsedSince reports whether the lease has been out at any time after start.
+// Without a lease, it never is.
+func (l *lease) lapsedSince(start time.Time) bool {
+	if l == nil {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lastLapse.After(start) || !time.Now().Before(l.deadline)
+}
+
+func systemClock() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // fails only for an unknown clock
+	return time.Duration(now.Nano())
+}
+
+// watchLease is the watchdog's main function. It reads deadlines until its
+// stdin ends, and kills the groups in the table whenever one passes.
+func watchLease() {
+	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	table := os.NewFile(tableDescriptor, "groups")
+	expiry := time.AfterFunc(math.MaxInt64, func() {
+		// By offset: the file's own position is the guardian's.
+		rows, _ := io.ReadAll(io.NewSectionReader(table, 0, math.MaxInt64))
+		for row := range strings.FieldsSeq(string(rows)) {
+			if group, err := strconv.Atoi(row); err == nil {
+				signalGroup(group, syscall.SIGKILL)
+			}
+		}
+	})
+	var deadline time.Duration
+	for binary.Read(os.Stdin, binary.BigEndian, &deadline) == nil {
+		expiry.Reset(deadline - systemClock())
+	}
+}

@@ -1,0 +1,69 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Main must be the program's first call. In an ordinary process it returns at
+// once. In a lease's watchdog, or as PID 1, it plays that part and exits.
+func Main() {
+	switch {
+	case len(os.Args) > 0 && os.Args[0] == watchdogName:
+		watchLease()
+		os.Exit(0)
+	case os.Getpid() == 1:
+		status, err := serveAsInit()
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "taskq: cannot start under itself as PID 1:", err)
+			status = 3
+		}
+		os.Exit(status)
+	}
+}
+
+// serveAsInit runs the program again as a child, passes signals on to it and
+// reaps every orphan. The real work cannot stay in PID 1: a general reaper
+// would take its jobs' statuses, and PID 1 cannot die by its own signal.
+func serveAsInit() (status int, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	signals := make(chan os.Signal, 8)
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	// In a group of its own, the child gets a Ctrl-C once, not again through us.
+	group := &syscall.SysProcAttr{Setpgid: true}
+	for fd := range 3 {
+		if foreground, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err == nil && foreground == syscall.Getpgrp() {
+			group.Foreground, group.Ctty = true, fd
+		}
+	}
+	child, err := syscall.ForkExec(self, os.Args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: group})
+	if err != nil {
+		return 0, err
+	}
+	go func() { // ends with the process
+		for sig := range signals {
+			_ = syscall.Kill(child, sig.(syscall.Signal))
+		}
+	}()
+	for {
+		var change syscall.WaitStatus
+		if pid, _ := syscall.Wait4(-1, &change, syscall.WUNTRACED, nil); pid != child {
+			continue
+		}
+		if change.Exited() || change.Signaled() {
+			return shellStatus(change), nil
+		}
+		_ = syscall.Kill(child, syscall.SIGCONT) // after Ctrl-Z, no shell is there to do it
+	}
+}

@@ -1,0 +1,182 @@
+package proc
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// lateOutput is how long a background child may go on writing to the pipes
+	// of a command that has exited, as tee does in `exec > >(tee log)`.
+	lateOutput = 250 * time.Millisecond
+	// strayHold is how long a pipe can look open because a sibling, forked but
+	// not yet executed, has a copy of it.
+	strayHold = 10 * time.Millisecond
+	// largestPipe is what a process can make a pipe hold without privileges.
+	largestPipe = 1 << 20
+)
+
+// A buffer is held only while there is output, so idle commands cost none.
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// pipe carries one stream of one command. Pipes are never reused: that would
+// leak one job's background output into the next.
+type pipe struct {
+	read, write int
+	to          io.Writer
+}
+
+// connect returns the descriptors for the child's stdout and stderr.
+func (c *child) connect(streams Streams) (stdout, stderr uintptr, err error) {
+	c.pipes = c.storage[:0]
+	if stdout, err = c.descriptorFor(streams.Stdout); err != nil || streams.Stderr == nil {
+		return stdout, stdout, err
+	}
+	stderr, err = c.descriptorFor(streams.Stderr)
+	return stdout, stderr, err
+}
+
+func (c *child) descriptorFor(to io.Writer) (uintptr, error) {
+	if file, ok := to.(*os.File); ok {
+		return file.Fd(), nil
+	}
+	var ends [2]int
+	if err := openPipe(ends[:]); err != nil {
+		return 0, err
+	}
+	c.pipes = append(c.pipes, pipe{read: ends[0], write: ends[1], to: to})
+	return uintptr(ends[1]), nil
+}
+
+func (c *child) closeWriteEnds() {
+	for _, p := range c.pipes {
+		syscall.Close(p.write)
+	}
+}
+
+func (c *child) closeReadEnds() {
+	for _, p := range c.pipes {
+		syscall.Close(p.read)
+	}
+}
+
+// drain copies the output of a child that exited before anything was read.
+func (c *child) drain(outcome Outcome) {
+	var storage [2]unix.PollFd
+	fds := storage[:len(c.pipes)]
+	for i, p := range c.pipes {
+		fds[i] = unix.PollFd{Fd: int32(p.read), Events: unix.POLLIN}
+	}
+	pollFor(fds, 0)
+	for _, fd := range fds {
+		if fd.Revents&unix.POLLHUP == 0 {
+			c.startCopying().finish(c, outcome)
+			return
+		}
+	}
+	// No writer is left, so no read can block.
+	for i, p := range c.pipes {
+		if fds[i].Revents&unix.POLLIN != 0 {
+			p.copyBuffered()
+		}
+	}
+	c.closeReadEnds()
+}
+
+// copyOnce returns the number of bytes that one read passed on. With none and
+// no error, the pipe has ended.
+func (p pipe) copyOnce() (int, error) {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	n, err := syscall.Read(p.read, buffer[:])
+	if n <= 0 {
+		return 0, err
+	}
+	_, _ = p.to.Write(buffer[:n]) // the writer reports its own errors
+	return n, nil
+}
+
+// copyBuffered copies what the pipe holds, and ends even if a writer keeps it full.
+func (p pipe) copyBuffered() {
+	for copied := 0; copied < largestPipe; {
+		n, _ := p.copyOnce()
+		if n == 0 {
+			return
+		}
+		copied += n
+	}
+}
+
+// copying is a child's pipes on Go's poller, where waiting takes no thread.
+type copying struct {
+	files []*os.File
+	done  chan struct{} // a value for each pipe that was read to its end
+}
+
+func (c *child) startCopying() copying {
+	copies := copying{done: make(chan struct{}, len(c.pipes))}
+	for _, p := range c.pipes {
+		_ = syscall.SetNonblock(p.read, true) // cannot fail on an open pipe
+		file := os.NewFile(uintptr(p.read), "")
+		copies.files = append(copies.files, file)
+		go func() {
+			p.copyAll(file)
+			copies.done <- struct{}{}
+		}()
+	}
+	return copies
+}
+
+func (p pipe) copyAll(file *os.File) {
+	conn, err := file.SyscallConn()
+	for open := true; open && err == nil; {
+		err = conn.Read(func(uintptr) bool {
+			n, err := p.copyOnce()
+			open = n > 0 || errors.Is(err, syscall.EAGAIN)
+			return n > 0 || !open
+		})
+	}
+	if err != nil { // the deadline has passed, perhaps while our reader was slow
+		p.copyBuffered()
+	}
+}
+
+// finish waits for the rest of the output of a child that has exited.
+func (copies copying) finish(c *child, outcome Outcome) {
+	deadline := time.Now().Add(lateOutput)
+	for _, file := range copies.files {
+		_ = file.SetReadDeadline(deadline) // cannot fail on a file in the poller
+	}
+	stray := time.NewTimer(strayHold)
+	defer stray.Stop()
+	for left := len(copies.files); left > 0; {
+		select {
+		case <-copies.done:
+			left--
+		case <-stray.C:
+			if outcome.Reason == "" && c.lingering != nil && c.pipesHeld() {
+				c.lingering()
+			}
+		}
+	}
+	for _, file := range copies.files {
+		file.Close()
+	}
+}
+
+// pipesHeld tells a writer that is still there from a reader that is slow.
+func (c *child) pipesHeld() bool {
+	for _, p := range c.pipes {
+		fds := []unix.PollFd{{Fd: int32(p.read), Events: unix.POLLIN}}
+		if pollFor(fds, 0); fds[0].Revents&unix.POLLHUP == 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,89 @@
+package proc
+
+import (
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// restPerChild keeps the sweeps, which visit every child, to a small share of
+// one core however many children there are.
+const restPerChild = 10 * time.Microsecond
+
+// reaper waits for any number of children on one goroutine. It asks after each
+// by its pid, so that it never takes a status that another part of the program
+// waits for. Unlike a pidfd, SIGCHLD also tells of a child that has stopped.
+type reaper struct {
+	mu       sync.Mutex
+	children map[*child]*exit
+	sigchld  chan os.Signal // nil until the first watch
+	sweeper  sync.WaitGroup
+}
+
+// exit is the coming end of a child.
+type exit struct {
+	done           chan struct{} // closed once the child's status is set
+	wantedTerminal bool
+}
+
+func (e *exit) hasCome() bool {
+	select {
+	case <-e.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *reaper) watch(c *child) *exit {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sigchld == nil {
+		r.children = map[*child]*exit{}
+		r.sigchld = make(chan os.Signal, 1)
+		signal.Notify(r.sigchld, syscall.SIGCHLD)
+		r.sweeper.Go(r.sweep)
+	}
+	e := &exit{done: make(chan struct{})}
+	r.children[c] = e
+	r.check(c, e) // its signal may have come already
+	return e
+}
+
+func (r *reaper) sweep() {
+	for range r.sigchld {
+		r.mu.Lock()
+		for c, e := range r.children {
+			r.check(c, e)
+		}
+		rest := time.Duration(len(r.children)) * restPerChild
+		r.mu.Unlock()
+		if rest >= time.Millisecond {
+			time.Sleep(rest)
+		}
+	}
+}
+
+func (r *reaper) check(c *child, e *exit) {
+	switch status, changed := c.reap(syscall.WUNTRACED); {
+	case !changed:
+	case status.Exited() || status.Signaled():
+		c.status = status
+		delete(r.children, c)
+		close(e.done)
+	case status.StopSignal() == syscall.SIGTTIN || status.StopSignal() == syscall.SIGTTOU:
+		// Given any grace, it would only ask again and be stopped again.
+		e.wantedTerminal = true
+		signalGroup(c.pid, syscall.SIGKILL)
+	}
+}
+
+func (r *reaper) stop() {
+	if r.sigchld != nil {
+		signal.Stop(r.sigchld)
+		close(r.sigchld)
+		r.sweeper.Wait()
+	}
+}

@@ -1,0 +1,118 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+const (
+	// cannotRun is a shell's status for a command that it found but cannot run.
+	cannotRun = 126
+	// With nothing of ours running, a shortage is someone else's and may pass.
+	shortagePause, shortageTries = 50 * time.Millisecond, 200
+)
+
+var errLeaseLapsed = errors.New(leaseLapsed)
+
+// startWhenPossible returns a child that holds a place in the gate and a
+// thread token, or else the outcome of a command that never started.
+func (l *Launcher) startWhenPossible(ctx context.Context, command *Command, streams Streams) (*child, Outcome) {
+	for alone := 0; l.gate.enter(ctx); {
+		l.threads <- struct{}{}
+		child, err := l.start(ctx, command, streams)
+		if err == nil {
+			return child, Outcome{}
+		}
+		<-l.threads
+		lacking := scarceResource(err)
+		crowded := lacking != "" && l.gate.lower(lacking)
+		l.gate.leave()
+		switch {
+		case crowded, ctx.Err() != nil:
+		case errors.Is(err, errLeaseLapsed):
+			return nil, Outcome{Ending: Stopped, Exit: -1, Reason: leaseLapsed}
+		case lacking != "" && alone < shortageTries:
+			alone++
+			time.Sleep(shortagePause)
+		default:
+			return nil, Outcome{Exit: cannotRun, Reason: explain(err, command)}
+		}
+	}
+	return nil, Outcome{Ending: Stopped, Exit: -1, Reason: context.Cause(ctx).Error()}
+}
+
+func (l *Launcher) start(ctx context.Context, command *Command, streams Streams) (*child, error) {
+	c := &child{lingering: streams.Lingering}
+	stdout, stderr, err := c.connect(streams)
+	defer c.closeWriteEnds()
+	if err == nil {
+		err = l.fork(ctx, c, command, []uintptr{l.devNull.Fd(), stdout, stderr})
+	}
+	if err != nil {
+		c.closeReadEnds()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files []uintptr) (err error) {
+	env := l.env.of(command)
+	attr := &syscall.ProcAttr{Dir: command.Dir, Env: env.pairs, Files: files, Sys: jobAttributes()}
+
+	l.starting.RLock()
+	defer l.starting.RUnlock()
+	c.started = time.Now()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if l.lease.lapsedSince(c.started) {
+		return errLeaseLapsed
+	}
+	argv := command.direct(env)
+	path, found := env.lookPath(argv, command.Dir)
+	if found {
+		c.pid, err = syscall.ForkExec(path, argv, attr)
+	}
+	// Whatever kept a program from starting, sh knows what to do or to say: a
+	// script with no #!, a later match in PATH, the statuses 126 and 127.
+	if !found || (err != nil && scarceResource(err) == "") {
+		c.pid, err = syscall.ForkExec(systemShell, command.throughShell(), attr)
+	}
+	if err == nil {
+		c.row = l.groups.add(c.pid)
+	}
+	return err
+}
+
+// scarceResource names what err says has run short, or returns "".
+func scarceResource(err error) string {
+	switch {
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+		return fewDescriptors
+	case errors.Is(err, syscall.EAGAIN):
+		return fewProcesses
+	case errors.Is(err, syscall.ENOMEM):
+		return "not enough memory"
+	}
+	return ""
+}
+
+// explain says why a command could not start. The system's error is the same
+// for a missing directory as for a missing program.
+func explain(err error, command *Command) string {
+	if errors.Is(err, syscall.E2BIG) {
+		return fmt.Sprintf("too long for the system, whose limit is %s; put the text in a file", argumentLimit)
+	}
+	if command.Dir != "" {
+		var pathErr *fs.PathError
+		if _, statErr := os.Stat(command.Dir + "/."); errors.As(statErr, &pathErr) {
+			return fmt.Sprintf("cannot enter the directory %q: %v", command.Dir, pathErr.Err)
+		}
+	}
+	return "cannot start: " + err.Error()
+}

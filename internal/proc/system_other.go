@@ -1,0 +1,34 @@
+//go:build !linux
+
+package proc
+
+import (
+	"os"
+	"syscall"
+	"time"
+)
+
+const argumentLimit = "`getconf ARG_MAX` bytes for a command and its environment"
+
+func jobAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// openPipe holds off forks, since macOS cannot open a pipe as close-on-exec.
+func openPipe(ends []int) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err := syscall.Pipe(ends); err != nil {
+		return err
+	}
+	syscall.CloseOnExec(ends[0])
+	syscall.CloseOnExec(ends[1])
+	return nil
+}
+
+func namelessFile() (*os.File, error) { return unlinkedTempFile() }
+
+// awaitBriefly leaves every child to the reaper: there is no pidfd to wait on.
+func (*child) awaitBriefly(time.Duration) (exited bool) { return false }
+
+func groupLives(group int) bool { return signalGroup(group, 0) }
+
+func freeProcesses() int { return processLimit() }
