@@ -1,0 +1,94 @@
+package report
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+// identity is what makes a job the same one from run to run.
+type identity struct {
+	hash string
+	copy int
+}
+
+type identified struct {
+	job *jobfile.Job
+	id  identity
+}
+
+// hashJob is part of the log's format: any change to it reruns every job.
+func hashJob(salt string, job *jobfile.Job) string {
+	cmd := job.Cmd
+	if job.Argv != nil {
+		cmd = "" // only a description, which a later version may word differently
+	}
+	// Stable, because the last of two values for a variable is the one that counts.
+	env := slices.SortedStableFunc(slices.Values(job.Env), func(a, b string) int {
+		nameA, _, _ := strings.Cut(a, "=")
+		nameB, _, _ := strings.Cut(b, "=")
+		return strings.Compare(nameA, nameB)
+	})
+	text := make([]byte, 0, 256)
+	for _, list := range [][]string{{salt, job.Name, cmd, job.Dir, job.Shell}, job.Argv, env} {
+		text = binary.AppendUvarint(text, uint64(len(list)))
+		for _, s := range list {
+			text = append(binary.AppendUvarint(text, uint64(len(s))), s...)
+		}
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
+
+// copyCounter numbers the jobs that share a hash.
+type copyCounter map[string]int
+
+func (c copyCounter) next(hash string) identity {
+	c[hash]++
+	return identity{hash, c[hash]}
+}
+
+// history is what the runs in a log have achieved.
+type history struct {
+	// succeeded holds the jobs whose latest record is a success, each with the
+	// position of that record, from 1.
+	succeeded map[identity]int
+	// onlyServices is set if no other kind of job has a record.
+	onlyServices bool
+}
+
+func readHistory(path string, r io.Reader) (history, error) {
+	past := history{succeeded: map[identity]int{}, onlyServices: true}
+	var (
+		position int
+		copies   copyCounter
+		retrying map[int]identity // by job number
+	)
+	err := scanLog(path, r, func(header) {
+		copies, retrying = copyCounter{}, map[int]identity{}
+	}, func(rec *record) {
+		position++
+		id := identity{rec.Hash, rec.Copy}
+		if earlier, ok := retrying[rec.Job]; ok {
+			id = earlier
+		} else if id.copy == 0 {
+			id = copies.next(rec.Hash)
+		}
+		if rec.Retrying {
+			retrying[rec.Job] = id
+		}
+		if rec.Status == runner.OK {
+			past.succeeded[id] = position
+		} else {
+			delete(past.succeeded, id)
+		}
+		past.onlyServices = past.onlyServices && rec.Service
+	})
+	return past, err
+}

@@ -1,0 +1,130 @@
+// Package report keeps what a run did: the run log and the rules for resuming
+// from it, JUnit XML, and the timeline. It knows nothing of processes, of flags
+// or of the run's own output.
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+// Event is a change in the state of one job.
+type Event = runner.Event[*jobfile.Job]
+
+const (
+	// logVersion rises only when an older taskq would misread the log. A new
+	// field does not need that.
+	logVersion = 1
+	// headerPrefix begins every header, and so the file.
+	headerPrefix = `{"taskq_log":`
+)
+
+// header is the line that opens each run.
+type header struct {
+	Version int       `json:"taskq_log"`
+	Start   time.Time `json:"start"`
+	// Salt is the same in all of a file's headers. It keeps a table of guesses
+	// at a job's environment from serving for more than one log.
+	Salt string `json:"salt"`
+}
+
+// record is an attempt that ended, or a job that ended without one.
+type record struct {
+	Name    string        `json:"name"`
+	Cmd     string        `json:"cmd"`
+	Status  runner.Status `json:"status"`
+	Exit    int           `json:"exit"`
+	Reason  string        `json:"reason,omitempty"`
+	Attempt int           `json:"attempt"`
+	Due     *time.Time    `json:"due"`
+	Start   *time.Time    `json:"start"`
+	End     time.Time     `json:"end"`
+	Ready   *time.Time    `json:"ready,omitempty"`
+
+	Job          int      `json:"job"`
+	Slot         int      `json:"slot,omitempty"`
+	Worker       string   `json:"worker,omitempty"`
+	Needs        []string `json:"needs,omitempty"`
+	Service      bool     `json:"service,omitempty"`
+	AllowFailure bool     `json:"allow_failure,omitempty"`
+	Retrying     bool     `json:"retrying,omitempty"`
+
+	Hash string `json:"hash"`
+	// Copy is the job's number among identical ones, from 1. It is zero where
+	// counting them would have made a stream's memory grow.
+	Copy int `json:"copy,omitempty"`
+}
+
+func isFailure(status runner.Status) bool {
+	return status == runner.Failed || status == runner.TimedOut
+}
+
+// scanLog calls onHeader and onRecord for the lines of a log, in order. It
+// ignores a torn last line.
+func scanLog(path string, r io.Reader, onHeader func(header), onRecord func(*record)) error {
+	in := bufio.NewReaderSize(r, 64<<10)
+	if err := checkBeginning(path, in); err != nil {
+		return err
+	}
+	for number := 1; ; number++ {
+		line, err := in.ReadBytes('\n')
+		last := errors.Is(err, io.EOF)
+		switch {
+		case err != nil && !last:
+			return err
+		case last && !json.Valid(line):
+			return nil
+		case len(bytes.TrimSpace(line)) == 0:
+		case bytes.HasPrefix(line, []byte(headerPrefix)):
+			h, err := parseHeader(path, number, line)
+			if err != nil {
+				return err
+			}
+			onHeader(h)
+		default:
+			var rec record
+			if json.Unmarshal(line, &rec) != nil || rec.Status == "" || rec.End.IsZero() {
+				return damaged(path, number)
+			}
+			onRecord(&rec)
+		}
+	}
+}
+
+// checkBeginning refuses a file that is not a run log, without reading it all.
+func checkBeginning(path string, in *bufio.Reader) error {
+	beginning, err := in.Peek(len(headerPrefix))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !bytes.HasPrefix([]byte(headerPrefix), beginning) {
+		return hint.Errorf("a run log is a file that --log created; this one was left as it is",
+			"%s is not a taskq run log", path)
+	}
+	return nil
+}
+
+func parseHeader(path string, number int, line []byte) (header, error) {
+	var h header
+	err := json.Unmarshal(line, &h)
+	switch {
+	case h.Version > logVersion:
+		return h, hint.Errorf("upgrade taskq, or name another file",
+			"%s is a run log of format %d, and this taskq reads up to %d", path, h.Version, logVersion)
+	case err != nil || h.Version < 1:
+		return h, damaged(path, number)
+	}
+	return h, nil
+}
+
+func damaged(path string, number int) error {
+	return hint.Errorf("mend or delete that line, or name another file", "%s:%d: the run log is damaged", path, number)
+}

@@ -1,0 +1,26 @@
+package report
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var terminalCodes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+})
+
+// plainText drops colour and cursor codes, and replaces the bytes that XML and
+// HTML cannot hold or a terminal would obey.
+func plainText(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = terminalCodes().ReplaceAllString(text, "")
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\r' && r != '\t' || r == 0xfffe || r == 0xffff {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
