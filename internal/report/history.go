@@ -56,15 +56,20 @@ func (c copyCounter) next(hash string) identity {
 
 // history is what the runs in a log have achieved.
 type history struct {
-	// succeeded holds the jobs whose latest record is a success, each with the
-	// position of that record, from 1.
-	succeeded map[identity]int
+	jobs map[identity]standing
 	// onlyServices is set if no other kind of job has a record.
 	onlyServices bool
 }
 
+// standing is where the log leaves one job.
+type standing struct {
+	latest runner.Status
+	// succeeded is the position of its last success among the records, from 1.
+	succeeded int
+}
+
 func readHistory(path string, r io.Reader) (history, error) {
-	past := history{succeeded: map[identity]int{}, onlyServices: true}
+	past := history{jobs: map[identity]standing{}, onlyServices: true}
 	var (
 		position int
 		copies   copyCounter
@@ -83,11 +88,11 @@ func readHistory(path string, r io.Reader) (history, error) {
 		if rec.Retrying {
 			retrying[rec.Job] = id
 		}
+		now := standing{rec.Status, past.jobs[id].succeeded}
 		if rec.Status == runner.OK {
-			past.succeeded[id] = position
-		} else {
-			delete(past.succeeded, id)
+			now.succeeded = position
 		}
+		past.jobs[id] = now
 		past.onlyServices = past.onlyServices && rec.Service
 	})
 	return past, err

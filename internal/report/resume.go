@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
 )
 
 // inThisRun is the position of a success that is yet to come.
@@ -98,18 +99,20 @@ func (r *resumer) judge(c *candidate, taken *[]*candidate) {
 		r.judge(need, taken)
 		needsChanged = max(needsChanged, need.changed)
 	}
-	succeeded := r.past.succeeded[c.id]
-	switch {
-	case c.job.Service:
+	past := r.past.jobs[c.id]
+	repeats := c.job.Every > 0 || c.job.Cron != ""
+	if c.job.Service {
 		r.idleServices = append(r.idleServices, c)
-	case succeeded <= needsChanged || c.job.Every > 0 || c.job.Cron != "":
+	} else if past.latest != runner.OK || past.succeeded < needsChanged || repeats {
 		c.take(taken)
-		c.changed = inThisRun
-	default:
-		c.changed = succeeded
 	}
-	if isScaffolding(c.job) {
+	switch {
+	case isScaffolding(c.job):
 		c.changed = needsChanged
+	case !c.taken, c.job.AllowFailure && isFailure(past.latest): // its dependants did without it
+		c.changed = max(past.succeeded, needsChanged)
+	default:
+		c.changed = inThisRun
 	}
 }
 

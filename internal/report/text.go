@@ -24,3 +24,6 @@ func plainText(text string) string {
 		return r
 	}, text)
 }
+
+// oneLine is plainText with a single space for each run of white space.
+func oneLine(text string) string { return strings.Join(strings.Fields(plainText(text)), " ") }

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"bufio"
+	_ "embed"
+	"fmt"
+	"html"
+	"io"
+	"math"
+	"slices"
+	"time"
+)
+
+//go:embed page.css
+var pageStyle string
+
+const (
+	// shortList is the most jobs in a list that comes before that of all jobs.
+	shortList = 10
+	// rowsPerBlock rows are laid out together, once they scroll into view.
+	rowsPerBlock = 200
+)
+
+// page writes HTML. Every text from a log goes through escape, and the page's
+// policy forbids scripts and requests besides.
+type page struct {
+	*Timeline
+	out *bufio.Writer
+}
+
+// WriteHTML writes the timeline as one page that needs no other file.
+func (t *Timeline) WriteHTML(w io.Writer, title string) error {
+	p := page{t, bufio.NewWriter(w)}
+	p.printf(`<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>%s: taskq report</title>
+<style>%s</style>
+<h1>%s</h1>
+<p class="aside">%[1]s, started %[4]s</p>
+`, escape(title), pageStyle, t.headline(), t.start.UTC().Format("2006-01-02 15:04:05 MST"))
+	if len(t.jobs) > 0 {
+		p.body()
+	}
+	return p.out.Flush()
+}
+
+func (p page) body() {
+	p.printf(`<p class="legend"><i class="ok"></i>ok <i class="failed"></i>failed <i class="cancelled"></i>cancelled ` +
+		`<i class="queued"></i>waiting for a slot <i class="delayed"></i>delayed <b>◆ critical path</b></p>` + "\n")
+	p.axis()
+	p.slots()
+	if len(p.jobs) > screenful {
+		p.excerpt("Failed", "", p.failures())
+		p.excerpt("Critical path", p.criticalSummary(), p.critical)
+		p.section("Longest", "", longest(p.jobs, shortList))
+		p.section("All jobs", "in the order they started", p.jobs)
+	} else {
+		p.section("Jobs", "critical path: "+p.criticalSummary(), p.jobs)
+	}
+}
+
+// axis marks round times, and stays in view as the page scrolls.
+func (p page) axis() {
+	p.printf(`<div class="row axis"><span>job</span><div>`)
+	step := axisStep(p.length)
+	for n := range p.length/step + 1 {
+		if share := p.share(n * step); share < 0.96 { // else its label would not fit
+			p.printf(`<span style="left:%.2f%%">%s</span>`, 100*share, n*step)
+		}
+	}
+	p.printf("</div><span>ran</span><span>waited</span><span></span></div>\n")
+}
+
+// axisStep is the shortest round step that needs at most eight marks.
+func axisStep(length time.Duration) time.Duration {
+	for _, unit := range []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour} {
+		for _, n := range []time.Duration{1, 2, 5, 10, 20, 50, 100, 200, 500} {
+			if n > 20 && unit != time.Millisecond {
+				break
+			}
+			if length/8 < n*unit {
+				return n * unit
+			}
+		}
+	}
+	return (length / 8).Truncate(time.Hour)
+}
+
+func (p page) slots() {
+	const columns = 600
+	use := p.slotUse(columns)
+	p.heading("Slots in use", use.String())
+	p.printf(`<div class="row slots"><span></span><svg role="img" aria-label="slots in use over time" `+
+		`viewBox="0 0 %d 100" preserveAspectRatio="none"><path d="M0 100`, columns)
+	for _, running := range use.columns {
+		p.printf("V%gh1", math.Round(100-100*running/float64(max(use.peak, 1))))
+	}
+	p.printf(`V100z"/></svg></div>` + "\n")
+}
+
+// excerpt is a section that shows its first jobs, and the rest on request.
+func (p page) excerpt(title, remark string, jobs []*track) {
+	if len(jobs) == 0 {
+		return
+	}
+	p.section(title, remark, jobs[:min(shortList, len(jobs))])
+	if len(jobs) > shortList {
+		p.printf("<details><summary>%d more</summary>\n", len(jobs)-shortList)
+		p.rows(jobs[shortList:])
+		p.printf("</details>\n")
+	}
+}
+
+func (p page) section(title, remark string, jobs []*track) {
+	p.heading(title, remark)
+	p.rows(jobs)
+}
+
+func (p page) heading(title, remark string) {
+	p.printf("<h2>%s <span class=\"aside\">%s</span></h2>\n", title, remark)
+}
+
+func (p page) rows(jobs []*track) {
+	for block := range slices.Chunk(jobs, rowsPerBlock) {
+		p.printf("<div class=\"block\" style=\"--rows:%d\">\n", len(block))
+		for _, job := range block {
+			p.row(job)
+		}
+		p.printf("</div>\n")
+	}
+}
+
+func (p page) row(job *track) {
+	class := "row"
+	if job.critical {
+		class += " critical"
+	}
+	if job.failed() {
+		class += " bad"
+	}
+	tip := job.name + "\n$ " + job.cmd + "\n" + job.outcome()
+	p.printf(`<div class="%s" title="%s"><span>%s</span><div>`, class, escape(tip), escape(job.name))
+	classes := [...]string{delayed: "delayed", queued: "queued", succeeding: "ok", cancelling: "cancelled", failing: "failed"}
+	for _, ph := range job.phases() {
+		if width := 100 * p.share(ph.to-ph.from); width >= 0.05 || ph.kind.running() {
+			p.printf(`<i class="%s" style="left:%.2f%%;width:%.2f%%"></i>`, classes[ph.kind], 100*p.share(ph.from), width)
+		}
+	}
+	var ranText, waitedText string
+	if ran, waited := job.spent(); len(job.attempts) > 0 {
+		ranText, waitedText = brief(ran), brief(waited)
+	}
+	p.printf("</div><span>%s</span><span>%s</span><span>%s</span></div>\n", ranText, waitedText, escape(job.outcome()))
+}
+
+// printf leaves errors to the final Flush.
+func (p page) printf(format string, args ...any) { fmt.Fprintf(p.out, format, args...) }
+
+func escape(text string) string { return html.EscapeString(plainText(text)) }
