@@ -47,6 +47,9 @@ type Job struct {
 
 	// Line is where the job begins in its input, from 1; zero if it has none.
 	Line int
+
+	// matrix is the name that the job shares with the rest of its matrix.
+	matrix string
 }
 
 // Title is what people call the job: its name, else its label, else the start

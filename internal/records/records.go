@@ -1,0 +1,62 @@
+// Package records cuts a stream into lines or NUL-ended items as it arrives.
+// It knows nothing of what they mean.
+package records
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Longest is the most that a record may hold, not counting its ending.
+const Longest = 1 << 20
+
+// ErrTooLong is returned for a record of more than Longest bytes.
+var ErrTooLong = errors.New("this line is longer than the limit of 1 MiB")
+
+// Text returns r as UTF-8 if it begins with a byte order mark, else unchanged.
+func Text(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Reader reads records. Unlike bufio.Scanner, it never passes off what came
+// before a read error as a last record: half a command must not run.
+type Reader struct {
+	// Number counts the calls of Next.
+	Number int
+	in     *bufio.Reader
+	end    byte
+}
+
+// NewReader returns a Reader of records that each finish with the byte end.
+func NewReader(r io.Reader, end byte) *Reader {
+	return &Reader{in: bufio.NewReader(r), end: end}
+}
+
+// Next returns a record with its ending, which the last one may lack, and
+// after that io.EOF. The bytes are valid until the next call.
+func (r *Reader) Next() ([]byte, error) {
+	r.Number++
+	record, err := r.in.ReadSlice(r.end)
+	var start []byte
+	for errors.Is(err, bufio.ErrBufferFull) {
+		if start = append(start, record...); len(start) > Longest+len("\r") {
+			return nil, ErrTooLong
+		}
+		record, err = r.in.ReadSlice(r.end)
+	}
+	if start != nil {
+		record = append(start, record...) //nolint:gocritic // start is the buffer of this one record
+		if len(bytes.TrimSuffix(bytes.TrimSuffix(record, []byte{r.end}), []byte("\r"))) > Longest {
+			return nil, ErrTooLong
+		}
+	}
+	if err == nil || errors.Is(err, io.EOF) && len(record) > 0 {
+		return record, nil
+	}
+	return nil, err
+}

@@ -1,0 +1,192 @@
+package jobfile
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/shell"
+)
+
+const (
+	quoteHint = "quote the whole value, or put it on the next line after |"
+	blockHint = "put the command on the lines after |, which keeps line breaks"
+	quoted    = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle
+	block     = yaml.LiteralStyle | yaml.FoldedStyle
+)
+
+// command reads shell text, and refuses it if YAML took any of it for its own syntax.
+func (p *parser) command(e entry) string {
+	n := e.value
+	if n.Kind != yaml.ScalarNode {
+		hint := quoteHint
+		if n.Kind == yaml.SequenceNode && (p.isJSON || n.Style&yaml.FlowStyle == 0) {
+			hint = "a command is one string; for several, write one on each line after |"
+		}
+		p.fail(n, hint, "YAML reads this command as %s", kindName(n))
+		return ""
+	}
+	cmd, ok := p.text(e)
+	switch {
+	case !ok:
+	case strings.TrimSpace(cmd) == "" || isNull(n):
+		p.fail(e.key, "write a command or remove this; one that starts with # is a comment to YAML", "%s is empty", e.name)
+	case !p.isJSON:
+		p.checkComment(n)
+		p.checkFolds(n)
+		p.checkBlock(n)
+	}
+	return cmd
+}
+
+// checkBareCommand looks at a job that is only a string for what was meant as YAML.
+func (p *parser) checkBareCommand(n *yaml.Node) {
+	if n.Kind != yaml.ScalarNode || n.Style != 0 || p.isJSON {
+		return
+	}
+	if key, rest, found := strings.Cut(n.Value, ":"); found && slices.Contains(jobKeys(), keyName(key)) {
+		p.fail(n, "put a space after the colon: "+key+": "+shorten(rest, 60), "YAML reads this key as a command")
+	}
+	after, ok := strings.CutPrefix(p.afterAnchor(n), n.Value+",")
+	if ok && strings.Contains(n.Value, " ") && after != "" && !strings.ContainsAny(after[:1], " \t\r\n]") {
+		p.fail(n, "quote the command, or put a space after a comma that separates jobs", "inside […] YAML ends this command at the comma")
+	}
+}
+
+// checkComment refuses a trailing comment that a shell would not take for one.
+func (p *parser) checkComment(n *yaml.Node) {
+	text := p.afterAnchor(n)
+	switch {
+	case n.Style&quoted != 0 && strings.ContainsAny(text[:1], `"'`):
+		if strings.HasPrefix(text[quotedLength(text):], "#") {
+			p.fail(n, quoteHint, "YAML drops the # after the closing quote, and the rest of the line")
+		}
+	case n.Style == 0:
+		after := strings.TrimLeft(skipPlain(text, n.Value), " \t")
+		if strings.HasPrefix(after, "#") && !endsInComment(n.Value+" #") {
+			comment := after[:strings.IndexAny(after[:min(len(after), 60)]+"\n", lineBreaks)]
+			p.fail(n, quoteHint, "YAML drops %q as a comment, but to a shell it is part of the command", comment)
+		}
+	}
+}
+
+// skipPlain returns the source after a plain value, which may span lines.
+func skipPlain(text, value string) string {
+	if rest, ok := strings.CutPrefix(text, value); ok {
+		return rest
+	}
+	for word := range strings.FieldsSeq(value) {
+		_, text, _ = strings.Cut(text, word)
+	}
+	return text
+}
+
+func endsInComment(script string) bool {
+	return shell.Scan(script).Contexts[len(script)] == shell.Comment
+}
+
+// checkFolds looks at each place where YAML made one line of two.
+func (p *parser) checkFolds(n *yaml.Node) {
+	if n.Style&yaml.LiteralStyle != 0 || strings.HasPrefix(p.afterAnchor(n), n.Value) {
+		return
+	}
+	var contexts []shell.Context
+	for _, f := range p.folds(n) {
+		if contexts == nil {
+			contexts = shell.Scan(n.Value).Contexts
+		}
+		at := position{f.line, f.indent + 1}
+		switch context := contexts[f.offset]; {
+		case context == shell.Escaped:
+			p.failAt(at, blockHint, `YAML joins this line to the one above, so the \ there escapes a space`)
+		case context == shell.Comment && n.Style == yaml.FoldedStyle:
+			p.failAt(at, blockHint, "YAML joins this line to the comment above")
+		case n.Style == 0 && (f.text == "-" || strings.HasPrefix(f.text, "- ")):
+			p.failAt(at, "line the dash up with the one above; if it is part of the command, use | or quotes",
+				"this list item is indented into the command above it")
+		case n.Style == 0 && startsWithKey(f.text, ":"):
+			p.failAt(at, "line it up with the job's other keys, with a space after the colon", "this key is indented into the command above it")
+		case n.Style == 0 && context == shell.Bare && f.indent == n.Column-1 && p.startsLine(n) && !continues(n.Value[:f.offset], f.text):
+			p.failAt(at, blockHint+", or after > to join them", "YAML joins this line to the one above, as more arguments")
+		default:
+			continue
+		}
+		return
+	}
+}
+
+// fold is a line of source that YAML joined to the one before with a space.
+type fold struct {
+	line, indent int
+	text         string
+	// offset is where that space is in the value.
+	offset int
+}
+
+// folds matches a value with its source, line by line, as far as they agree.
+func (p *parser) folds(n *yaml.Node) []fold {
+	var folds []fold
+	rest := n.Value
+	if n.Style&block == 0 {
+		first := strings.TrimRight(p.source.restOfLine(positionOf(n)), " \t")
+		first = first[min(len(p.source.from(positionOf(n)))-len(p.afterAnchor(n)), len(first)):]
+		if n.Style&quoted != 0 && first != "" {
+			first = first[1:]
+		}
+		var ok bool
+		if rest, ok = strings.CutPrefix(rest, first); !ok {
+			return nil
+		}
+	}
+	for number := n.Line + 1; rest != "" && number <= p.source.lastLine(); number++ {
+		line := p.source.line(number)
+		text := strings.Trim(line, " \t")
+		if text == "" {
+			continue
+		}
+		next := strings.TrimLeft(rest, " \t\n")
+		if gap := rest[:len(rest)-len(next)]; gap != "" && next != "" && len(rest) < len(n.Value) && !strings.Contains(gap, "\n") {
+			folds = append(folds, fold{number, strings.Index(line, text), text, len(n.Value) - len(rest)})
+		}
+		var ok bool
+		if rest, ok = strings.CutPrefix(next, text); !ok {
+			break
+		}
+	}
+	return folds
+}
+
+func (p *parser) startsLine(n *yaml.Node) bool {
+	return len(strings.TrimLeft(p.source.line(n.Line), " ")) == len(p.source.restOfLine(positionOf(n)))
+}
+
+// continues reports whether two lines are plainly one command.
+func continues(before, line string) bool {
+	return strings.ContainsAny(before[len(before)-1:], "&|;") || strings.ContainsAny(line[:1], "-&|<>")
+}
+
+func startsWithKey(line, separator string) bool {
+	key, _, found := strings.Cut(line, separator)
+	return found && slices.Contains(jobKeys(), keyName(key)) && !strings.Contains(key, " ")
+}
+
+// checkBlock refuses a list item or a key where a block has a command.
+func (p *parser) checkBlock(n *yaml.Node) {
+	if n.Style&block == 0 || !strings.Contains(n.Value, "- ") && !strings.Contains(n.Value, ": ") {
+		return
+	}
+	for _, words := range shell.Scan(n.Value).Commands {
+		first := words[0]
+		word := n.Value[first.Start:first.End]
+		if len(words) == 1 || word != "-" && (!strings.HasSuffix(word, ":") || !startsWithKey(word, ":")) {
+			continue
+		}
+		at := positionOf(n)
+		if n.Style&yaml.LiteralStyle != 0 {
+			at = position{line: n.Line + 1 + strings.Count(n.Value[:first.Start], "\n")}
+		}
+		p.failAt(at, "indent it less than the command's lines", "this list item or key is indented into the command above it")
+		return
+	}
+}

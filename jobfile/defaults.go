@@ -1,0 +1,73 @@
+package jobfile
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/taskq/taskq/internal/hint"
+)
+
+const standardBackoff = time.Second
+
+// Defaults are the values for jobs that do not set their own. They beat a
+// jobfile's defaults. A nil or empty field sets nothing.
+type Defaults struct {
+	Timeout, Backoff *time.Duration
+	Retries          *int
+	Shell            string
+	// Env holds NAME=value pairs.
+	Env []string
+}
+
+// Command returns the job that runs cmd.
+func Command(cmd string, d Defaults) (Job, error) {
+	switch {
+	case strings.TrimSpace(cmd) == "":
+		return Job{}, hint.Errorf("check that the variable it came from is set", "the command is empty")
+	case strings.Contains(cmd, "\x00"):
+		return Job{}, hint.Errorf("no program can be given one; remove it", "the command holds a NUL byte")
+	}
+	job := d.job()
+	job.Cmd = cmd
+	return job, nil
+}
+
+// job returns what a job starts as where there is no jobfile.
+func (d Defaults) job() Job { return d.over(Job{Backoff: standardBackoff}) }
+
+// over returns base with the values of d in place of its own.
+func (d Defaults) over(base Job) Job {
+	base.Timeout = *cmp.Or(d.Timeout, &base.Timeout)
+	base.Backoff = *cmp.Or(d.Backoff, &base.Backoff)
+	base.Retries = *cmp.Or(d.Retries, &base.Retries)
+	base.Shell = cmp.Or(d.Shell, base.Shell)
+	base.Env = overlay(base.Env, d.Env)
+	return base
+}
+
+// overlay returns the pairs of base that top does not name, and then top's.
+func overlay(base, top []string) []string {
+	switch {
+	case len(top) == 0:
+		return base
+	case len(base) == 0:
+		return top
+	}
+	replaced := make(map[string]bool, len(top))
+	for _, pair := range top {
+		replaced[variableOf(pair)] = true
+	}
+	merged := make([]string, 0, len(base)+len(top))
+	for _, pair := range base {
+		if !replaced[variableOf(pair)] {
+			merged = append(merged, pair)
+		}
+	}
+	return append(merged, top...)
+}
+
+func variableOf(pair string) string {
+	name, _, _ := strings.Cut(pair, "=")
+	return name
+}

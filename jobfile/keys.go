@@ -1,0 +1,230 @@
+package jobfile
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/internal/spelling"
+)
+
+func jobKeys() []string {
+	return []string{
+		"cmd", "name", "delay", "timeout", "needs", "retries", "backoff", "allow_failure", "env", "dir", "shell",
+		"service", "ready", "cleanup", "matrix", "at", "every", "cron", "tz", "times", "rerun",
+	}
+}
+
+func defaultKeys() []string { return []string{"timeout", "retries", "backoff", "env", "dir", "shell"} }
+
+// draft is a job before its needs are looked up and its matrix is expanded.
+type draft struct {
+	Job
+	at, nameAt position
+	axes       []axis
+	// size is the number of jobs that it stands for.
+	size int
+	// members holds their names, if they have any.
+	members []string
+	needs   []need
+	visit   visit
+}
+
+func (d *draft) repeats() bool { return d.Every != 0 || d.Cron != "" }
+
+// job reads an item of a list of jobs.
+func (p *parser) job(n *yaml.Node, base Job) *draft {
+	d := newDraft(n, base)
+	p.fill(d, n)
+	return d
+}
+
+// namedJob reads an entry of a mapping of jobs.
+func (p *parser) namedJob(e entry, base Job) *draft {
+	d := newDraft(e.key, base)
+	name := p.jobName(entry{"name", e.key, e.key})
+	if keyName(name) == "cmd" && !strings.EqualFold(name, "run") && e.value.Kind == yaml.ScalarNode {
+		p.fail(e.key, `start the job's first line with "- "`, "this would be a job named %q", name)
+	}
+	d.Name = name
+	if p.fill(d, e.value); d.Name != name {
+		p.failAt(d.nameAt, "in a mapping of jobs the key is the name: remove this line", "job %.60q has a second name", name)
+		d.Name = name
+	}
+	return d
+}
+
+func newDraft(n *yaml.Node, base Job) *draft {
+	base.Line = n.Line
+	return &draft{Job: base, at: positionOf(n), nameAt: positionOf(n), size: 1}
+}
+
+func (p *parser) fill(d *draft, n *yaml.Node) {
+	if n.Kind != yaml.MappingNode {
+		d.Cmd = p.command(entry{"the command", n, n})
+		p.checkBareCommand(n)
+		return
+	}
+	entries := p.entries(n, keyName)
+	hasCommand := find(entries, "cmd") != nil
+	if !hasCommand && len(entries) > 0 && !slices.ContainsFunc(entries, resemblesJobKey) {
+		p.fail(n, quoteHint+`; to name a job, give it the keys name and cmd`, "YAML reads this command as a mapping")
+		return
+	}
+	before := p.failures
+	for _, e := range entries {
+		p.set(d, e)
+	}
+	if p.failures > before {
+		return
+	}
+	if !hasCommand {
+		p.fail(n, `add cmd; if these keys belong to the job above, remove the "- "`, "this job has no command")
+	}
+	p.checkCombination(d, entries)
+}
+
+func find(entries []entry, name string) *entry {
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == name }); i >= 0 {
+		return &entries[i]
+	}
+	return nil
+}
+
+func resemblesJobKey(e entry) bool {
+	return spelling.Closest(e.name, append(jobKeys(), "command")) != "" || foreignKey(e.name) != ""
+}
+
+// foreignKey gives our key for one that other tools have.
+func foreignKey(name string) string {
+	switch name {
+	case "script", "cmds", "commands", "exec":
+		return "cmd"
+	case "depends_on", "depends", "deps", "dependencies", "after", "requires":
+		return "needs"
+	case "cwd", "workdir", "working_dir", "working_directory", "directory":
+		return "dir"
+	case "environment", "variables", "vars":
+		return "env"
+	case "continue_on_error", "ignore_error", "ignore_errors":
+		return "allow_failure"
+	case "retry", "attempts":
+		return "retries"
+	case "schedule":
+		return "cron"
+	case "interval":
+		return "every"
+	case "timezone", "time_zone":
+		return "tz"
+	}
+	return ""
+}
+
+func (p *parser) set(d *draft, e entry) {
+	if isNull(e.value) && e.name != "cmd" && e.value.Value != "~" && slices.Contains(jobKeys(), e.name) {
+		return
+	}
+	switch e.name {
+	case "cmd":
+		d.Cmd = p.command(e)
+	case "name":
+		d.Name, d.nameAt = p.jobName(e), positionOf(e.value)
+	case "delay":
+		d.Delay = p.duration(e)
+	case "timeout":
+		d.Timeout = p.duration(e)
+	case "needs":
+		d.needs = p.needs(e)
+	case "retries":
+		d.Retries = p.count(e, 0)
+	case "backoff":
+		d.Backoff = p.duration(e)
+	case "allow_failure":
+		d.AllowFailure = p.boolean(e)
+	case "env":
+		if own := p.env(e); len(own) > 0 && p.spend(d.at, len(d.Env)) {
+			d.Env = overlay(d.Env, own)
+		}
+	case "dir":
+		d.Dir = p.dir(e)
+	case "shell":
+		d.Shell, _ = p.word(e)
+	case "service":
+		d.Service = p.boolean(e)
+	case "ready":
+		d.Ready = p.command(e)
+	case "cleanup":
+		d.Cleanup = p.command(e)
+	case "matrix":
+		d.axes, d.size = p.matrix(e)
+	case "at":
+		d.At, _ = p.word(e)
+		p.checkSchedule(e.value, schedule.Spec{At: d.At})
+	case "every":
+		d.Every = p.interval(e)
+		p.checkSchedule(e.value, schedule.Spec{Every: d.Every})
+	case "cron":
+		d.Cron, _ = p.word(e)
+		p.checkSchedule(e.value, schedule.Spec{Cron: d.Cron})
+	case "tz":
+		d.TZ, _ = p.word(e)
+		p.checkSchedule(e.value, schedule.Spec{TZ: d.TZ})
+	case "times":
+		d.Times = p.count(e, 1)
+	case "rerun":
+		d.NoRerun = !p.boolean(e)
+	default:
+		p.unknownJobKey(e)
+	}
+}
+
+func (p *parser) unknownJobKey(e entry) {
+	switch ours := foreignKey(e.name); {
+	case ours != "":
+		p.unknownKey(e, nil, `did you mean "`+ours+`"?`)
+	case isEmpty(e.value) && !strings.Contains(e.name, ":"):
+		p.unknownKey(e, jobKeys(), "inside {…} a comma ends a value: quote a command that holds one")
+	default:
+		p.unknownKey(e, append(jobKeys(), "command"), "a job takes "+strings.Join(jobKeys(), ", "))
+	}
+}
+
+func (p *parser) checkSchedule(n *yaml.Node, spec schedule.Spec) {
+	if p.validSchedules[spec] {
+		return
+	}
+	if _, err := schedule.New(spec); err != nil {
+		p.fail(n, hint.Of(err), "%.200v", err)
+		return
+	}
+	if p.validSchedules == nil {
+		p.validSchedules = map[schedule.Spec]bool{}
+	}
+	p.validSchedules[spec] = true
+}
+
+// checkCombination refuses keys that exclude each other or would do nothing.
+func (p *parser) checkCombination(d *draft, entries []entry) {
+	refuse := func(when bool, key, message, hint string) {
+		if when {
+			p.fail(find(entries, key).key, hint, "%s", message)
+		}
+	}
+	refuse(d.Ready != "" && !d.Service, "ready", "ready is only for a service", "add service: true")
+	refuse(d.Times != 0 && !d.repeats(), "times", "times is only for a job that repeats", "add every or cron; to try again after a failure, use retries")
+	refuse(d.TZ != "" && d.At == "" && !d.repeats(), "tz", "tz is only for a job with a schedule", "add at or cron; to give the command a zone, set TZ in env")
+	refuse(d.repeats() && len(d.needs) > 0, "needs", "a job that repeats cannot have needs", "let its command wait for what it needs")
+	refuse(d.repeats() && d.Service, "service", "a service cannot repeat", "remove service, or every and cron")
+	if d.Cron != "" && d.Every != 0 {
+		p.checkSchedule(find(entries, "every").key, schedule.Spec{Cron: d.Cron, Every: d.Every})
+	}
+	if d.At != "" && d.Delay != 0 {
+		p.checkSchedule(find(entries, "delay").key, schedule.Spec{At: d.At, Delay: d.Delay})
+	}
+	if d.axes != nil {
+		p.spend(d.at, min(d.size, mostJobs)*d.valuesPerMember())
+	}
+}

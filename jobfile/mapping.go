@@ -1,0 +1,108 @@
+package jobfile
+
+import (
+	"fmt"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// entry is a key and its value, with aliases followed.
+type entry struct {
+	// name is the key in its standard spelling.
+	name       string
+	key, value *yaml.Node
+}
+
+func asTyped(key string) string { return key }
+
+// keyName gives the standard spelling of a key of ours.
+func keyName(key string) string {
+	name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+	if name == "command" || name == "run" {
+		return "cmd"
+	}
+	return name
+}
+
+func isExtension(name string) bool { return strings.HasPrefix(name, "x_") }
+
+// entries returns a mapping's entries in file order, with merges in place.
+// Keys are the same if standard gives them the same name.
+func (p *parser) entries(n *yaml.Node, standard func(string) string) []entry {
+	m := merger{parser: p, standard: standard, winners: make(map[string]owner)}
+	m.entries = make([]entry, 0, len(n.Content)/2)
+	if m.collect(n); p.aborted {
+		return nil
+	}
+	return m.entries
+}
+
+// merger flattens one mapping. Own keys beat merged ones, and earlier merges later ones.
+type merger struct {
+	*parser
+	standard func(string) string
+	entries  []entry
+	winners  map[string]owner
+	// merging is true for a mapping that is being merged, and false once it has been.
+	merging map[*yaml.Node]bool
+}
+
+type owner struct{ mapping, key *yaml.Node }
+
+func (m *merger) collect(n *yaml.Node) {
+	own := make([]entry, 0, 8)
+	for i := 0; i < len(n.Content) && !m.aborted; i += 2 {
+		key := m.resolve(n.Content[i])
+		if key.Kind != yaml.ScalarNode {
+			m.fail(key, quoteHint, "YAML reads this as a key that is a list or a mapping")
+			continue
+		}
+		e := entry{m.standard(key.Value), key, n.Content[i+1]}
+		switch winner, taken := m.winners[e.name]; {
+		case key.Tag == "!!merge":
+			own = append(own, e)
+		case !taken:
+			m.winners[e.name] = owner{n, key}
+			own = append(own, e)
+		case winner.mapping == n:
+			m.fail(key, fmt.Sprintf(`line %d has %.60q already: remove one, or start a new job with "- "`, winner.key.Line, winner.key.Value),
+				"duplicate key %.60q", key.Value)
+		}
+	}
+	for _, e := range own {
+		if e.value = m.resolve(e.value); e.key.Tag == "!!merge" {
+			m.merge(e)
+		} else {
+			m.entries = append(m.entries, e)
+		}
+	}
+}
+
+func (m *merger) merge(e entry) {
+	if m.merging == nil {
+		m.merging = map[*yaml.Node]bool{}
+	}
+	for _, mapping := range m.items(e.value) {
+		switch active, seen := m.merging[mapping]; {
+		case mapping.Kind != yaml.MappingNode:
+			m.fail(e.key, "write <<: *name or <<: [*one, *two], where each anchor is on a mapping", "only mappings can be merged")
+		case active:
+			m.fail(e.key, "merge another anchor", "this mapping is merged into itself")
+		case !seen && m.spend(positionOf(e.key), len(mapping.Content)):
+			m.merging[mapping] = true
+			m.collect(mapping)
+			m.merging[mapping] = false
+		}
+	}
+}
+
+func (p *parser) unknownKey(e entry, known []string, otherwise string) {
+	if before, after, ok := strings.Cut(e.key.Value, ":"); ok {
+		otherwise = fmt.Sprintf("put a space after the colon: %.60s: %.60s", before, after)
+	}
+	if !p.full() {
+		otherwise = suggest(e.name, known, otherwise)
+	}
+	p.fail(e.key, otherwise, "unknown key %.60q", e.key.Value)
+}

@@ -1,0 +1,94 @@
+package jobfile
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/spelling"
+)
+
+// Only returns the jobs that match a glob and all that they need, in their
+// order. A glob is matched against a job's name, its matrix's name or, if it
+// has no name, its command; * matches a slash too. A glob that matches nothing
+// is an error. With no globs, all jobs are returned.
+func Only(jobs []Job, globs []string) ([]Job, error) {
+	if len(globs) == 0 {
+		return jobs, nil
+	}
+	var wanted []int
+	for _, glob := range globs {
+		matches, err := matching(jobs, glob)
+		if err != nil {
+			return nil, err
+		}
+		wanted = append(wanted, matches...)
+	}
+	index := make(map[string]int, len(jobs))
+	for i := range jobs {
+		index[jobs[i].Name] = i
+	}
+	keep := make([]bool, len(jobs))
+	for n := 0; n < len(wanted); n++ {
+		i := wanted[n]
+		if keep[i] {
+			continue
+		}
+		keep[i] = true
+		for _, name := range jobs[i].Needs {
+			if need, ok := index[name]; ok && !keep[need] {
+				wanted = append(wanted, need)
+			}
+		}
+	}
+	var kept []Job
+	for i := range jobs {
+		if keep[i] {
+			kept = append(kept, jobs[i])
+		}
+	}
+	return kept, nil
+}
+
+func matching(jobs []Job, glob string) ([]int, error) {
+	hideSlashes := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
+	pattern := hideSlashes(glob)
+	var matches []int
+	var names []string
+	var malformed error
+	for i := range jobs {
+		job := &jobs[i]
+		spellings := [...]string{job.Name, job.matrix}
+		if job.Name == "" {
+			spellings = [...]string{job.Title(), strings.TrimSpace(job.Cmd)}
+		}
+		for _, name := range spellings {
+			if name == "" {
+				continue
+			}
+			names = append(names, name)
+			ok, err := path.Match(pattern, hideSlashes(name))
+			if ok || name == glob {
+				matches = append(matches, i)
+			} else if err != nil {
+				malformed = err
+			}
+		}
+	}
+	if matches != nil {
+		return matches, nil
+	}
+	if malformed != nil {
+		return nil, hint.Errorf(`close the bracket, or write \[ for a literal one`, "%q: %w", glob, malformed)
+	}
+	return nil, hint.Errorf(suggest(glob, names, "--dry-run lists the jobs"), "no job matches %q", glob)
+}
+
+// suggest returns a hint that names the candidate closest to word, if one is close.
+func suggest(word string, candidates []string, otherwise string) string {
+	if closest := spelling.Closest(word, candidates); closest != "" {
+		return fmt.Sprintf("did you mean %q?", closest)
+	}
+	return otherwise
+}

@@ -1,0 +1,141 @@
+package jobfile
+
+import (
+	"fmt"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/schedule"
+)
+
+const (
+	// mostValues bounds what aliases and matrices multiply: keys, list items,
+	// variables and needs. Each costs a few bytes and a little time.
+	mostValues = 5_000_000
+	// bytesPerValue converts text into values: the size of a string's header.
+	bytesPerValue = 16
+)
+
+// parser walks the node tree of one input. Decoding into Go values instead
+// would take quadratic time and lose positions.
+type parser struct {
+	problems
+	root   *yaml.Node
+	isJSON bool
+	// aliased holds the nodes that an alias points to. It is filled on first use.
+	aliased map[*yaml.Node]bool
+	// validSchedules saves loading a zone or searching a calendar for each job.
+	validSchedules map[schedule.Spec]bool
+	// values counts against mostValues, and failures the calls of failAt.
+	values, failures int
+	// aborted is set once a limit is passed. Nothing is read or reported after that.
+	aborted bool
+}
+
+func newParser(name string, source *source) *parser {
+	return &parser{problems: problems{name: name, source: source}}
+}
+
+func positionOf(n *yaml.Node) position { return position{n.Line, n.Column} }
+
+func (p *parser) fail(n *yaml.Node, hint, format string, args ...any) {
+	p.failAt(positionOf(n), hint, format, args...)
+}
+
+// failAt spends on each problem, as aliases can repeat one millions of times.
+func (p *parser) failAt(at position, hint, format string, args ...any) {
+	if p.failures++; p.spend(at, mostValues/mostJobs/2) {
+		p.add(problem{at: at, message: fmt.Sprintf(format, args...), hint: hint})
+	}
+}
+
+func (p *parser) abort(at position, hint, message string) {
+	if !p.aborted {
+		p.list = append(p.list, problem{at: at, message: message, hint: hint})
+	}
+	p.aborted = true
+}
+
+// spend counts values against the limit and reports whether to go on.
+func (p *parser) spend(at position, values int) bool {
+	if p.values += values; p.values > mostValues {
+		p.abort(at, "share less through aliases; to make many jobs wait for many, put one job between them",
+			"aliases, matrices and needs expand to more than the limit of 5,000,000 values")
+	}
+	return !p.aborted
+}
+
+// resolve follows an alias, and refuses a tag, which would swallow a word.
+func (p *parser) resolve(n *yaml.Node) *yaml.Node {
+	use := positionOf(n)
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	if !p.spend(use, 1+len(n.Value)/bytesPerValue) || p.isJSON {
+		return n
+	}
+	// A block mapping begins where its first key does, so the text there is the key's.
+	if n.Kind == yaml.MappingNode && n.Style&(yaml.FlowStyle|yaml.TaggedStyle) == 0 {
+		return n
+	}
+	if text := p.afterAnchor(n); strings.HasPrefix(text, "!") && !isStandardTag(n) {
+		tag, _ := cutWhile(text, func(r rune) bool { return r > ' ' })
+		p.fail(n, quoteHint, "YAML reads %.60q as a tag and drops it", tag)
+	}
+	return n
+}
+
+func isStandardTag(n *yaml.Node) bool {
+	switch n.Tag {
+	case "!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map", "!!merge":
+		return n.Style&yaml.TaggedStyle != 0
+	}
+	return false
+}
+
+// afterAnchor returns the source from a node on, less its anchor.
+func (p *parser) afterAnchor(n *yaml.Node) string {
+	text := p.source.from(positionOf(n))
+	if n.Anchor != "" && strings.HasPrefix(text, "&") {
+		return strings.TrimLeft(text[1+len(n.Anchor):], " \t"+lineBreaks)
+	}
+	return text
+}
+
+func (p *parser) isAliased(n *yaml.Node) bool {
+	if p.aliased == nil {
+		p.aliased = map[*yaml.Node]bool{}
+		p.noteAliases(p.root)
+	}
+	return p.aliased[n]
+}
+
+func (p *parser) noteAliases(n *yaml.Node) {
+	if n.Alias != nil {
+		p.aliased[n.Alias] = true
+	}
+	for _, child := range n.Content {
+		p.noteAliases(child)
+	}
+}
+
+// items returns the members of a list, or a single value as a list of one.
+func (p *parser) items(n *yaml.Node) []*yaml.Node {
+	if n.Kind != yaml.SequenceNode {
+		return []*yaml.Node{n}
+	}
+	var items []*yaml.Node
+	for _, item := range n.Content {
+		if items = append(items, p.resolve(item)); p.aborted {
+			return nil
+		}
+	}
+	return items
+}
+
+// isEmpty reports whether nothing at all was written for a value.
+func isEmpty(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 && n.Value == "" }
+
+// isNull reports whether a value is spelled out as null, which leaves it unset.
+func isNull(n *yaml.Node) bool { return n.Tag == "!!null" && n.Value != "" }

@@ -1,0 +1,168 @@
+package jobfile
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/records"
+)
+
+const (
+	largestFile = 8 << 20
+	mostJobs    = 200_000
+	streamHint  = "stream a larger set of jobs: generate | taskq run --format jsonl"
+)
+
+// File is a valid jobfile.
+type File struct {
+	// Jobs are in file order. Their needs exist and form no cycle.
+	Jobs []Job
+	// Concurrency is nil if the file does not set it. Zero is no limit.
+	Concurrency *int
+}
+
+// Read reads a YAML or JSON jobfile. The error lists all that is wrong with
+// it, each with name, line and column, the line itself and a hint.
+func Read(name string, r io.Reader, d Defaults) (*File, error) {
+	data, err := io.ReadAll(io.LimitReader(r, largestFile+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	if len(data) > largestFile {
+		return nil, problemIn(name, "", problem{message: "the jobfile is larger than the limit of 8 MiB", hint: streamHint})
+	}
+	text, err := io.ReadAll(records.Text(bytes.NewReader(data)))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	p := newParser(name, newSource(string(text), 1, lineBreaks))
+	file := &File{}
+	if root := p.document(data); root != nil {
+		drafts := p.file(root, file, d)
+		file.Jobs = p.expand(drafts)
+	}
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func topLevelKeys() []string { return []string{"jobs", "defaults", "concurrency"} }
+
+func (p *parser) file(root *yaml.Node, file *File, d Defaults) []*draft {
+	switch {
+	case root.Kind == yaml.SequenceNode:
+		return p.jobs(root, d.job())
+	case p.notJobfile():
+		return nil
+	case root.Kind != yaml.MappingNode:
+		p.fail(root, `start each job's line with "- "`, "a jobfile is a list of jobs, or a mapping with the key jobs")
+		return nil
+	}
+	base := Job{Backoff: standardBackoff}
+	var jobs *yaml.Node
+	for _, e := range p.entries(root, keyName) {
+		switch {
+		case e.name == "jobs":
+			jobs = e.value
+		case e.name == "defaults":
+			p.defaults(e, &base)
+		case e.name == "concurrency":
+			if !isNull(e.value) {
+				file.Concurrency = new(p.count(e, 0))
+			}
+		case isExtension(e.name):
+		case slices.Contains(defaultKeys(), e.name):
+			p.unknownKey(e, nil, "put it under defaults, or in a job")
+		case slices.Contains(jobKeys(), e.name):
+			p.unknownKey(e, nil, `it belongs in a job: start the job's first line with "- "`)
+		default:
+			p.unknownKey(e, topLevelKeys(), "the top level takes jobs, defaults, concurrency and x-… keys; jobs go under jobs")
+		}
+	}
+	if jobs == nil || isNull(jobs) || isEmpty(jobs) {
+		return nil
+	}
+	return p.jobs(jobs, d.over(base))
+}
+
+func (p *parser) defaults(section entry, base *Job) {
+	if isNull(section.value) || isEmpty(section.value) {
+		return
+	}
+	if section.value.Kind != yaml.MappingNode {
+		p.fail(section.value, "indent keys under it, such as timeout: 10m", "defaults must be a mapping")
+		return
+	}
+	d := draft{Job: *base}
+	for _, e := range p.entries(section.value, keyName) {
+		switch {
+		case slices.Contains(defaultKeys(), e.name):
+			p.set(&d, e)
+		case slices.Contains(jobKeys(), e.name):
+			p.fail(e.key, "set it in each job, or share it with an anchor and <<", "%s cannot have a default", e.name)
+		default:
+			p.unknownKey(e, defaultKeys(), "defaults takes timeout, retries, backoff, env, dir and shell")
+		}
+	}
+	*base = d.Job
+}
+
+// jobs reads the list or the mapping of jobs.
+func (p *parser) jobs(node *yaml.Node, base Job) []*draft {
+	var drafts []*draft
+	total := 0
+	add := func(d *draft) bool {
+		if total += d.size; total > mostJobs {
+			p.abort(d.at, streamHint, "more than the limit of 200,000 jobs, counting aliases and matrices")
+		}
+		drafts = append(drafts, d)
+		return !p.aborted
+	}
+	switch node.Kind {
+	case yaml.SequenceNode:
+		if len(node.Content) > mostJobs {
+			add(&draft{at: positionOf(node.Content[mostJobs]), size: len(node.Content)})
+			return nil
+		}
+		for _, item := range node.Content {
+			if !add(p.job(p.resolve(item), base)) {
+				return nil
+			}
+		}
+	case yaml.MappingNode:
+		for _, e := range p.entries(node, asTyped) {
+			if !add(p.namedJob(e, base)) {
+				return nil
+			}
+		}
+	default:
+		p.fail(node, `start each job's line with "- ", a dash and a space`, "jobs must be a list or a mapping")
+	}
+	return drafts
+}
+
+// expand checks the drafts against each other and makes jobs of them.
+func (p *parser) expand(drafts []*draft) []Job {
+	names, total := &nameIndex{}, 0
+	for _, d := range drafts {
+		p.declare(d, names)
+		total += d.size
+	}
+	for _, d := range drafts {
+		p.link(d, names)
+	}
+	p.findCycles(drafts)
+	if len(p.list) > 0 || total == 0 {
+		return nil
+	}
+	jobs := make([]Job, 0, total)
+	for _, d := range drafts {
+		jobs = d.appendJobs(jobs)
+	}
+	return jobs
+}

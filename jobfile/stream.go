@@ -1,0 +1,120 @@
+package jobfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/taskq/taskq/internal/records"
+)
+
+// Lines yields a job for each line of r as it arrives, skipping blank lines
+// and # comments. An error ends the sequence; name is the input's name in it.
+func Lines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
+	return func(yield func(Job, error) bool) {
+		job := d.job()
+		lines := newLineReader(name, r)
+		for first := true; lines.next(); first = false {
+			if first {
+				if found, ok := notCommands(lines.text); ok {
+					found.at.line = lines.Number
+					yield(Job{}, problemIn(name, lines.text, found))
+					return
+				}
+			}
+			job.Cmd, job.Line = lines.text, lines.Number
+			if !yield(job, nil) {
+				return
+			}
+		}
+		if lines.err != nil {
+			yield(Job{}, lines.err)
+		}
+	}
+}
+
+// JSONLines is like Lines for lines that are JSON objects with a jobfile's
+// keys. A job may need earlier jobs only.
+func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
+	return func(yield func(Job, error) bool) {
+		base, names := d.job(), &nameIndex{streamed: true}
+		lines := newLineReader(name, r)
+		for lines.next() {
+			jobs, err := newParser(name, newSource(lines.text, lines.Number, "")).jsonLine(base, names)
+			if err != nil {
+				yield(Job{}, err)
+				return
+			}
+			for _, job := range jobs {
+				if !yield(job, nil) {
+					return
+				}
+			}
+		}
+		if lines.err != nil {
+			yield(Job{}, lines.err)
+		}
+	}
+}
+
+func (p *parser) jsonLine(base Job, names *nameIndex) ([]Job, error) {
+	root, err := p.parseJSON()
+	if err != nil {
+		p.jsonSyntax(err, `write one object on each line, such as {"cmd": "make"}; a whole JSON jobfile takes --format yaml`)
+		return nil, p.err()
+	}
+	draft := p.job(root, base)
+	p.declare(draft, names)
+	p.link(draft, names)
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	return draft.appendJobs(nil), nil
+}
+
+// lineReader passes over blank lines and comments.
+type lineReader struct {
+	*records.Reader
+	name string
+	text string
+	err  error
+}
+
+func newLineReader(name string, r io.Reader) *lineReader {
+	return &lineReader{Reader: records.NewReader(records.Text(r), '\n'), name: name}
+}
+
+func (l *lineReader) next() bool {
+	for {
+		record, err := l.Next()
+		l.text = strings.TrimRight(string(record), "\r\n")
+		switch {
+		case errors.Is(err, io.EOF):
+			return false
+		case errors.Is(err, records.ErrTooLong):
+			return l.fail(err.Error(), "put so long a command in a script")
+		case err != nil:
+			l.err = fmt.Errorf("reading %s: %w", l.name, err)
+			return false
+		case strings.Contains(l.text, "\x00"):
+			return l.fail("this line holds a NUL byte",
+				"for NUL-separated items use taskq each -0; a file of commands must be UTF-8, or UTF-16 with a byte order mark")
+		case l.Number == 1 && record[len(record)-1] != '\n' && strings.Contains(l.text, "\r"):
+			return l.fail("the lines end in a bare carriage return", `convert them with tr '\r' '\n'`)
+		case !isBlankOrComment(l.text):
+			return true
+		}
+	}
+}
+
+func (l *lineReader) fail(message, hint string) bool {
+	l.err = problemIn(l.name, l.text, problem{at: position{line: l.Number}, message: message, hint: hint})
+	return false
+}
+
+func isBlankOrComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line[0] == '#'
+}
