@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+func memoryScenarios() []scenario {
+	return []scenario{
+		{"stream", "a stream of 50,000 lines that is always ahead of the jobs", stream},
+		{"check", "check on 100,000 jobs against 10,000", checkLarge},
+		{"bombs", "small files that expand without bound", bombs},
+	}
+}
+
+func stream(b *bench) error {
+	b.write("lines", "", b.size(50_000), numbered("/bin/true #"))
+	var resident []float64
+	c := b.own("run -j 4").reading("lines")
+	c.watch = func(pid int, _ time.Duration) {
+		if mb, ok := residentMB(pid); ok {
+			resident = append(resident, mb)
+		}
+	}
+	one, err := b.measure(c)
+	if err != nil {
+		return err
+	}
+	b.figure("peak memory, MB", []float64{one.peakMB}, neverOver(30))
+	// The first fifth is warming up, and in the last the input has run out.
+	var growth []float64
+	if fifth := len(resident) / 5; fifth > 0 {
+		growth = append(growth, slices.Max(resident[3*fifth:4*fifth])/slices.Max(resident[fifth:2*fifth]))
+	}
+	b.figure("flat: memory late / early", growth, atMost(1.1))
+	return nil
+}
+
+func checkLarge(b *bench) error {
+	for _, shape := range []struct {
+		name, head string
+		line       func(int) string
+	}{
+		{"list", "jobs:\n", numbered("  - name: j#\n    cmd: echo #")},
+		{"mapping", "jobs:\n", numbered("  j#:\n    cmd: echo #")},
+		{"chain of needs", "jobs:\n  - {name: j0, cmd: echo 0}\n", func(i int) string {
+			return fmt.Sprintf("  - name: j%d\n    cmd: echo %[1]d\n    needs: [j%d]", i, i-1)
+		}},
+	} {
+		n := b.size(10_000)
+		b.write("few.yaml", shape.head, n, shape.line)
+		b.write("many.yaml", shape.head, 10*n, shape.line)
+		all, err := b.compare(b.rounds, b.own("check many.yaml"), b.own("check few.yaml"))
+		if err != nil {
+			return err
+		}
+		b.figure(shape.name+": ten times the jobs / the jobs", all[0].over(all[1]), atMost(15))
+		b.figure(shape.name+": peak memory, MB", all[0].peakMB(), neverOver(300))
+	}
+	return nil
+}
+
+func bombs(b *bench) error {
+	const levels = 12
+	b.write("aliases.yaml", "x-0: &l0 {A: b}\n", levels+1, func(i int) string {
+		if i > levels {
+			return fmt.Sprintf("jobs:\n  - {cmd: echo, env: *l%d}", levels)
+		}
+		return fmt.Sprintf("x-%d: &l%[1]d {<<: [%s*l%d]}", i, strings.Repeat(fmt.Sprintf("*l%d, ", i-1), 9), i-1)
+	})
+	b.write("matrix.yaml", "- cmd: echo\n  matrix:\n", levels, numbered("    v#: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"))
+	for _, name := range []string{"aliases", "matrix"} {
+		c := b.own("check " + name + ".yaml")
+		c.status, c.says = 2, "more than"
+		all, err := b.compare(b.fewRounds(), c)
+		if err != nil {
+			return err
+		}
+		b.figure(name+": refused in, ms", all[0].wallMS(), neverOver(2000))
+		b.figure(name+": peak memory, MB", all[0].peakMB(), neverOver(200))
+	}
+	return nil
+}
