@@ -37,6 +37,8 @@ type Streams struct {
 	Stdout io.Writer
 	// Stderr, if nil, shares Stdout's pipe, which keeps the order of the two.
 	Stderr io.Writer
+	// Started, if set, is called once the process exists. It must not block.
+	Started func()
 	// Lingering, if set, is called when the command has succeeded but a
 	// background child still holds its pipes.
 	Lingering func()

@@ -81,6 +81,9 @@ func (l *Launcher) Run(ctx context.Context, command Command, streams Streams) Ou
 		return outcome
 	}
 	defer l.gate.leave()
+	if streams.Started != nil {
+		streams.Started()
+	}
 
 	// The thread that start took is still ours: most commands end within it.
 	quick := child.awaitBriefly(l.patience())

@@ -27,7 +27,7 @@ func (l *Launcher) supervise(ctx context.Context, c *child, timeout time.Duratio
 			outcome.Reason = wantedTerminal
 		}
 	case <-timedOut:
-		outcome = l.stop(c, exited, syscall.SIGTERM, TimedOut, "timed out after "+shortDuration(timeout))
+		outcome = l.stop(c, exited, syscall.SIGTERM, TimedOut, "timed out after "+ShortDuration(timeout))
 	case <-ctx.Done():
 		cause := SignalError{syscall.SIGTERM}
 		errors.As(context.Cause(ctx), &cause)
@@ -68,8 +68,8 @@ func awaitEmptyGroup(group int, giveUp <-chan time.Time) {
 	}
 }
 
-// shortDuration writes 10m0s as 10m.
-func shortDuration(d time.Duration) string {
+// ShortDuration writes 10m0s as 10m.
+func ShortDuration(d time.Duration) string {
 	text := d.String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")

@@ -1,0 +1,93 @@
+package output
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fatih/color"
+
+	"github.com/taskq/taskq/runner"
+)
+
+// narrator puts events into words.
+type narrator struct {
+	began   time.Time
+	palette palette
+	// everything is set when all starts and ends are told, not only trouble.
+	everything bool
+}
+
+// line returns an event's line, or "" if it is not worth telling.
+func (n narrator) line(event Event, always bool) string {
+	trouble := event.Kind == runner.TickSkipped || failure(event.Status) || event.Status == runner.Skipped
+	if !n.everything && !always && !trouble {
+		return ""
+	}
+	text := n.describe(event)
+	if text == "" {
+		return ""
+	}
+	at := event.End
+	if event.Kind == runner.Started {
+		at = event.Start
+	}
+	return n.stamp(at) + text + "\n"
+}
+
+func (n narrator) stamp(at time.Time) string {
+	return n.palette.paint(color.Faint, fmt.Sprintf("[%6.2fs]", max(0, at.Sub(n.began)).Seconds())) + " "
+}
+
+func (n narrator) describe(event Event) string {
+	word, paint, detail := "", color.Faint, ""
+	switch event.Kind {
+	case runner.Started:
+		if word = "start"; event.Attempt > 1 {
+			detail = fmt.Sprintf(" (attempt %d of %d)", event.Attempt, event.Value.Retries+1)
+		}
+	case runner.Ready:
+		word, paint = "ready", color.FgGreen
+	case runner.TickSkipped:
+		word, paint, detail = "skip", color.FgYellow, ": a tick was skipped, as the one before has not ended"
+	case runner.Ended:
+		word, paint = verdict(event)
+		detail = outcome(event)
+	default:
+		return ""
+	}
+	return n.palette.paint(paint, pad(word, len("cancel"))) + " " + title(event.Value) + detail
+}
+
+func verdict(event Event) (word string, paint color.Attribute) {
+	switch {
+	case event.Status == runner.OK:
+		return "ok", color.FgGreen
+	case event.Status == runner.Skipped:
+		return "skip", color.FgYellow
+	case event.Status == runner.Cancelled:
+		return "cancel", color.FgYellow
+	case event.Retrying:
+		return "retry", color.FgYellow
+	case event.Value.AllowFailure:
+		return "warn", color.FgYellow
+	}
+	return "FAIL", color.FgRed
+}
+
+// outcome is what follows a job's title: why it ended, and how long it took.
+func outcome(event Event) (text string) {
+	if event.Reason != "" {
+		text = ": " + inert(event.Reason)
+	}
+	if failure(event.Status) && event.Value.AllowFailure && !event.Retrying {
+		text += ", allowed"
+	}
+	if event.Attempt == 0 {
+		return text
+	}
+	text += " (" + span(event.End.Sub(event.Start))
+	if event.Attempt > 1 || event.Retrying {
+		text += fmt.Sprintf(", attempt %d", event.Attempt)
+	}
+	return text + ")"
+}

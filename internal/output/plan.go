@@ -1,0 +1,44 @@
+package output
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/jobfile"
+)
+
+// Plan describes a job that is not run: its command, under a comment that
+// gives its name and rules if it has any.
+func Plan(job *jobfile.Job) string {
+	var rules []string
+	rule := func(applies bool, key, value string) {
+		if applies {
+			rules = append(rules, strings.TrimSpace(key+" "+value))
+		}
+	}
+	rule(job.Service, "service", "")
+	rule(job.Ready != "", "ready when", job.Ready)
+	rule(len(job.Needs) > 0, "needs", strings.Join(job.Needs, ", "))
+	rule(job.Delay > 0, "delay", proc.ShortDuration(job.Delay))
+	rule(job.At != "", "at", job.At)
+	rule(job.Every > 0, "every", proc.ShortDuration(job.Every))
+	rule(job.Cron != "", "cron", job.Cron)
+	rule(job.TZ != "", "tz", job.TZ)
+	rule(job.Times > 0, "times", fmt.Sprint(job.Times))
+	rule(job.Timeout > 0, "timeout", proc.ShortDuration(job.Timeout))
+	rule(job.Retries > 0, "retries", fmt.Sprint(job.Retries))
+	rule(job.AllowFailure, "may fail", "")
+	rule(job.Dir != "", "dir", job.Dir)
+	rule(job.Shell != "", "shell", job.Shell)
+	rule(job.Cleanup != "", "cleanup", job.Cleanup)
+
+	comment := strings.Join(rules, "; ")
+	if job.Name != "" {
+		comment = strings.TrimSuffix(job.Name+": "+comment, ": ")
+	}
+	if comment != "" {
+		comment = "# " + inert(comment) + "\n"
+	}
+	return comment + strings.TrimRight(job.Cmd, "\n") + "\n"
+}

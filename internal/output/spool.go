@@ -1,0 +1,112 @@
+package output
+
+import (
+	"os"
+	"sync"
+)
+
+const pageSize = 64 << 10
+
+// spillFile holds the waiting output of all jobs in pages that are used again,
+// so that it takes one descriptor and grows only with what waits at one time.
+type spillFile struct {
+	mu   sync.Mutex
+	file *os.File // nil until first needed
+	size int64
+	free []int64
+}
+
+type page struct {
+	offset int64
+	length int
+}
+
+func (f *spillFile) store(data []byte) (page, error) {
+	offset, err := f.allocate()
+	if err == nil {
+		_, err = f.file.WriteAt(data, offset)
+	}
+	return page{offset, len(data)}, err
+}
+
+func (f *spillFile) allocate() (offset int64, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.file == nil {
+		if f.file, err = os.CreateTemp("", "taskq-output-"); err != nil {
+			return 0, err
+		}
+		_ = os.Remove(f.file.Name()) // at worst it stays behind
+	}
+	if last := len(f.free) - 1; last >= 0 {
+		offset, f.free = f.free[last], f.free[:last]
+		return offset, nil
+	}
+	f.size += pageSize
+	return f.size - pageSize, nil
+}
+
+func (f *spillFile) release(pages []page) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, p := range pages {
+		f.free = append(f.free, p.offset)
+	}
+}
+
+// spool is one stream's waiting output: its pages, and then what is in memory.
+type spool struct {
+	pages  []page
+	memory []byte
+}
+
+func (s *spool) empty() bool { return len(s.pages) == 0 && len(s.memory) == 0 }
+
+// add keeps all of data, in memory if it reports an error.
+func (s *spool) add(data []byte, file *spillFile) error {
+	if len(s.memory)+len(data) < pageSize {
+		s.memory = append(s.memory, data...)
+		return nil
+	}
+	err := s.spill(file)
+	for err == nil && len(data) >= pageSize/2 {
+		var p page
+		if p, err = file.store(data[:min(len(data), pageSize)]); err == nil {
+			s.pages, data = append(s.pages, p), data[p.length:]
+		}
+	}
+	s.memory = append(s.memory, data...)
+	return err
+}
+
+func (s *spool) spill(file *spillFile) error {
+	if len(s.memory) == 0 {
+		return nil
+	}
+	p, err := file.store(s.memory)
+	if err == nil {
+		s.pages, s.memory = append(s.pages, p), s.memory[:0]
+	}
+	return err
+}
+
+// drain passes everything to emit, and leaves the spool empty.
+func (s *spool) drain(file *spillFile, emit func([]byte)) error {
+	defer s.discard(file)
+	if len(s.pages) > 0 {
+		buffer := make([]byte, pageSize)
+		for _, p := range s.pages {
+			if _, err := file.file.ReadAt(buffer[:p.length], p.offset); err != nil {
+				return err
+			}
+			emit(buffer[:p.length])
+		}
+	}
+	emit(s.memory)
+	return nil
+}
+
+func (s *spool) discard(file *spillFile) {
+	file.release(s.pages)
+	*s = spool{}
+}
