@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/session"
+)
+
+// The exit statuses. A command's plain error is bad input.
+const (
+	statusOK = iota
+	statusJobFailed
+	statusBadInput
+	statusInternal
+)
+
+// errJobFailed is not printed: the failures have been.
+var errJobFailed = errors.New("a job failed")
+
+type internalFailure struct{ error }
+
+func (f internalFailure) Unwrap() error { return f.error }
+
+// internalError marks err, unless it is nil, as a failure of taskq itself.
+func internalError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return internalFailure{err}
+}
+
+// errorOf returns the weightiest thing that went wrong in a run.
+func errorOf(result session.Result) error {
+	switch {
+	case result.Signal != 0:
+		return proc.SignalError{Signal: result.Signal}
+	case result.Internal != nil:
+		return internalError(result.Internal)
+	case result.Input != nil:
+		return result.Input
+	case result.JobsFailed:
+		return errJobFailed
+	}
+	return nil
+}
+
+// conclude prints err with its hint, and returns its exit status.
+func conclude(err error) int {
+	if err == nil {
+		return statusOK
+	}
+	if errors.Is(err, errJobFailed) {
+		return statusJobFailed
+	}
+	if signalled, ok := errors.AsType[proc.SignalError](err); ok {
+		return dieBy(signalled.Signal)
+	}
+	text := strings.TrimRight(err.Error(), "\n")
+	if !strings.Contains(text, "\n") { // longer ones begin with a file and a line
+		text = "taskq: " + text
+	}
+	if advice := hint.Of(err); advice != "" {
+		text += "\nhint: " + advice
+	}
+	fmt.Fprintln(os.Stderr, text)
+	if _, ok := errors.AsType[internalFailure](err); ok {
+		return statusInternal
+	}
+	return statusBadInput
+}
+
+// dieBy ends the process by the signal itself, because after a mere exit status
+// of 130 a calling script would go on. Go never dies by a SIGPIPE that is sent.
+func dieBy(sig syscall.Signal) int {
+	if sig != syscall.SIGPIPE {
+		signal.Reset(sig)
+		if syscall.Kill(os.Getpid(), sig) == nil {
+			time.Sleep(time.Second) // another thread may be the one to act on it
+		}
+	}
+	return 128 + int(sig)
+}

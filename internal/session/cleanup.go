@@ -1,0 +1,61 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taskq/taskq/internal/output"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+// cleanups lists the started jobs that have a cleanup command, in start order.
+type cleanups struct {
+	jobs   []*jobfile.Job
+	listed map[int]bool
+	// nextID is past every job's, so that the output can tell cleanups from them.
+	nextID int
+}
+
+func (c *cleanups) note(event output.Event) {
+	c.nextID = max(c.nextID, event.ID+1)
+	if event.Kind != runner.Started || event.Value.Cleanup == "" || c.listed[event.ID] {
+		return
+	}
+	if c.listed == nil {
+		c.listed = map[int]bool{}
+	}
+	c.jobs, c.listed[event.ID] = append(c.jobs, event.Value), true
+}
+
+// cleanUp runs the cleanup commands one at a time, as a run of their own, and
+// adds them to counts. They stay out of the log: there is nothing to resume.
+func (s *session) cleanUp(ctx context.Context, counts runner.Counts) runner.Counts {
+	if len(s.toClean.jobs) == 0 {
+		return counts
+	}
+	execute := func(ctx context.Context, a attempt) runner.Result {
+		a.ID += s.toClean.nextID
+		return s.execute(ctx, a)
+	}
+	observe := func(event output.Event) {
+		event.ID += s.toClean.nextID
+		s.show(event)
+	}
+	run := runner.New(runner.ExecutorFunc[*jobfile.Job](execute), runner.Options[*jobfile.Job]{Limit: 1, Observe: observe})
+	for _, job := range slices.Backward(s.toClean.jobs) {
+		cleanup := &jobfile.Job{
+			Label: job.Title() + " cleanup", Cmd: job.Cleanup, Line: job.Line,
+			Env: job.Env, Dir: job.Dir, Shell: job.Shell, Timeout: job.Timeout, AllowFailure: job.AllowFailure,
+		}
+		// Add refuses only names, needs and a closed runner.
+		_ = run.Add(runner.Task[*jobfile.Job]{Value: cleanup, AllowFailure: job.AllowFailure})
+	}
+	run.Close()
+	own := run.Run(ctx)
+	counts.OK += own.OK
+	counts.Failed += own.Failed
+	counts.Allowed += own.Allowed
+	counts.Cancelled += own.Cancelled
+	return counts
+}

@@ -1,0 +1,62 @@
+package session
+
+import (
+	"context"
+	"iter"
+	"syscall"
+	"time"
+
+	"github.com/taskq/taskq/internal/output"
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/jobfile"
+)
+
+// Config is a run: its jobs, its rules and where it reports.
+type Config struct {
+	// Jobs are known at the start. Stream, if set, is read as the run goes.
+	Jobs   []*jobfile.Job
+	Stream iter.Seq2[jobfile.Job, error]
+
+	// Limit, Spacing, FailFast and MaxFailures are as in runner.Options.
+	Limit       int
+	Spacing     time.Duration
+	FailFast    bool
+	MaxFailures int
+	Grace       time.Duration
+
+	// Output needs only the user's choices: Run fills in the rest.
+	Output    output.Options
+	LogPath   string
+	Resume    bool
+	JUnitPath string
+
+	// Remote, if set, opens the launcher to use in place of local processes.
+	Remote func(Hooks) (Launcher, error)
+}
+
+// Launcher runs commands as proc.Launcher does, here or elsewhere.
+type Launcher interface {
+	Run(ctx context.Context, command proc.Command, streams proc.Streams) proc.Outcome
+	Kill()
+	Close()
+}
+
+// Hooks let a launcher act on the run, from any goroutine.
+type Hooks struct {
+	// Note blocks while the reader of stderr is slow.
+	Note     func(text string)
+	SetLimit func(limit int)
+	// Fail stops the run as a failure of taskq itself.
+	Fail func(error)
+}
+
+// Result is all that went wrong in a run, the weightiest first.
+type Result struct {
+	// Signal ended the run. A closed stdout counts as SIGPIPE.
+	Signal syscall.Signal
+	// Internal is a failure of taskq itself.
+	Internal error
+	// Input is what was wrong with the jobs or the options.
+	Input      error
+	JobsFailed bool
+}

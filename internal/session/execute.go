@@ -1,0 +1,40 @@
+package session
+
+import (
+	"context"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+type attempt = runner.Attempt[*jobfile.Job]
+
+func (s *session) execute(ctx context.Context, a attempt) runner.Result {
+	job := a.Value
+	command := proc.Command{
+		Script: job.Cmd, Argv: job.Argv, Shell: job.Shell, Dir: job.Dir, Env: job.Env, Timeout: job.Timeout,
+		Name: job.Title(), Slot: a.Slot, Attempt: a.Number,
+	}
+	streams := proc.Streams{Lingering: a.Vacate}
+	streams.Stdout, streams.Stderr = s.output.Writers(a.ID)
+	if job.Service {
+		return s.serve(ctx, a, command, streams)
+	}
+	return resultOf(s.launcher.Run(ctx, command, streams))
+}
+
+func resultOf(outcome proc.Outcome) runner.Result {
+	result := runner.Result{Exit: outcome.Exit, Reason: outcome.Reason, Worker: outcome.Worker, Waited: outcome.Waited}
+	switch {
+	case outcome.Ending == proc.TimedOut:
+		result.Status = runner.TimedOut
+	case outcome.Ending == proc.Stopped:
+		result.Status = runner.Cancelled
+	case outcome.Exit != 0:
+		result.Status = runner.Failed
+	default:
+		result.Status = runner.OK
+	}
+	return result
+}

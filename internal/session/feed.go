@@ -1,0 +1,185 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/output"
+	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+// Reading pauses at any of these, which keeps memory flat on an endless stream.
+const (
+	mostReady      = 10_000
+	mostReadyBytes = 16 << 20
+	mostWaiting    = 200_000
+	// refill lets the reader wake once for many jobs rather than for each.
+	refill = 500
+)
+
+// feeder is the state of the goroutine that reads a stream.
+type feeder struct {
+	counts     func() runner.Counts
+	readyBytes atomic.Int64
+	paused     atomic.Bool
+	room       chan struct{}
+
+	mu              sync.Mutex // held while jobs are admitted
+	stopped         bool
+	given, admitted int
+}
+
+// feed gives the runner its jobs. The goroutine that reads a stream is cut off
+// rather than joined, since nothing interrupts a read of stdin.
+func (s *session) feed() (stop func()) {
+	f := &s.feeder
+	f.counts, f.room = s.runner.Counts, make(chan struct{}, 1)
+	done := func() {
+		s.runner.Close()
+		s.output.InputDone()
+	}
+	if s.config.Stream == nil {
+		s.admit(s.config.Jobs, nil)
+		done()
+		return func() {}
+	}
+	over := make(chan struct{})
+	go func() {
+		defer done()
+		for job, err := range s.config.Stream {
+			if err == nil {
+				err = s.refuseIfLocalOnly(&job)
+			}
+			if !s.admit([]*jobfile.Job{&job}, err) || !f.awaitRoom(over) {
+				return
+			}
+		}
+	}()
+	return func() {
+		close(over)
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.stopped = true
+	}
+}
+
+// admit adds jobs, or notes the error that came in their place. It reports
+// whether the run takes more.
+func (s *session) admit(jobs []*jobfile.Job, err error) bool {
+	f := &s.feeder
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stopped {
+		return false
+	}
+	if err == nil {
+		if f.given += len(jobs); s.reports.log != nil {
+			jobs = s.reports.log.Admit(jobs)
+		}
+		f.admitted += len(jobs)
+		err = s.add(jobs)
+	}
+	if err != nil && !errors.Is(err, runner.ErrClosed) {
+		s.refuse(err)
+	}
+	return err == nil
+}
+
+func (s *session) add(jobs []*jobfile.Job) (err error) {
+	tasks := make([]runner.Task[*jobfile.Job], len(jobs))
+	for i, job := range jobs {
+		if tasks[i], err = taskOf(job); err != nil {
+			return err
+		}
+		s.feeder.readyBytes.Add(readySize(job))
+	}
+	return s.runner.Add(tasks...)
+}
+
+func taskOf(job *jobfile.Job) (runner.Task[*jobfile.Job], error) {
+	task := runner.Task[*jobfile.Job]{
+		Value: job, Name: job.Name, Needs: job.Needs, Delay: job.Delay, Times: job.Times,
+		Retries: job.Retries, Backoff: job.Backoff, AllowFailure: job.AllowFailure, Service: job.Service,
+	}
+	if !scheduled(job) {
+		return task, nil
+	}
+	rule, err := schedule.New(schedule.Spec{At: job.At, Delay: job.Delay, Every: job.Every, Cron: job.Cron, TZ: job.TZ})
+	if err != nil {
+		return task, err
+	}
+	first := rule.First(time.Now())
+	if task.At, task.Delay = first, 0; rule.Repeats() {
+		task.Repeat = func(after time.Time) time.Time { return rule.Next(first, after) }
+	}
+	return task, nil
+}
+
+func scheduled(job *jobfile.Job) bool { return job.At != "" || job.Every > 0 || job.Cron != "" }
+
+func (s *session) refuseIfLocalOnly(job *jobfile.Job) error {
+	if s.config.Remote == nil || !job.Service && job.Cleanup == "" {
+		return nil
+	}
+	return hint.Errorf("drop --remote, or start and clean up in a script around the run",
+		"job %q uses service or cleanup, which need a local run", job.Title())
+}
+
+// readySize is what a job counts toward mostReadyBytes until it starts.
+func readySize(job *jobfile.Job) (size int64) {
+	if job.Delay > 0 || len(job.Needs) > 0 || scheduled(job) {
+		return 0
+	}
+	for _, texts := range [...][]string{{job.Cmd, job.Label}, job.Argv, job.Env} {
+		for _, text := range texts {
+			size += int64(len(text))
+		}
+	}
+	return size
+}
+
+func (f *feeder) hasRoom(spare int) bool {
+	counts := f.counts()
+	return counts.Pending+spare < mostReady && counts.Waiting < mostWaiting && f.readyBytes.Load() < mostReadyBytes
+}
+
+func (f *feeder) awaitRoom(over <-chan struct{}) bool {
+	for !f.hasRoom(0) {
+		f.paused.Store(true)
+		if !f.hasRoom(0) { // the last event may have come before paused was set
+			select {
+			case <-f.room:
+			case <-over:
+				return false
+			}
+		}
+		f.paused.Store(false)
+	}
+	return true
+}
+
+func (f *feeder) note(event output.Event) {
+	if event.Kind == runner.Started && event.Attempt == 1 {
+		f.readyBytes.Add(-readySize(event.Value))
+	}
+	if f.paused.Load() && f.hasRoom(refill) {
+		select {
+		case f.room <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (f *feeder) sayWhatWasLeftOut(out *output.Output) {
+	if f.given == 0 {
+		out.Note("no jobs to run")
+	} else if f.admitted < f.given {
+		out.Note(fmt.Sprintf("resumed: %d of %d had already succeeded", f.given-f.admitted, f.given))
+	}
+}

@@ -1,0 +1,60 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+
+	"github.com/taskq/taskq/internal/output"
+	"github.com/taskq/taskq/internal/report"
+)
+
+// reports are the files that a run writes. Either may be nil.
+type reports struct {
+	log   *report.Log
+	junit *report.JUnit
+}
+
+func (s *session) openReports() (ok bool) {
+	var err error
+	if path := s.config.LogPath; path != "" {
+		s.reports.log, err = report.OpenLog(path, s.config.Resume)
+	}
+	if path := s.config.JUnitPath; path != "" && err == nil {
+		s.reports.junit, err = report.NewJUnit(path, cmp.Or(s.config.Output.Path, "taskq"))
+	}
+	if _, io := errors.AsType[*fs.PathError](err); io {
+		s.fail(err)
+	} else if err != nil {
+		s.refuse(err)
+	}
+	return err == nil
+}
+
+func (s *session) log(event output.Event) {
+	if s.reports.log != nil {
+		if err := s.reports.log.Observe(event); err != nil {
+			s.fail(err)
+		}
+	}
+}
+
+func (s *session) show(event output.Event) {
+	tail := s.output.Observe(event)
+	if s.reports.junit != nil {
+		s.reports.junit.Observe(event, []byte(tail))
+	}
+}
+
+func (s *session) closeReports() {
+	var logErr, junitErr error
+	if s.reports.log != nil {
+		logErr = s.reports.log.Close()
+	}
+	if s.reports.junit != nil {
+		junitErr = s.reports.junit.Close(s.output.Mask)
+	}
+	if err := cmp.Or(logErr, junitErr); err != nil {
+		s.fail(err)
+	}
+}

@@ -1,0 +1,87 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/runner"
+)
+
+const (
+	defaultReadyTimeout      = time.Minute
+	firstProbe, slowestProbe = 10 * time.Millisecond, 500 * time.Millisecond
+)
+
+// serve runs a service. Its timeout bounds the wait until it is ready, not its life.
+func (s *session) serve(ctx context.Context, a attempt, command proc.Command, streams proc.Streams) runner.Result {
+	ctx, stop := context.WithCancelCause(ctx)
+	var prober sync.WaitGroup
+	var notReady error
+	probe, limit := command, cmp.Or(command.Timeout, defaultReadyTimeout)
+	probe.Script, probe.Timeout, command.Timeout = a.Value.Ready, 0, 0
+	streams.Started = func() {
+		prober.Go(func() {
+			if notReady = s.awaitReady(ctx, probe, limit); notReady == nil {
+				a.Ready()
+			} else {
+				stop(notReady)
+			}
+		})
+	}
+	result := resultOf(s.launcher.Run(ctx, command, streams))
+	stop(nil)
+	prober.Wait()
+	if errors.Is(notReady, context.DeadlineExceeded) && result.Status == runner.Cancelled {
+		result.Status = runner.TimedOut
+	}
+	return result
+}
+
+func (s *session) awaitReady(ctx context.Context, probe proc.Command, limit time.Duration) error {
+	if probe.Script == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	lastTry := "it never ended"
+	for pause := firstProbe; ; pause = min(pause*3/2, slowestProbe) {
+		var said lastLine
+		switch outcome := s.launcher.Run(ctx, probe, proc.Streams{Stdout: &said}); {
+		case outcome.Ending != proc.Exited:
+		case outcome.Exit == 0:
+			return nil
+		default:
+			lastTry = cmp.Or(string(said), outcome.Reason)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return notReadyError{ctx.Err(), "not ready after " + proc.ShortDuration(limit) + "; the last check: " + lastTry}
+		}
+	}
+}
+
+type notReadyError struct {
+	cause  error
+	reason string
+}
+
+func (e notReadyError) Error() string { return e.reason }
+func (e notReadyError) Unwrap() error { return e.cause }
+
+// lastLine keeps the start of the last line written to it.
+type lastLine []byte
+
+func (l *lastLine) Write(chunk []byte) (int, error) {
+	const longest = 200
+	if text := bytes.TrimSpace(chunk); len(text) > 0 {
+		text = text[bytes.LastIndexByte(text, '\n')+1:]
+		*l = append((*l)[:0], text[:min(len(text), longest)]...)
+	}
+	return len(chunk), nil
+}

@@ -1,0 +1,168 @@
+// Package session carries out one run: it feeds jobs to the runner, gives them
+// to a launcher, passes events to the output and the reports, and answers
+// signals. It knows nothing of flags or input formats.
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"github.com/taskq/taskq/internal/output"
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+type session struct {
+	config   Config
+	runner   *runner.Runner[*jobfile.Job]
+	launcher Launcher
+	output   *output.Output
+	reports  reports
+	feeder   feeder
+
+	// stop ends the jobs; abort ends the cleanup commands too.
+	stop, abort context.CancelCauseFunc
+	// toClean holds the jobs that have started and have a cleanup command.
+	toClean cleanups
+
+	mu     sync.Mutex
+	result Result
+}
+
+// Run returns when every job has ended and everything is reported.
+func Run(config Config) Result {
+	s := &session{config: config}
+	whole, abort := context.WithCancelCause(context.Background())
+	defer abort(nil)
+	jobs, stop := context.WithCancelCause(whole)
+	s.stop, s.abort = stop, abort
+	s.runner = runner.New(runner.ExecutorFunc[*jobfile.Job](s.execute), runner.Options[*jobfile.Job]{
+		Limit: config.Limit, Spacing: config.Spacing, FailFast: config.FailFast, MaxFailures: config.MaxFailures,
+		Observe: s.observe,
+	})
+	s.openOutput()
+
+	var counts runner.Counts
+	if s.open() {
+		stopWatching := s.watchSignals()
+		defer stopWatching()
+		stopFeeding := s.feed()
+		counts = s.runner.Run(jobs)
+		stopFeeding()
+		counts = s.cleanUp(whole, counts)
+		s.launcher.Close()
+	}
+	return s.close(counts)
+}
+
+func (s *session) openOutput() {
+	options := s.config.Output
+	options.Stdout, options.Stderr = os.Stdout, os.Stderr
+	options.Jobfile, options.Jobs = s.config.Stream == nil, s.config.Jobs
+	options.Counts = s.runner.Counts
+	options.OnBroken = func(err error) {
+		if errors.Is(err, syscall.EPIPE) {
+			s.record(func(r *Result) { r.Signal = cmp.Or(r.Signal, syscall.SIGPIPE) })
+			s.stop(errors.New("taskq's output was closed"))
+		} else {
+			s.fail(err)
+		}
+	}
+	s.output = output.New(options)
+}
+
+// open reports whether all that the run needs is there.
+func (s *session) open() bool {
+	for _, job := range s.config.Jobs {
+		if err := s.refuseIfLocalOnly(job); err != nil {
+			s.refuse(err)
+			return false
+		}
+	}
+	launcher, err := s.openLauncher()
+	if err != nil {
+		s.fail(err)
+		return false
+	}
+	if s.launcher = launcher; !s.openReports() {
+		launcher.Close()
+		return false
+	}
+	return true
+}
+
+func (s *session) openLauncher() (Launcher, error) {
+	if s.config.Remote != nil {
+		return s.config.Remote(Hooks{Note: s.output.Note, SetLimit: s.runner.SetLimit, Fail: s.fail})
+	}
+	// A thread that forks keeps its processor until the child has executed, so
+	// spare processors keep the other slots moving.
+	const mostProcessors = 8
+	if want := min(s.config.Limit+2, mostProcessors); want > runtime.GOMAXPROCS(0) && len(s.config.Jobs) != 1 {
+		runtime.GOMAXPROCS(want)
+	}
+	var once sync.Once
+	return proc.NewLauncher(proc.Options{
+		Grace: s.config.Grace,
+		Env:   os.Environ(),
+		OnShortage: func(limit int, reason string) {
+			once.Do(func() { s.output.Warn(fmt.Sprintf("%s: running at most %d jobs at a time", reason, limit)) })
+			s.runner.SetLimit(limit)
+		},
+	})
+}
+
+func (s *session) observe(event output.Event) {
+	// The log comes first: it must not wait for a slow reader.
+	s.log(event)
+	s.show(event)
+	s.toClean.note(event)
+	s.feeder.note(event)
+}
+
+func (s *session) close(counts runner.Counts) Result {
+	s.closeReports()
+	s.record(func(r *Result) { r.JobsFailed = counts.Failed > 0 })
+	result := s.snapshot()
+	if result.Signal != 0 && result.Internal != nil { // the signal would hide it
+		s.output.Warn(result.Internal.Error())
+	}
+	if s.launcher != nil && result == (Result{}) {
+		s.feeder.sayWhatWasLeftOut(s.output)
+	}
+	if err := s.output.Close(counts, result.Signal != syscall.SIGPIPE); err != nil {
+		s.fail(err)
+	}
+	return s.snapshot()
+}
+
+// fail stops the run because taskq itself cannot go on.
+func (s *session) fail(err error) {
+	s.record(func(r *Result) {
+		if r.Internal == nil {
+			r.Internal = err
+		}
+	})
+	s.stop(errors.New("taskq could not go on"))
+}
+
+func (s *session) refuse(err error) { s.record(func(r *Result) { r.Input = err }) }
+
+func (s *session) record(change func(*Result)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.result)
+}
+
+func (s *session) snapshot() Result {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.result
+}
