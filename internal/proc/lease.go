@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -75,21 +76,36 @@ func systemClock() time.Duration {
 }
 
 // watchLease is the watchdog's main function. It reads deadlines until its
-// stdin ends, and kills the groups in the table whenever one passes.
+// stdin ends, and kills the groups in the table while the latest is past.
 func watchLease() {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	table := os.NewFile(tableDescriptor, "groups")
-	expiry := time.AfterFunc(math.MaxInt64, func() {
-		// By offset: the file's own position is the guardian's.
-		rows, _ := io.ReadAll(io.NewSectionReader(table, 0, math.MaxInt64))
-		for row := range strings.FieldsSeq(string(rows)) {
-			if group, err := strconv.Atoi(row); err == nil {
-				signalGroup(group, syscall.SIGKILL)
+	var deadline atomic.Int64
+	expiry := time.NewTimer(math.MaxInt64)
+	go func() { // ends with the process
+		for range expiry.C {
+			if left := time.Duration(deadline.Load()) - systemClock(); left > 0 {
+				expiry.Reset(left)
+				continue
 			}
+			killListed(table)
+			// Again and again: a thawed taskq may start a command before it knows.
+			expiry.Reset(closeCall)
 		}
-	})
-	var deadline time.Duration
-	for binary.Read(os.Stdin, binary.BigEndian, &deadline) == nil {
-		expiry.Reset(deadline - systemClock())
+	}()
+	var next int64
+	for binary.Read(os.Stdin, binary.BigEndian, &next) == nil {
+		deadline.Store(next)
+		expiry.Reset(0)
+	}
+}
+
+func killListed(table *os.File) {
+	// By offset: the file's own position is the guardian's.
+	rows, _ := io.ReadAll(io.NewSectionReader(table, 0, math.MaxInt64))
+	for row := range strings.FieldsSeq(string(rows)) {
+		if group, err := strconv.Atoi(row); err == nil {
+			signalGroup(group, syscall.SIGKILL)
+		}
 	}
 }

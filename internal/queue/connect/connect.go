@@ -1,0 +1,76 @@
+// Package connect opens the store that an address names. It knows nothing of
+// what is done with it.
+package connect
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/filestore"
+	"github.com/taskq/taskq/internal/queue/redisstore"
+)
+
+// Connection is an open queue.
+type Connection struct {
+	queue.Queue
+	// Address is safe to show, and means the same in any directory.
+	Address string
+	Pool    string
+	// Local is set for a file, whose workers share the submitter's file system.
+	Local bool
+}
+
+// Open opens a URL or a file. An empty address means the user's own file.
+func Open(ctx context.Context, address, pool string) (c Connection, err error) {
+	const poolCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	if pool == "" || len(pool) > 100 || strings.Trim(pool, poolCharacters) != "" {
+		return c, queue.Refuse(hint.Errorf("use up to 100 letters, digits, dots, dashes and underscores", "%q cannot name a pool", pool))
+	}
+	c.Pool = pool
+	if strings.Contains(address, "://") {
+		address = strings.TrimSpace(address)
+		c.Address = redisstore.WithoutPasswords(address)
+		c.Store, err = redisstore.Open(ctx, address, pool)
+		return c, err
+	}
+	if c.Address, err = filePath(address); err != nil {
+		return c, queue.Refuse(err)
+	}
+	c.Local = true
+	c.Store, err = filestore.Open(ctx, c.Address, pool)
+	return c, err
+}
+
+func filePath(address string) (string, error) {
+	if looksLikeServer(address) {
+		return "", hint.Errorf("write redis://host:port for a server, or begin with ./ for a file", "the queue address is neither a URL nor clearly a file")
+	}
+	if address != "" {
+		return filepath.Abs(address)
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", hint.Errorf("name one with --queue or TASKQ_QUEUE", "there is no place for the queue's file: %w", err)
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "taskq", "queue.db"), nil
+}
+
+func looksLikeServer(address string) bool {
+	scheme, _, _ := strings.Cut(address, ":/")
+	if scheme != address && !strings.Contains(scheme, "/") {
+		return true
+	}
+	_, port, _ := net.SplitHostPort(address[strings.LastIndex(address, "@")+1:])
+	_, err := strconv.Atoi(port)
+	return err == nil && !strings.Contains(address, "/")
+}

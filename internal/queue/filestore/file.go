@@ -1,0 +1,190 @@
+// Package filestore keeps a queue in a bbolt file that several processes use at
+// once. It knows nothing of the queue's rules.
+//
+// A bbolt writer locks out even readers for as long as it has the file open, so
+// every step opens and closes it.
+package filestore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/queue"
+)
+
+const (
+	lockPatience = 30 * time.Second
+	// The bucket that marks the file as ours, and its one key.
+	markBucket, formatKey = "taskq", "format"
+)
+
+var errForeign = errors.New("it is not a taskq queue")
+
+// Store is a queue.Store.
+type Store struct {
+	path, pool string
+	// turn spares this process's goroutines from polling for the file's lock.
+	turn sync.Mutex
+}
+
+// Open checks the file at path, or creates it, private to its owner.
+func Open(ctx context.Context, path, poolName string) (*Store, error) {
+	s := &Store{path: path, pool: poolName}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = create(path)
+	case err == nil && !info.Mode().IsRegular():
+		err = errors.New("it is not a file")
+	case err == nil && info.Size() == 0: // as mktemp leaves it
+		err = errors.Join(os.Chmod(path, 0o600), initialise(path))
+	}
+	if err != nil {
+		return nil, s.unusable(err)
+	}
+	// Reading comes first, because bbolt may write to a file as it opens it.
+	return s, s.view(ctx, func(*pool) error { return nil })
+}
+
+// create gives the file its name only when it is whole.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".taskq-new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(file.Close(), initialise(file.Name())); err != nil {
+		return err
+	}
+	if err := os.Link(file.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func initialise(path string) error {
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockPatience})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Update(func(tx *bbolt.Tx) error {
+		mark, err := tx.CreateBucketIfNotExists([]byte(markBucket))
+		if err != nil {
+			return err
+		}
+		return mark.Put([]byte(formatKey), []byte(strconv.Itoa(queue.Format)))
+	})
+}
+
+func (s *Store) unusable(err error) error {
+	return hint.Errorf("name another file with --queue, or move this one away to start an empty queue", "%w at %s: %w", queue.ErrUnusable, s.path, err)
+}
+
+func (s *Store) view(ctx context.Context, step func(*pool) error) error {
+	return s.transact(ctx, false, step)
+}
+
+func (s *Store) update(ctx context.Context, step func(*pool) error) error {
+	return s.transact(ctx, true, step)
+}
+
+func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error) (err error) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	file, err := s.lock(ctx, write)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// bbolt panics on a damaged page, and faults on one past the end of the file.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if damage := recover(); damage != nil {
+			err = s.unusable(fmt.Errorf("the file is damaged: %v", damage))
+		}
+	}()
+	db, err := bbolt.Open(s.path, 0o600, &bbolt.Options{
+		ReadOnly: !write,
+		OpenFile: func(string, int, os.FileMode) (*os.File, error) { return file, nil },
+	})
+	if err != nil {
+		return s.unusable(fmt.Errorf("%w, or is damaged: %w", errForeign, err))
+	}
+	defer db.Close()
+	tx, err := db.Begin(write)
+	if err != nil {
+		return s.unusable(err)
+	}
+	defer func() { _ = tx.Rollback() }() // its only error is that the commit came first
+	if err := s.checkFormat(tx); err != nil {
+		return err
+	}
+	p := &pool{tx: tx, name: s.pool, puts: map[table]map[string][]byte{}}
+	if err := errors.Join(step(p), p.flush()); err != nil || !p.changed {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return hint.Errorf("check the space on its disk", "cannot write the queue at %s: %w", s.path, err)
+	}
+	return nil
+}
+
+func (s *Store) checkFormat(tx *bbolt.Tx) error {
+	mark := tx.Bucket([]byte(markBucket))
+	if mark == nil {
+		return s.unusable(errForeign)
+	}
+	text := string(mark.Get([]byte(formatKey)))
+	if format, err := strconv.Atoi(text); err != nil || format > queue.Format {
+		return queue.NewerFormat(s.path, text)
+	}
+	return nil
+}
+
+// lock takes bbolt's lock ahead of it: bbolt would try only every 50 ms.
+func (s *Store) lock(ctx context.Context, write bool) (*os.File, error) {
+	mode, kind := os.O_RDONLY, syscall.LOCK_SH
+	if write {
+		mode, kind = os.O_RDWR, syscall.LOCK_EX
+	}
+	file, err := os.OpenFile(s.path, mode, 0)
+	if err != nil {
+		return nil, s.unusable(err)
+	}
+	for began := time.Now(); ; time.Sleep(min(500*time.Microsecond+time.Since(began)/100, 10*time.Millisecond)) {
+		err := syscall.Flock(int(file.Fd()), kind|syscall.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil || time.Since(began) > lockPatience {
+			file.Close()
+			return nil, hint.Errorf("a stopped taskq may be holding it: resume or end that one", "cannot lock the queue at %s: %w", s.path, err)
+		}
+	}
+}
+
+// Close implements queue.Store. The file is open only during a step.
+func (s *Store) Close() error { return nil }
+
+// Now implements queue.Store.
+func (s *Store) Now() time.Time { return time.Now().Round(0) }

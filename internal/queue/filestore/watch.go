@@ -1,0 +1,45 @@
+package filestore
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/taskq/taskq/internal/queue"
+)
+
+const lookEvery = 40 * time.Millisecond
+
+// Watch implements queue.Store. Every commit rewrites one of the file's first
+// two pages, and looking at them needs no lock. The modification time would be
+// too coarse.
+func (s *Store) Watch(_ context.Context, heard func(queue.Topic, string), _ ...queue.Topic) (stop func(), err error) {
+	file, err := os.Open(s.path)
+	if err != nil {
+		return nil, s.unusable(err)
+	}
+	last, current := make([]byte, 2*os.Getpagesize()), make([]byte, 2*os.Getpagesize())
+	_, _ = file.ReadAt(last, 0) // a file that cannot be read fails the next step
+	stopped := make(chan struct{})
+	var looker sync.WaitGroup
+	looker.Go(func() {
+		for ticks := time.Tick(lookEvery); ; {
+			select {
+			case <-stopped:
+				return
+			case <-ticks:
+			}
+			if _, _ = file.ReadAt(current, 0); !bytes.Equal(last, current) {
+				last, current = current, last
+				heard("", "")
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		looker.Wait()
+		file.Close()
+	}, nil
+}

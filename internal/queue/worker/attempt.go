@@ -1,0 +1,119 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/runner"
+)
+
+const onFailureTimeout = time.Minute
+
+var errCancelled = errors.New("cancelled")
+
+// attempt is a claimed job.
+type attempt struct {
+	claimed *queue.Record
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+}
+
+// execute runs an attempt and reports it. The result that counts is the store's.
+func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runner.Result {
+	a := slot.Value
+	defer func() {
+		a.stop(nil)
+		slot.Vacate()
+		w.mu.Lock()
+		delete(w.attempts, a.claimed.Ticket)
+		w.mu.Unlock()
+		w.ready.Ring()
+	}()
+	if w.options.Verbose {
+		w.logf("%q: started", a.claimed.Name)
+	}
+	output := newOutput(w, a.claimed)
+	outcome := w.launcher.Run(a.ctx, command(a.claimed, slot.Slot), output.streams())
+	latest, rest := output.close()
+	w.report(latest, rest, outcome, context.Cause(a.ctx))
+	return runner.Result{Status: runner.OK}
+}
+
+func command(r *queue.Record, slot int) proc.Command {
+	c := proc.Command{
+		Script: string(r.Spec.Cmd), Argv: queue.Convert[string](r.Spec.Argv), Env: queue.Convert[string](r.Spec.Env),
+		Shell: string(r.Spec.Shell), Dir: string(r.Spec.Dir), Timeout: r.Spec.Timeout,
+		Name: string(r.Name), Slot: slot, Attempt: r.Failures + r.Losses + 1,
+	}
+	if remote := r.Spec.Remote; remote != nil {
+		c.Name, c.Attempt = string(remote.Name), remote.Attempt+r.Losses
+	}
+	return c
+}
+
+func resultOf(outcome proc.Outcome) queue.Result {
+	result := queue.Result{Status: runner.OK, Exit: outcome.Exit, Reason: queue.Text(outcome.Reason)}
+	switch {
+	case outcome.Ending == proc.TimedOut:
+		result.Status = runner.TimedOut
+	case outcome.Ending == proc.Stopped:
+		result.Status, result.Reason = runner.Cancelled, "cancelled"
+	case outcome.Reason != "":
+		result.Status = runner.Failed
+	}
+	return result
+}
+
+// report keeps trying through an outage. stopped is why the attempt was told to stop.
+func (w *Worker) report(claimed *queue.Record, output []queue.Chunk, outcome proc.Outcome, stopped error) {
+	result := resultOf(outcome)
+	shutdown := errors.Is(stopped, errShutdown)
+	giveBack := outcome.Ending == proc.Stopped && !errors.Is(stopped, errCancelled)
+	var after *queue.Record
+	err := queue.Persist(w.patience, func() (err error) {
+		switch {
+		case giveBack && outcome.Exit < 0: // it never started
+			return w.queue.Release(w.patience, []*queue.Record{claimed})
+		case giveBack:
+			after, err = w.queue.GiveBack(w.patience, claimed, output, !shutdown)
+		default:
+			after, err = w.queue.Finish(w.patience, claimed, output, result)
+		}
+		return err
+	})
+	switch {
+	case !w.check(err):
+		w.logf("%q: its result was not recorded: %v", claimed.Name, err)
+	case giveBack && shutdown:
+		w.logf("%q: stopped and handed back", claimed.Name)
+	case giveBack:
+		w.logf("%q: stopped, because %v", claimed.Name, errLapsed)
+	case result.Status != runner.OK:
+		w.logf("%q: %s", claimed.Name, result.Reason)
+	case w.options.Verbose:
+		w.logf("%q: ok", claimed.Name)
+	}
+	if after != nil && after.Last != nil && !after.Last.Ended.Before(claimed.Started) {
+		w.onFailure(after)
+	}
+}
+
+// onFailure runs the user's command if the job's last attempt failed its run.
+// A remote job's failures are its submitter's business.
+func (w *Worker) onFailure(r *queue.Record) {
+	if w.options.OnFailure == "" || !r.Last.Failed() || r.Failures > 0 || r.Spec.AllowFailure || r.Spec.Remote != nil {
+		return
+	}
+	outcome := w.launcher.Run(w.stopping, proc.Command{
+		Script: w.options.OnFailure, Name: string(r.Name), Attempt: 1, Timeout: onFailureTimeout,
+		Env: []string{"TASKQ_STATUS=" + string(r.Last.Status), "TASKQ_EXIT=" + strconv.Itoa(r.Last.Exit), "TASKQ_REASON=" + string(r.Last.Reason)},
+	}, proc.Streams{Stdout: os.Stdout, Stderr: os.Stderr})
+	if outcome.Reason != "" {
+		w.logf("%q: the --on-failure command: %s", r.Name, outcome.Reason)
+	}
+}

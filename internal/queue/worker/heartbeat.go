@@ -1,0 +1,105 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"syscall"
+	"time"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/queue"
+)
+
+// DefaultLease gives a heartbeat every second, kills the worker's jobs 8 s after
+// the last one that was answered, and lets others have them at 12 s.
+const DefaultLease = 12 * time.Second
+
+var errLapsed = errors.New("the lease ran out")
+
+// term is an unbroken stretch of the lease. A job starts only in the term in
+// which it was taken, since in between it may have been given to another.
+type term struct {
+	ctx      context.Context
+	end      context.CancelCauseFunc
+	deadline time.Time
+}
+
+// over asks both clocks, since the monotonic one may stand still in a suspend.
+func (t term) over() bool {
+	now := time.Now()
+	return !now.Before(t.deadline) || !now.Round(0).Before(t.deadline)
+}
+
+func (w *Worker) beatEvery() time.Duration { return min(time.Second, w.options.Lease/12) }
+
+func (w *Worker) heartbeat(ctx context.Context) {
+	// After an outage every worker looks dead. The live ones get time to show
+	// that they are not, and to report what they finished meanwhile.
+	const beatsBeforeReclaiming = 2
+	unbroken := beatsBeforeReclaiming
+	for {
+		sent, pause := time.Now(), w.beatEvery()
+		pulse, err := w.beat(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case w.check(err):
+			if unbroken++; unbroken == 1 {
+				w.logf("the queue is back")
+			}
+			w.extend(sent)
+			pulse.Dead = pulse.Dead && unbroken > beatsBeforeReclaiming
+			w.answer(pulse)
+		default:
+			if unbroken > 0 && !errors.Is(err, queue.ErrUnusable) {
+				w.logf("%v; trying again", err)
+			}
+			unbroken, pause = 0, pause/5
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause - time.Since(sent)):
+		}
+	}
+}
+
+func (w *Worker) beat(ctx context.Context) (queue.Pulse, error) {
+	ctx, cancel := context.WithTimeout(ctx, max(time.Second, w.options.Lease/6))
+	defer cancel()
+	w.mu.Lock()
+	self := queue.Worker{Name: w.name, Slots: w.slots, Running: len(w.attempts), Lease: w.options.Lease, Started: w.started, Seen: w.queue.Now()}
+	w.mu.Unlock()
+	return w.queue.Beat(ctx, self)
+}
+
+// extend counts from when the heartbeat was sent, so that the jobs are dead a
+// third of the lease before the store, which counts from its arrival, gives them away.
+func (w *Worker) extend(sent time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.term.over() {
+		if w.term.end != nil {
+			w.term.end(errors.Join(errLapsed, proc.SignalError{Signal: syscall.SIGKILL}))
+		}
+		w.term.ctx, w.term.end = context.WithCancelCause(w.stopping)
+		w.ready.Ring()
+	}
+	w.term.deadline = sent.Add(w.options.Lease * 2 / 3)
+	w.launcher.Extend(w.term.deadline)
+}
+
+func (w *Worker) answer(pulse queue.Pulse) {
+	if pulse.Waiting || w.options.Drain {
+		w.ready.Ring()
+	}
+	if pulse.Holding || w.running() > 0 {
+		w.held.Ring()
+	}
+	if !pulse.Next.IsZero() && pulse.Next.Sub(w.queue.Now()) < 2*w.beatEvery() {
+		w.due.Ring()
+	}
+	if pulse.Dead {
+		w.dead.Ring()
+	}
+}

@@ -1,0 +1,166 @@
+package worker
+
+import (
+	"sync"
+	"time"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/queue"
+)
+
+const (
+	chunkSize = 64 << 10
+	// A remote job's output is sent when there is this much, and its writes
+	// wait until that is done.
+	batchSize = 256 << 10
+	// How long output is gathered: briefly for a reader who is known to be there.
+	remoteDelay, storedDelay = 10 * time.Millisecond, 100 * time.Millisecond
+)
+
+// output carries one attempt's output to the store. A remote job waits for its
+// reader. Any other never waits, even in an outage, and loses what is over the cap.
+type output struct {
+	worker *Worker
+	remote bool
+	// record is the latest that the sender has seen.
+	record  *queue.Record
+	sender  sync.WaitGroup
+	more    queue.Bell
+	full    queue.Bell
+	closing chan struct{}
+
+	mu       sync.Mutex
+	room     sync.Cond
+	pending  []queue.Chunk
+	size     int // of pending
+	end      int64
+	started  bool // the sender
+	unwanted bool
+}
+
+func newOutput(w *Worker, claimed *queue.Record) *output {
+	o := &output{worker: w, record: claimed, remote: claimed.Spec.Remote != nil, end: claimed.OutputEnd}
+	o.room.L = &o.mu
+	return o
+}
+
+func (o *output) streams() proc.Streams {
+	if o.remote && o.record.Spec.Remote.OnePipe {
+		return proc.Streams{Stdout: stream{o, false}}
+	}
+	return proc.Streams{Stdout: stream{o, false}, Stderr: stream{o, true}}
+}
+
+type stream struct {
+	*output
+	stderr bool
+}
+
+func (s stream) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.started {
+		s.started, s.more, s.full, s.closing = true, queue.NewBell(), queue.NewBell(), make(chan struct{})
+		s.sender.Go(s.send)
+	}
+	for s.remote && s.size >= batchSize && !s.unwanted {
+		s.full.Ring()
+		s.room.Wait()
+	}
+	if s.unwanted || len(data) == 0 {
+		return len(data), nil
+	}
+	if n := len(s.pending); n == 0 || s.pending[n-1].Stderr != s.stderr || len(s.pending[n-1].Data)+len(data) > chunkSize {
+		s.pending = append(s.pending, queue.Chunk{Stderr: s.stderr})
+	}
+	s.size, s.end = s.size+len(data), s.end+int64(len(data))
+	last := &s.pending[len(s.pending)-1]
+	last.Data, last.End = append(last.Data, data...), s.end
+	for !s.remote && s.size-len(s.pending[0].Data) >= queue.OutputCap {
+		s.size, s.pending = s.size-len(s.pending[0].Data), s.pending[1:]
+	}
+	s.more.Ring()
+	return len(data), nil
+}
+
+func (o *output) takePending() []queue.Chunk {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	chunks := o.pending
+	o.pending, o.size = nil, 0
+	o.room.Broadcast()
+	return chunks
+}
+
+// close returns what is still unsent, to go with the result.
+func (o *output) close() (latest *queue.Record, rest []queue.Chunk) {
+	if o.started {
+		close(o.closing)
+		o.sender.Wait()
+	}
+	return o.record, o.takePending()
+}
+
+func (o *output) send() {
+	delay := storedDelay
+	if o.remote {
+		delay = remoteDelay
+	}
+	for {
+		select {
+		case <-o.closing:
+			return
+		case <-o.more:
+		}
+		select {
+		case <-o.closing:
+			return
+		case <-o.full:
+		case <-time.After(delay):
+		}
+		if !o.awaitReader() || !o.store(o.takePending()) {
+			o.mu.Lock()
+			o.unwanted = true
+			o.room.Broadcast()
+			o.mu.Unlock()
+			return
+		}
+	}
+}
+
+func (o *output) store(chunks []queue.Chunk) bool {
+	w := o.worker
+	return len(chunks) == 0 || w.check(queue.Persist(w.patience, func() error {
+		after, err := w.queue.Write(w.patience, o.record, chunks)
+		if err == nil {
+			o.record = after
+		}
+		return err
+	}))
+}
+
+// awaitReader keeps a remote job's unread output near the cap. It reports false
+// if no more is wanted.
+func (o *output) awaitReader() bool {
+	w := o.worker
+	for pause := 500 * time.Microsecond; o.remote; pause = min(2*pause, 250*time.Millisecond) {
+		unread := o.record.OutputEnd - o.record.OutputStart
+		if unread < queue.OutputCap {
+			break
+		}
+		select {
+		case <-w.stopping.Done():
+			// A job that has exited leaves less than this in its pipes. One that
+			// writes more is being stopped, and will run again.
+			return unread < 4*queue.OutputCap
+		case <-time.After(pause):
+		}
+		if found, err := w.queue.Get(w.patience, string(o.record.Name)); err == nil {
+			if !found[0].SameAttempt(o.record) {
+				return false
+			}
+			o.record = found[0]
+		}
+	}
+	return true
+}

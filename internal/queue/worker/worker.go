@@ -1,0 +1,190 @@
+// Package worker takes jobs from a queue and runs single attempts of them. It
+// knows nothing of which store it talks to, of flags or of the terminal.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/runner"
+)
+
+// Options configure a Worker.
+type Options struct {
+	// Slots is the most jobs that run at a time. Zero is no limit.
+	Slots int
+	// Lease is how long after its last heartbeat a worker counts as dead.
+	Lease time.Duration
+	// Grace is how long jobs get to finish at shutdown, and then to stop.
+	Grace time.Duration
+	// Drain ends the worker once no one-off job is left.
+	Drain bool
+	// OnFailure is a command to run when a job has failed and is not retried.
+	OnFailure string
+	// Env is the environment of every job.
+	Env []string
+	// Log gets a line for each thing worth telling. It must not block.
+	Log func(line string)
+	// Verbose adds a line for each start and each success.
+	Verbose bool
+}
+
+// Worker is one member of a pool.
+type Worker struct {
+	queue    queue.Queue
+	options  Options
+	name     string
+	started  time.Time
+	launcher *proc.Launcher
+	runner   *runner.Runner[*attempt]
+
+	// Each bell asks for a look at one thing.
+	ready, due, held, dead queue.Bell
+	// stopping ends when running jobs are to be stopped and handed back, and
+	// patience when the store is no longer waited for.
+	stopping, patience context.Context
+	stopJobs           context.CancelCauseFunc
+	giveUp             context.CancelCauseFunc
+	hooks              sync.WaitGroup
+
+	mu       sync.Mutex
+	slots    int
+	attempts map[string]*attempt // by ticket, from the claim until the report
+	term     term
+}
+
+var errShutdown = errors.New("the worker is shutting down")
+
+// New returns a worker. Call Run once.
+func New(q queue.Queue, options Options) (*Worker, error) {
+	host, _ := os.Hostname() // the name is unique without it
+	w := &Worker{
+		queue: q, options: options, slots: options.Slots, started: q.Now(),
+		name:  fmt.Sprintf("%s-%d-%s", host, os.Getpid(), queue.NewID()[9:]),
+		ready: queue.NewBell(), due: queue.NewBell(), held: queue.NewBell(), dead: queue.NewBell(),
+		attempts: map[string]*attempt{},
+	}
+	w.patience, w.giveUp = context.WithCancelCause(context.Background())
+	w.stopping, w.stopJobs = context.WithCancelCause(w.patience)
+	w.runner = runner.New(runner.ExecutorFunc[*attempt](w.execute), runner.Options[*attempt]{Limit: options.Slots, Observe: func(runner.Event[*attempt]) {}})
+	var err error
+	w.launcher, err = proc.NewLauncher(proc.Options{
+		Grace: options.Grace, Env: append(options.Env, "TASKQ_WORKER="+w.name), Leased: true, OnShortage: w.lowerSlots,
+	})
+	return w, err
+}
+
+// Name is unique in the pool.
+func (w *Worker) Name() string { return w.name }
+
+func (w *Worker) logf(format string, args ...any) { w.options.Log(fmt.Sprintf(format, args...)) }
+
+func (w *Worker) lowerSlots(limit int, reason string) {
+	w.logf("running at most %d jobs at a time: %s", limit, reason)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.slots = limit
+}
+
+// Run works until ctx ends, the queue is drained or the store proves unusable.
+// Then it takes nothing new, gives running jobs the grace, stops them and hands
+// them back.
+func (w *Worker) Run(ctx context.Context) error {
+	defer w.launcher.Close()
+	defer w.giveUp(nil)
+	topics := []queue.Topic{queue.TopicReady, queue.TopicDue, queue.TopicStop}
+	if w.options.Drain {
+		topics = append(topics, queue.TopicFinished)
+	}
+	stopWatching, err := w.queue.Watch(w.patience, w.hear, topics...)
+	if err != nil {
+		return err
+	}
+	defer stopWatching()
+
+	background, stopBackground := context.WithCancel(w.patience)
+	idle := make(chan struct{})
+	var loops sync.WaitGroup
+	loops.Go(func() { w.heartbeat(background) })
+	loops.Go(func() { w.schedule(background) })
+	loops.Go(func() { w.claim(background, ctx.Done()) })
+	loops.Go(func() { w.shutDown(ctx, idle) })
+	w.runner.Run(context.Background())
+	close(idle)
+	stopBackground()
+	loops.Wait()
+	w.leave()
+	w.hooks.Wait()
+	if err := context.Cause(w.patience); !errors.Is(err, errShutdown) {
+		return err
+	}
+	return nil
+}
+
+// Kill cuts a shutdown short: jobs end at once, and are handed back.
+func (w *Worker) Kill() {
+	w.stopJobs(errShutdown)
+	w.launcher.Kill()
+}
+
+func (w *Worker) hear(topic queue.Topic, _ string) {
+	anything := topic == ""
+	if anything || topic == queue.TopicReady || topic == queue.TopicFinished {
+		w.ready.Ring()
+	}
+	if anything || topic == queue.TopicDue {
+		w.due.Ring()
+	}
+	if anything || topic == queue.TopicStop {
+		w.held.Ring()
+	}
+}
+
+func (w *Worker) shutDown(ctx context.Context, idle <-chan struct{}) {
+	busyAfter := func(wait time.Duration) bool {
+		select {
+		case <-time.After(wait):
+			return true
+		case <-idle:
+			return false
+		}
+	}
+	select {
+	case <-ctx.Done():
+	case <-idle:
+		return
+	}
+	if busyAfter(w.options.Grace) {
+		w.stopJobs(errShutdown)
+		// What cannot be reported by then is reclaimed when the lease ends.
+		if busyAfter(w.options.Grace + leaveWithin) {
+			w.giveUp(errShutdown)
+		}
+	}
+}
+
+const leaveWithin = 3 * time.Second
+
+// leave ends the lease, and so frees anything that the worker still holds.
+func (w *Worker) leave() {
+	ctx, cancel := context.WithTimeout(w.patience, leaveWithin)
+	defer cancel()
+	if _, err := w.queue.Beat(ctx, queue.Worker{Name: w.name}); err == nil {
+		w.reclaim(ctx)
+	}
+}
+
+// check reports whether a step worked. If not, the next heartbeat asks for it
+// again, and tells of any outage.
+func (w *Worker) check(err error) bool {
+	if errors.Is(err, queue.ErrUnusable) {
+		w.giveUp(err)
+	}
+	return err == nil
+}
