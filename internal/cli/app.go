@@ -18,6 +18,9 @@ func commands() []*cli.Command {
 		runCommand(),
 		checkCommand(),
 		schemaCommand(),
+		reportCommand(),
+		completionCommand(),
+		manualCommand(),
 	}
 }
 
@@ -36,6 +39,7 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:      "taskq",
 		HelpName:  "taskq",
+		Version:   version(),
 		Usage:     "run shell jobs concurrently",
 		UsageText: "taskq COMMAND [flags] [operands]",
 		Description: `Examples:

@@ -1,0 +1,52 @@
+package manual
+
+import (
+	"fmt"
+	"strings"
+)
+
+// fishHead looks only at the second word: an operand may be named like a command.
+const fishHead = `# fish completion for taskq
+
+function __taskq_command_is
+    set -l words (commandline -opc)
+    test "$words[2]" = "$argv[1]"
+end
+
+complete -c taskq -f
+complete -c taskq -l help -d 'show the flags and examples'
+complete -c taskq -n __taskq_command_is -l version -d 'name this build'
+`
+
+// Fish returns the completion script for fish.
+func Fish(commands []Command) string {
+	escape := strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace
+	var script strings.Builder
+	script.WriteString(fishHead)
+	for _, c := range commands {
+		fmt.Fprintf(&script, "\ncomplete -c taskq -n __taskq_command_is -a %s -d '%s'\n", c.Name, escape(c.Summary))
+		within := "complete -c taskq -n '__taskq_command_is " + c.Name + "'"
+		fmt.Fprintf(&script, "%s %s\n", within, c.Operands.forFish())
+		for _, f := range c.Flags {
+			fmt.Fprintf(&script, "%s -l %s -d '%s'", within, f.Long, escape(f.Usage))
+			if f.Short != "" {
+				script.WriteString(" -s " + f.Short)
+			}
+			if f.Placeholder != "" {
+				script.WriteString(" -r " + f.Values.forFish())
+			}
+			script.WriteString("\n")
+		}
+	}
+	return script.String()
+}
+
+func (v Values) forFish() string {
+	switch {
+	case v.Files:
+		return "-F"
+	case v.Program:
+		return "-F -a '(__fish_complete_command)'"
+	}
+	return "-f -a '" + strings.Join(v.Words, " ") + "'"
+}

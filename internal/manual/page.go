@@ -1,0 +1,137 @@
+package manual
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+const pageHead = `.TH TASKQ 1 "" "taskq %s" "User Commands"
+.nh
+.ad l
+.SH NAME
+taskq \- run shell jobs concurrently
+.SH SYNOPSIS
+.B taskq
+.I command
+[flags] [operands]
+.br
+.B taskq \-\-version
+.SH DESCRIPTION
+.B taskq
+runs shell commands from a jobfile, a pipe or its arguments, a bounded number at a time.
+Jobs can wait for a time or for each other, be retried, repeat on a schedule,
+and run on workers that share a queue.
+.SH COMMANDS
+`
+
+const pageFoot = `.SH EXIT STATUS
+.TP
+.B 0
+Every job succeeded, or was allowed to fail.
+.TP
+.B 1
+A job failed, timed out or was skipped for that.
+.TP
+.B 2
+Bad flags or bad input.
+.TP
+.B 3
+taskq could not write its output, log or report, or reach the queue.
+.PP
+After INT, TERM, HUP or a closed stdout, taskq stops its jobs and ends so that a shell sees 128 plus the signal's number.
+.SH ENVIRONMENT
+.TP
+.B TASKQ_JOBS
+The default for \fB\-j\fR.
+.TP
+.B TASKQ_QUEUE
+The default for \fB\-\-queue\fR.
+.TP
+.BR NO_COLOR ", " FORCE_COLOR
+Turn colour off or on, unless \fB\-\-color\fR decides.
+.TP
+.B TMPDIR
+Where output that has to wait is kept.
+.TP
+.BR TASKQ_JOB_NAME ", " TASKQ_SLOT ", " TASKQ_ATTEMPT
+Set for each job.
+.SH SEE ALSO
+.BR xargs (1),
+.BR make (1),
+.BR sh (1)
+.PP
+The jobfile reference and the other guides are installed in
+.IR share/doc/taskq .
+`
+
+// Page returns the man page, as roff.
+func Page(version string, commands []Command) string {
+	var page strings.Builder
+	fmt.Fprintf(&page, pageHead, roff(version))
+	described := map[string]describedFlag{}
+	for _, c := range commands {
+		fmt.Fprintf(&page, ".SS %s: %s\n.nf\n%s\n.fi\n", roff(c.Name), roff(c.Summary), roffLines(c.Synopsis))
+		writeDescription(&page, c.Description)
+		writeFlags(&page, c, described)
+	}
+	return page.String() + pageFoot
+}
+
+func writeDescription(page *strings.Builder, text string) {
+	page.WriteString(".PP\n")
+	for line := range strings.SplitSeq(text, "\n") {
+		switch {
+		case line == "":
+			page.WriteString(".PP\n")
+		case line[0] == ' ':
+			fmt.Fprintf(page, ".nf\n%s\n.fi\n", roffLines(line))
+		default:
+			fmt.Fprintln(page, roffLines(line))
+		}
+	}
+}
+
+type describedFlag struct {
+	Flag
+	command string
+}
+
+// writeFlags only names the flags that an earlier command has described.
+func writeFlags(page *strings.Builder, c Command, described map[string]describedFlag) {
+	var owners []string
+	shared := map[string][]string{}
+	for _, f := range c.Flags {
+		if earlier := described[f.Long]; reflect.DeepEqual(earlier.Flag, f) {
+			if shared[earlier.command] == nil {
+				owners = append(owners, earlier.command)
+			}
+			shared[earlier.command] = append(shared[earlier.command], "--"+f.Long)
+			continue
+		}
+		described[f.Long] = describedFlag{f, c.Name}
+		fmt.Fprintf(page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(strings.Join(f.spellings(), ", ")), roff(f.Placeholder), roffLines(f.Usage))
+	}
+	for _, owner := range owners {
+		fmt.Fprintf(page, ".PP\nAs for \\fB%s\\fR: %s.\n", roff(owner), roff(strings.Join(shared[owner], ", ")))
+	}
+}
+
+// roff keeps text as it is typed, so that an example can be pasted.
+func roff(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch i := strings.IndexRune("\\-'`\"~^", r); {
+		case i >= 0:
+			out.WriteString([...]string{`\e`, `\-`, `\(aq`, `\(ga`, `\(dq`, `\(ti`, `\(ha`}[i])
+		case r > '~':
+			fmt.Fprintf(&out, `\[u%04X]`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// roffLines also keeps a line that begins with a dot from being a request.
+func roffLines(text string) string { return `\&` + strings.ReplaceAll(roff(text), "\n", "\n\\&") }
