@@ -23,3 +23,15 @@ func Unquote(word string) string {
 		return r
 	}, word)
 }
+
+// Join returns a command that a shell splits into exactly argv.
+func Join(argv []string) string {
+	var command strings.Builder
+	for i, argument := range argv {
+		if i > 0 {
+			command.WriteByte(' ')
+		}
+		command.WriteString(Quote(argument))
+	}
+	return command.String()
+}

@@ -1,0 +1,218 @@
+package each
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/shell"
+)
+
+// scriptName is $0, with which a shell starts its diagnostics.
+const scriptName = "taskq"
+
+// script is shell text whose placeholders have become references to parameters.
+type script struct {
+	pieces []piece
+	// singles are passed first and copied to variables, which functions and
+	// shift leave alone.
+	singles []part
+	// list, if it is data, is passed after them, once for each value.
+	list part
+}
+
+// piece is a part, and how it is written where it stands.
+type piece struct {
+	part
+	context shell.Context
+	// before and after keep the text around it from joining up with it.
+	before, after string
+	// reference takes the place of data.
+	reference string
+	isList    bool
+}
+
+// compileScript prepares the single operand. Several says whether a job may have several values.
+func (c *command) compileScript(appended, several bool) error {
+	if len(c.shell) == 0 {
+		c.shell = []string{shell.System}
+	}
+	parts := c.words[0]
+	if appended {
+		parts = []part{{text: strings.TrimRight(parts[0].text, " \t\n") + " "}, wholeItem()}
+	}
+	text := masked(parts)
+	scanned := shell.Scan(text)
+	if appended && !endsInArgument(text, scanned) {
+		return hint.Errorf("put {} where it should go", "the item cannot be added to the end of this command")
+	}
+	c.script = &script{}
+	isData := make([]bool, len(text))
+	offset := 0
+	for _, p := range parts {
+		next := piece{part: p, context: scanned.Contexts[offset]}
+		if next.context == shell.Escaped || next.context == shell.Comment {
+			next.kind = literal
+		}
+		if next.kind != literal {
+			next.isList = several && p.isData() && p.column == allValues
+			if err := c.script.place(&next, text, offset, scanned); err != nil {
+				return err
+			}
+			isData[offset] = p.isData()
+		}
+		c.script.pieces, offset = append(c.script.pieces, next), offset+len(p.text)
+	}
+	return refuseInScript(text, scanned, isData, c.script.list.isData())
+}
+
+func endsInArgument(text string, scanned shell.Script) bool {
+	return scanned.Contexts[len(text)] == shell.Bare && slices.ContainsFunc(scanned.Commands, func(words []shell.Word) bool {
+		program := slices.IndexFunc(words, func(w shell.Word) bool { return !strings.Contains(text[w.Start:w.End], "=") })
+		return words[len(words)-1].End == len(text) && program < len(words)-1
+	})
+}
+
+// place works out how to write a placeholder that stands at offset.
+func (s *script) place(p *piece, text string, offset int, scanned shell.Script) error {
+	before, after := text[:offset], text[offset+len(p.text):]
+	expands := p.context == shell.Bare || p.context == shell.DoubleQuotes
+	follows := func(b byte, at int) bool { return at >= 0 && text[at] == b && scanned.Contexts[at] == p.context }
+	if p.context == shell.DoubleQuotes && follows('\\', offset-1) {
+		p.before = `\`
+	}
+	if expands && follows('$', offset-1) {
+		return hint.Errorf(`write \$`+p.text+" for a dollar sign and then the value", "$%s is not something a shell can expand", p.text)
+	}
+	if !p.isData() {
+		// Digits would lengthen the name in $name{#}, and be a descriptor in {#}>file.
+		if expands && follows('$', len(strings.TrimRightFunc(before, isNameCharacter))-1) {
+			p.before = `""`
+		}
+		if p.context == shell.Bare && (strings.HasPrefix(after, ">") || strings.HasPrefix(after, "<")) {
+			p.after = `""`
+		}
+		return nil
+	}
+	if !expands && p.context != shell.SingleQuotes {
+		return unsafeContext(p)
+	}
+	parameter, err := s.parameterFor(p, text, offset, scanned)
+	switch p.context {
+	case shell.Bare:
+		p.reference = `"` + parameter + `"`
+	case shell.SingleQuotes:
+		p.reference = `'"` + parameter + `"'`
+	default:
+		p.reference = parameter
+	}
+	return err
+}
+
+func isNameCharacter(r rune) bool {
+	return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+func (s *script) parameterFor(p *piece, text string, offset int, scanned shell.Script) (string, error) {
+	same := func(other part) bool { return other.column == p.column && other.path == p.path }
+	if !p.isList {
+		index := slices.IndexFunc(s.singles, same)
+		if index < 0 {
+			index, s.singles = len(s.singles), append(s.singles, p.part)
+		}
+		return "${taskq_" + strconv.Itoa(index+1) + "}", nil
+	}
+	word := shell.Word{Start: offset, End: offset + len(p.text)}
+	if p.context != shell.Bare {
+		word = shell.Word{Start: word.Start - 1, End: word.End + 1}
+	}
+	isArgument := slices.ContainsFunc(scanned.Commands, func(words []shell.Word) bool { return slices.Contains(words, word) }) &&
+		!strings.HasSuffix(strings.TrimRight(text[:word.Start], " \t"), ">") && !strings.HasSuffix(strings.TrimRight(text[:word.Start], " \t"), "<")
+	const advice = `use a column such as {1}, or with -n a loop: for f in {}; do … "$f" …; done`
+	switch {
+	case !isArgument:
+		return "", hint.Errorf(advice, "%s stands for several values here, so it must be an argument by itself", p.text)
+	case s.list.isData() && !same(s.list):
+		return "", hint.Errorf(advice, "%s and %s both stand for several values, and a shell command can take one such list", s.list.text, p.text)
+	}
+	s.list = p.part
+	return "$@", nil
+}
+
+func (s *script) argv(shellArgv, values []string, number string) []string {
+	var text strings.Builder
+	var parameters []string
+	for i, p := range s.singles {
+		fmt.Fprintf(&text, "taskq_%d=${%[1]d}; ", i+1)
+		parameters = append(parameters, p.fill(values, 0, number))
+	}
+	if s.list.isData() {
+		if len(s.singles) > 0 {
+			fmt.Fprintf(&text, "shift %d; ", len(s.singles))
+		}
+		for _, value := range values {
+			parameters = append(parameters, s.list.of(value))
+		}
+	}
+	for _, p := range s.pieces {
+		if p.isData() {
+			text.WriteString(p.before + p.reference)
+		} else {
+			text.WriteString(p.before + p.fill(nil, 0, number) + p.after)
+		}
+	}
+	return slices.Concat(shell.WithScript(slices.Clip(shellArgv), text.String()), []string{scriptName}, parameters)
+}
+
+// describe writes the values into the text, quoted. That is for people, and is never run.
+func (s *script) describe(values []string, number string) string {
+	var text strings.Builder
+	for _, p := range s.pieces {
+		text.WriteString(p.before)
+		switch {
+		case p.isList:
+			for i := range values {
+				if i > 0 {
+					text.WriteString(quoteMark(p.context) + " " + quoteMark(p.context))
+				}
+				text.WriteString(quoteFor(p.context, p.fill(values, i, number)))
+			}
+		case p.isData():
+			value := p.fill(values, 0, number)
+			quoted := quoteFor(p.context, value)
+			if written := text.String(); quoted == value && p.context != shell.SingleQuotes &&
+				strings.HasSuffix(strings.TrimRightFunc(written, isNameCharacter), "$") {
+				text.WriteString(`""`)
+			}
+			text.WriteString(quoted)
+		default:
+			text.WriteString(p.fill(nil, 0, number) + p.after)
+		}
+	}
+	return text.String()
+}
+
+func quoteMark(context shell.Context) string {
+	switch context {
+	case shell.SingleQuotes:
+		return "'"
+	case shell.DoubleQuotes:
+		return `"`
+	}
+	return ""
+}
+
+// quoteFor returns a value as it must be written in a context.
+func quoteFor(context shell.Context, value string) string {
+	switch {
+	case context == shell.SingleQuotes:
+		return strings.ReplaceAll(value, "'", `'\''`)
+	case context == shell.DoubleQuotes && strings.ContainsAny(value, "$`\"\\!"):
+		return `"` + shell.Quote(value) + `"`
+	case context == shell.DoubleQuotes:
+		return value
+	}
+	return shell.Quote(value)
+}
