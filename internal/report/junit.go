@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
@@ -73,11 +76,31 @@ type junitDetail struct {
 // NewJUnit empties or creates the file at path, so that a bad path fails before
 // the run and an older report is never taken for this one.
 func NewJUnit(path, suite string) (*JUnit, error) {
+	if isInput(path) {
+		return nil, hint.Errorf("give --junit a file of its own, such as junit.xml", "the JUnit report would overwrite %s", path)
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
 		return nil, cannotWrite("JUnit report", err)
 	}
 	return &JUnit{file: file, suite: suite, start: time.Now()}, nil
+}
+
+// isInput reports whether path is a jobfile or a run log, which a flag without
+// its value, as in `--junit jobs.yaml`, would destroy.
+func isInput(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".yaml" || ext == ".yml" {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return checkBeginning(path, bufio.NewReader(file)) == nil
 }
 
 // Observe notes a job's result. For a failure, tail is the end of its output.

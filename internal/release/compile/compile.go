@@ -13,7 +13,9 @@ const module = "github.com/taskq/taskq"
 // Binary writes a static taskq for a system and an architecture to path. With
 // an empty version, it is named by what the go command knows of the checkout.
 func Binary(path, goos, goarch, version string) error {
-	cmd := exec.Command("go", "build", "-trimpath",
+	// Asked for outright, since GOFLAGS may turn it off; but a source archive has no commit.
+	hasCommit := exec.Command("git", "rev-parse", "HEAD").Run() == nil
+	cmd := exec.Command("go", "build", "-trimpath", fmt.Sprint("-buildvcs=", hasCommit),
 		"-tags", "urfave_cli_no_docs", // leaves out a Markdown renderer and its start-up work
 		"-ldflags", "-s -w -X "+module+"/internal/cli.releaseVersion="+version,
 		"-o", path, module)
