@@ -94,6 +94,7 @@ func (o *Output) end(event Event) (tail string) {
 	}
 	if o.options.Mode == Raw && event.Exit == 128+int(syscall.SIGPIPE) && o.stdoutClosed() {
 		o.options.OnBroken(syscall.EPIPE)
+		return ""
 	}
 	if c != nil && c.block != nil && c.block.author != allJobs {
 		o.showBlock(c.block, event)

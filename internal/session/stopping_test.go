@@ -1,0 +1,136 @@
+package session_test
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// nested leaves a sleep two shells down, and its id in the file pid.
+const nested = `sh -c 'sh -c "echo \$\$ > pid; exec sleep 300"; :'; :`
+
+func TestNoGrandchildIsLeft(t *testing.T) {
+	for name, test := range map[string]struct {
+		signal syscall.Signal
+		ending string
+	}{
+		"INT":  {syscall.SIGINT, "signal: interrupt"},
+		"TERM": {syscall.SIGTERM, "signal: terminated"},
+		"HUP":  {syscall.SIGHUP, "signal: hangup"},
+		"KILL": {syscall.SIGKILL, "signal: killed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("jobs", nested)
+			p := w.start("exec taskq run < jobs")
+			w.state("pid")
+			if err := syscall.Kill(-p.Process.Pid, test.signal); err != nil {
+				t.Fatal(err)
+			}
+			p.expect(test.ending)
+			w.awaitGone("pid")
+		})
+	}
+}
+
+func TestTimeoutEndsTheWholeGroup(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs", "trap '' TERM; "+nested)
+	p := w.start("taskq run --timeout 2s --grace 100ms < jobs").expect("exit status 1")
+	w.contains(p.stderr.String(), "timed out after 2s")
+	w.awaitGone("pid")
+}
+
+func TestJobsGetTheSignalAndCannotHideIt(t *testing.T) {
+	w := newWorld(t)
+	p := w.start(`taskq run -c "trap 'touch bye; exit 0' TERM; echo \$PPID > pid; sleep 300 & wait" && touch deployed; echo $?`)
+	w.state("pid")
+	w.output("kill -TERM $(cat pid)")
+	w.equal(p.expect(succeeds).stdout.String(), "143\n")
+	if !w.exists("bye") || w.exists("deployed") {
+		t.Errorf("bye: %t, deployed: %t", w.exists("bye"), w.exists("deployed"))
+	}
+}
+
+func TestNothingStartsAfterASignal(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", `
+- {cmd: "test $TASKQ_ATTEMPT = 1 || touch late; false", retries: 1, backoff: 1ms}
+- trap 'sleep 0.3; exit 0' INT; touch up; while :; do sleep 0.05; done
+- touch late
+- {cmd: touch late, delay: 100ms}
+`)
+	p := w.start("exec taskq run jobs.yaml -j 1")
+	w.awaitFile("up")
+	p.signal(syscall.SIGINT)
+	w.contains(p.expect("signal: interrupt").stderr.String(), "4 cancelled")
+	if w.exists("late") {
+		t.Error("a job started after the signal")
+	}
+}
+
+func TestIgnoredSignalStaysIgnored(t *testing.T) {
+	w := newWorld(t)
+	w.equal(w.output(`trap '' HUP; echo 'kill -HUP $PPID $$; sleep 0.2; echo alive' | taskq run`), "alive\n")
+}
+
+func TestClosedStdoutEndsTheJobs(t *testing.T) {
+	for _, mode := range []string{"lines", "ordered", "raw"} {
+		t.Run(mode, func(t *testing.T) {
+			w := newWorld(t)
+			p := w.start(`printf 'yes\nyes\n' | taskq run -j 2 -o ` + mode + ` | head -n 1; echo ${PIPESTATUS[1]}`).expect(succeeds)
+			w.equal(p.stdout.String(), "y\n141\n")
+			w.equal(p.stderr.String(), "")
+		})
+	}
+}
+
+func TestSlowReaderHoldsUpNeitherTimeoutNorSignal(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", "- yes\n- {cmd: 'echo $$ > pid; exec sleep 300', timeout: 2s}\n")
+	p := w.start("mkfifo stuck; exec taskq run jobs.yaml -j 2 --grace 200ms --junit out.xml 1<>stuck 2>&1")
+	w.awaitGone("pid")
+	p.signal(syscall.SIGTERM)
+	p.expect("signal: terminated")
+	w.contains(w.read("out.xml"), "timed out after 2s")
+}
+
+func TestBackgroundChildIsLeftAlone(t *testing.T) {
+	w := newWorld(t)
+	w.equal(w.output(`echo 'sleep 300 & echo $! > pid; echo started' | taskq run`), "started\n")
+	if w.state("pid") == "" {
+		t.Fatal("the background child was ended")
+	}
+	w.output("kill $(cat pid)")
+}
+
+func TestCleanupRunsAfterAnInterrupt(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", `
+jobs:
+  first: {cmd: "true", cleanup: echo first >> cleaned}
+  db: {cmd: "echo $$ > db; exec sleep 300", service: true, ready: test -s db, needs: first, cleanup: echo db >> cleaned}
+  test: {cmd: "touch up; sleep 300", needs: db}
+  never: {cmd: "true", needs: test, cleanup: echo never >> cleaned}
+`)
+	p := w.start("exec taskq run jobs.yaml -j 1")
+	w.awaitFile("up")
+	p.signal(syscall.SIGINT)
+	p.expect("signal: interrupt")
+	w.equal(w.read("cleaned"), "db\nfirst\n")
+	w.awaitGone("db")
+}
+
+func TestOrphansAreReapedAsPID1(t *testing.T) {
+	w := newWorld(t)
+	const container = "unshare --map-root-user --pid --fork --mount-proc "
+	if err := w.command(container + "true").Run(); err != nil {
+		t.Skip("this machine gives no process namespace:", err)
+	}
+	w.write("jobs", strings.Repeat("(sleep 0.01 &) > /dev/null 2>&1\n", 20)+
+		"until ! ps -e -o comm= | grep -q sleep; do :; done; ps -o comm= -p 1; exit 7\n")
+	p := w.start(container + "taskq run -j 1 --timeout 30s < jobs").expect("exit status 1")
+	w.equal(p.stdout.String(), "taskq\n")
+	w.contains(p.stderr.String(), "exit 7")
+	w.start(container + "taskq run -c 'kill -TERM 1; sleep 300'").expect("exit status 143")
+}
