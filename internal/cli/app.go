@@ -92,7 +92,7 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 func unknownCommand(app *cli.App, args []string) error {
 	name := args[0]
 	if _, err := os.Stat(name); err == nil || strings.HasPrefix(name, "-") || strings.Contains(name, ".") {
-		return hint.Errorf("did you mean `taskq run "+shellWords(args)+"`?", "a command must come before %q", name)
+		return hint.Errorf("did you mean `taskq run "+shell.Join(args)+"`?", "a command must come before %q", name)
 	}
 	var names []string
 	for _, command := range app.VisibleCommands() {
@@ -108,13 +108,4 @@ func unknownCommand(app *cli.App, args []string) error {
 func stdinIsPipe() bool {
 	info, err := os.Stdin.Stat()
 	return err == nil && info.Mode()&os.ModeNamedPipe != 0
-}
-
-// shellWords writes args as they would be typed.
-func shellWords(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = shell.Quote(arg)
-	}
-	return strings.Join(words, " ")
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/shell"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -44,7 +45,7 @@ func inputOfRun(flags *flagReader, defaults jobfile.Defaults) (*input, error) {
 	case len(commands) > 0 && len(operands) > 0:
 		return nil, hint.Errorf("quote each command whole, as in -c 'make test', and give no file with -c", "unexpected %q beside -c", operands[0])
 	case len(operands) > 1:
-		return nil, hint.Errorf("to run a command: taskq run -c "+shellWords([]string{shellWords(operands)}), "run takes one jobfile, not %d operands", len(operands))
+		return nil, hint.Errorf("to run a command: taskq run -c "+shell.Quote(shell.Join(operands)), "run takes one jobfile, not %d operands", len(operands))
 	case len(operands) == 0 && len(commands) == 0 && stdinIsTerminal():
 		return nil, hint.Errorf("name a jobfile, as in `taskq run jobs.yaml`, or pipe in commands, one a line", "no jobs given")
 	case len(commands) == 0:
@@ -107,7 +108,7 @@ func openJobfile(path string) (*os.File, error) {
 	}
 	advice := "check the file's name and permissions"
 	if errors.Is(err, fs.ErrNotExist) && !strings.Contains(filepath.Ext(path), "ml") {
-		advice = "name a jobfile or, to run a command: taskq run -c " + shellWords([]string{path})
+		advice = "name a jobfile or, to run a command: taskq run -c " + shell.Quote(path)
 	}
 	return nil, hint.Errorf(advice, "cannot read %s: %w", path, pathErr.Err)
 }

@@ -23,6 +23,8 @@ type Command struct {
 	Env []string
 	// Timeout counts from the start of the process. Zero is no limit.
 	Timeout time.Duration
+	// NoRerun is for a remote launcher: the command fails if its worker dies.
+	NoRerun bool
 
 	// The job sees these as TASKQ_JOB_NAME, TASKQ_SLOT and TASKQ_ATTEMPT.
 	Name    string
@@ -70,7 +72,7 @@ type Outcome struct {
 	Worker string
 }
 
-// SignalError, as the cause of a context's end, picks the signal that stops
+// SignalError is the cause of a context's end that picks the signal which stops
 // its commands. Any other cause means TERM.
 type SignalError struct{ Signal syscall.Signal }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/taskq/taskq/internal/shell"
 )
 
 func newTestLauncher(t *testing.T, env ...string) *Launcher {
@@ -86,13 +88,13 @@ func TestCommandsMeanWhatTheyDoToSh(t *testing.T) {
 		outcome := launcher.Run(t.Context(), command, Streams{Stdout: &got, Stderr: new(bytes.Buffer)})
 
 		// The outer shell turns a death by signal into a status.
-		sh := exec.Command(systemShell, "-c", `/bin/sh -c -- "$0"; exit $?`, script)
+		sh := exec.Command(shell.System, "-c", `/bin/sh -c -- "$0"; exit $?`, script)
 		sh.Dir, sh.Env, sh.Stdout = dir, append([]string{path, "A=from env", "LC_ALL=C", "PWD=" + dir}, command.Env...), &want
 		_ = sh.Run() // its status is compared below
 		if got.String() != want.String() || outcome.Exit != sh.ProcessState.ExitCode() {
 			t.Errorf("%q with %v: got %q, exit %d; sh gives %q, exit %d", script, command.Env, &got, outcome.Exit, &want, sh.ProcessState.ExitCode())
 		}
-		if plainWords(script) != nil {
+		if shell.PlainWords(script) != nil {
 			direct++
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"github.com/taskq/taskq/internal/shell"
 )
 
 // guardianScript sleeps until its stdin ends, which is when taskq is gone, and
@@ -25,7 +27,7 @@ type helper struct {
 }
 
 func startGuardian(groups *groupTable, devNull *os.File) (*helper, error) {
-	return startHelper(systemShell, []string{"sh", "-c", guardianScript}, groups, devNull)
+	return startHelper(shell.System, []string{"sh", "-c", guardianScript}, groups, devNull)
 }
 
 func startHelper(path string, argv []string, groups *groupTable, devNull *os.File) (*helper, error) {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/taskq/taskq/internal/shell"
 )
 
 const (
@@ -81,7 +83,7 @@ func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files [
 	// Whatever kept a program from starting, sh knows what to do or to say: a
 	// script with no #!, a later match in PATH, the statuses 126 and 127.
 	if !found || (err != nil && scarceResource(err) == "") {
-		c.pid, err = syscall.ForkExec(systemShell, command.throughShell(), attr)
+		c.pid, err = syscall.ForkExec(shell.System, command.throughShell(), attr)
 	}
 	if err == nil {
 		c.row = l.groups.add(c.pid)

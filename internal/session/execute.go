@@ -14,7 +14,7 @@ func (s *session) execute(ctx context.Context, a attempt) runner.Result {
 	job := a.Value
 	command := proc.Command{
 		Script: job.Cmd, Argv: job.Argv, Shell: job.Shell, Dir: job.Dir, Env: job.Env, Timeout: job.Timeout,
-		Name: job.Title(), Slot: a.Slot, Attempt: a.Number,
+		Name: job.Title(), Slot: a.Slot, Attempt: a.Number, NoRerun: job.NoRerun,
 	}
 	streams := proc.Streams{Lingering: a.Vacate}
 	streams.Stdout, streams.Stderr = s.output.Writers(a.ID)
