@@ -19,9 +19,13 @@ const (
 // command reads shell text, and refuses it if YAML took any of it for its own syntax.
 func (p *parser) command(e entry) string {
 	n := e.value
+	if n.Kind != yaml.ScalarNode && p.isJSON {
+		p.fail(n, `a command is one string, such as "ls -l"`, "this command is %s", kindName(n))
+		return ""
+	}
 	if n.Kind != yaml.ScalarNode {
 		hint := quoteHint
-		if n.Kind == yaml.SequenceNode && (p.isJSON || n.Style&yaml.FlowStyle == 0) {
+		if n.Kind == yaml.SequenceNode && n.Style&yaml.FlowStyle == 0 {
 			hint = "a command is one string; for several, write one on each line after |"
 		}
 		p.fail(n, hint, "YAML reads this command as %s", kindName(n))

@@ -27,11 +27,13 @@ func (p *parser) parseJSON() (*yaml.Node, error) {
 }
 
 func (p *parser) jsonSyntax(err error, hint string) {
-	at := position{line: p.source.firstLine}
+	var offset int
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		at = p.source.position(max(int(syntax.Offset)-1, 0))
+		offset = int(syntax.Offset) - 1
+	} else {
+		offset, hint = firstUnreadable(p.source.text), "save it as UTF-8"
 	}
-	p.failAt(at, hint, "bad JSON: %v", err)
+	p.failAt(p.source.position(max(offset, 0)), hint, "bad JSON: %v", err)
 }
 
 // jsonWalker reads JSON that is known to be valid, and keeps track of where it is.

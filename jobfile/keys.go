@@ -45,7 +45,7 @@ func (p *parser) job(n *yaml.Node, base Job) *draft {
 // namedJob reads an entry of a mapping of jobs.
 func (p *parser) namedJob(e entry, base Job) *draft {
 	d := newDraft(e.key, base)
-	name := p.jobName(entry{"name", e.key, e.key})
+	name, _ := p.word(entry{"name", e.key, e.key})
 	if keyName(name) == "cmd" && !strings.EqualFold(name, "run") && e.value.Kind == yaml.ScalarNode {
 		p.fail(e.key, `start the job's first line with "- "`, "this would be a job named %q", name)
 	}
@@ -70,7 +70,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	}
 	entries := p.entries(n, keyName)
 	hasCommand := find(entries, "cmd") != nil
-	if !hasCommand && len(entries) > 0 && !slices.ContainsFunc(entries, resemblesJobKey) {
+	if !hasCommand && !p.isJSON && len(entries) > 0 && !slices.ContainsFunc(entries, resemblesJobKey) {
 		p.fail(n, quoteHint+`; to name a job, give it the keys name and cmd`, "YAML reads this command as a mapping")
 		return
 	}
@@ -95,7 +95,8 @@ func find(entries []entry, name string) *entry {
 }
 
 func resemblesJobKey(e entry) bool {
-	return spelling.Closest(e.name, append(jobKeys(), "command")) != "" || foreignKey(e.name) != ""
+	name, _, _ := strings.Cut(e.name, ":")
+	return spelling.Closest(name, append(jobKeys(), "command")) != "" || foreignKey(e.name) != ""
 }
 
 // foreignKey gives our key for one that other tools have.
@@ -131,7 +132,8 @@ func (p *parser) set(d *draft, e entry) {
 	case "cmd":
 		d.Cmd = p.command(e)
 	case "name":
-		d.Name, d.nameAt = p.jobName(e), positionOf(e.value)
+		d.Name, _ = p.word(e)
+		d.nameAt = positionOf(e.value)
 	case "delay":
 		d.Delay = p.duration(e)
 	case "timeout":
@@ -183,6 +185,8 @@ func (p *parser) set(d *draft, e entry) {
 
 func (p *parser) unknownJobKey(e entry) {
 	switch ours := foreignKey(e.name); {
+	case e.name == "jobs":
+		p.unknownKey(e, nil, "jobs belongs at the top of a jobfile, which on stdin takes --format yaml")
 	case ours != "":
 		p.unknownKey(e, nil, `did you mean "`+ours+`"?`)
 	case isEmpty(e.value) && !strings.Contains(e.name, ":"):

@@ -30,7 +30,7 @@ func isExtension(name string) bool { return strings.HasPrefix(name, "x_") }
 // entries returns a mapping's entries in file order, with merges in place.
 // Keys are the same if standard gives them the same name.
 func (p *parser) entries(n *yaml.Node, standard func(string) string) []entry {
-	m := merger{parser: p, standard: standard, winners: make(map[string]owner)}
+	m := merger{parser: p, top: n, standard: standard, winners: make(map[string]owner)}
 	m.entries = make([]entry, 0, len(n.Content)/2)
 	if m.collect(n); p.aborted {
 		return nil
@@ -41,6 +41,7 @@ func (p *parser) entries(n *yaml.Node, standard func(string) string) []entry {
 // merger flattens one mapping. Own keys beat merged ones, and earlier merges later ones.
 type merger struct {
 	*parser
+	top      *yaml.Node
 	standard func(string) string
 	entries  []entry
 	winners  map[string]owner
@@ -81,7 +82,7 @@ func (m *merger) collect(n *yaml.Node) {
 
 func (m *merger) merge(e entry) {
 	if m.merging == nil {
-		m.merging = map[*yaml.Node]bool{}
+		m.merging = map[*yaml.Node]bool{m.top: true}
 	}
 	for _, mapping := range m.items(e.value) {
 		switch active, seen := m.merging[mapping]; {

@@ -53,11 +53,21 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 
 func topLevelKeys() []string { return []string{"jobs", "defaults", "concurrency"} }
 
+// hasTopLevelKey reports whether root is a mapping that is meant as a jobfile.
+func hasTopLevelKey(root *yaml.Node) bool {
+	for i := 0; i < len(root.Content); i += 2 {
+		if slices.Contains(topLevelKeys(), keyName(root.Content[i].Value)) {
+			return true
+		}
+	}
+	return root.Kind == yaml.MappingNode && len(root.Content) == 0
+}
+
 func (p *parser) file(root *yaml.Node, file *File, d Defaults) []*draft {
 	switch {
 	case root.Kind == yaml.SequenceNode:
 		return p.jobs(root, d.job())
-	case p.notJobfile():
+	case !hasTopLevelKey(root) && p.notJobfile():
 		return nil
 	case root.Kind != yaml.MappingNode:
 		p.fail(root, `start each job's line with "- "`, "a jobfile is a list of jobs, or a mapping with the key jobs")

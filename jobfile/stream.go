@@ -7,6 +7,8 @@ import (
 	"iter"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/taskq/taskq/internal/records"
 )
 
@@ -60,9 +62,14 @@ func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
 }
 
 func (p *parser) jsonLine(base Job, names *nameIndex) ([]Job, error) {
+	const advice = `write one object on each line, such as {"cmd": "make"}; a whole JSON jobfile takes --format yaml`
 	root, err := p.parseJSON()
 	if err != nil {
-		p.jsonSyntax(err, `write one object on each line, such as {"cmd": "make"}; a whole JSON jobfile takes --format yaml`)
+		p.jsonSyntax(err, advice)
+		return nil, p.err()
+	}
+	if root.Kind != yaml.MappingNode && root.Style != yaml.DoubleQuotedStyle {
+		p.fail(root, advice, "a line must be one JSON object")
 		return nil, p.err()
 	}
 	draft := p.job(root, base)

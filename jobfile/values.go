@@ -46,11 +46,6 @@ func (p *parser) word(e entry) (string, bool) {
 	return text, ok
 }
 
-func (p *parser) jobName(e entry) string {
-	name, _ := p.word(e)
-	return name
-}
-
 func (p *parser) dir(e entry) string {
 	dir, _ := p.word(e)
 	if dir == "~" || strings.HasPrefix(dir, "~/") || strings.HasPrefix(dir, "$") {
