@@ -180,9 +180,9 @@ func (b *bench) write(name, head string, n int, line func(i int) string) {
 	file, err := os.Create(b.path(name))
 	if err == nil {
 		out := bufio.NewWriter(file)
-		out.WriteString(head)
+		fmt.Fprint(out, head)
 		for i := range n {
-			out.WriteString(line(i+1) + "\n")
+			fmt.Fprintln(out, line(i+1))
 		}
 		err = errors.Join(out.Flush(), file.Close())
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -63,17 +62,21 @@ func checkLarge(b *bench) error {
 }
 
 func bombs(b *bench) error {
-	const levels = 12
-	b.write("aliases.yaml", "x-0: &l0 {A: b}\n", levels+1, func(i int) string {
-		if i > levels {
-			return fmt.Sprintf("jobs:\n  - {cmd: echo, env: *l%d}", levels)
+	// A few hundred kilobytes that stand for a hundred million variables.
+	const side = 10_000
+	b.write("aliases.yaml", "x-env: &env\n", 2*side+1, func(i int) string {
+		switch {
+		case i <= side:
+			return fmt.Sprintf("  V%d: x", i)
+		case i == side+1:
+			return "jobs:"
 		}
-		return fmt.Sprintf("x-%d: &l%[1]d {<<: [%s*l%d]}", i, strings.Repeat(fmt.Sprintf("*l%d, ", i-1), 9), i-1)
+		return fmt.Sprintf("  - {cmd: echo, env: {<<: *env, N: %d}}", i)
 	})
-	b.write("matrix.yaml", "- cmd: echo\n  matrix:\n", levels, numbered("    v#: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"))
+	b.write("matrix.yaml", "- cmd: echo\n  matrix:\n", 12, numbered("    v#: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"))
 	for _, name := range []string{"aliases", "matrix"} {
 		c := b.own("check " + name + ".yaml")
-		c.status, c.says = 2, "more than"
+		c.status, c.says = 2, "the limit of"
 		all, err := b.compare(b.fewRounds(), c)
 		if err != nil {
 			return err

@@ -122,11 +122,11 @@ func (j *JUnit) Observe(e Event, tail []byte) {
 // can declare a secret after another has printed it.
 func (j *JUnit) Close(mask func(string) string) error {
 	out := bufio.NewWriter(j.file)
-	out.WriteString(xml.Header)
+	fmt.Fprint(out, xml.Header)
 	encoder := xml.NewEncoder(out)
 	encoder.Indent("", "  ")
 	err := encoder.Encode(j.report(mask))
-	out.WriteString("\n")
+	fmt.Fprintln(out)
 	return cannotWrite("JUnit report", errors.Join(cmp.Or(err, out.Flush()), j.file.Close()))
 }
 
