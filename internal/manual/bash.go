@@ -60,20 +60,16 @@ func Bash(commands []Command) string {
 	)
 	for _, c := range commands {
 		names = append(names, c.Name)
-		var (
-			valued []string
-			values strings.Builder
-		)
+		var values strings.Builder
 		flags := []string{"--help"}
 		for _, f := range c.Flags {
 			flags = append(flags, "--"+f.Long)
 			if f.Placeholder != "" {
-				valued = append(valued, f.spellings()...)
 				fmt.Fprintf(&values, "\t\t\t%s) %s ;;\n", strings.Join(f.spellings(), " | "), f.Values.forBash("offer"))
 			}
 		}
 		fmt.Fprintf(&cases, "\t\t%s)\n\t\t\tflags='%s'\n\t\t\tvalued='%s'\n\t\t\t%s\n\t\t\tcase $prev in\n%s\t\t\tesac\n\t\t\t;;\n",
-			c.Name, strings.Join(flags, " "), strings.Join(valued, " "), c.Operands.forBash("operands"), values.String())
+			c.Name, strings.Join(flags, " "), strings.Join(c.valuedFlags(), " "), c.Operands.forBash("operands"), values.String())
 	}
 	return fmt.Sprintf(bashScript, strings.Join(names, " "), cases.String())
 }

@@ -26,7 +26,7 @@ func Fish(commands []Command) string {
 	for _, c := range commands {
 		fmt.Fprintf(&script, "\ncomplete -c taskq -n __taskq_command_is -a %s -d '%s'\n", c.Name, escape(c.Summary))
 		within := "complete -c taskq -n '__taskq_command_is " + c.Name + "'"
-		fmt.Fprintf(&script, "%s %s\n", within, c.Operands.forFish())
+		fmt.Fprintf(&script, "%s %s\n", within, c.operandsForFish())
 		for _, f := range c.Flags {
 			fmt.Fprintf(&script, "%s -l %s -d '%s'", within, f.Long, escape(f.Usage))
 			if f.Short != "" {
@@ -41,12 +41,17 @@ func Fish(commands []Command) string {
 	return script.String()
 }
 
+func (c Command) operandsForFish() string {
+	if !c.Operands.Program {
+		return c.Operands.forFish()
+	}
+	// To find the program, fish must know which flags are followed by a value.
+	return "-f -a '(__fish_complete_subcommand --fcs-skip=2 -- " + strings.Join(c.valuedFlags(), " ") + ")'"
+}
+
 func (v Values) forFish() string {
-	switch {
-	case v.Files:
+	if v.Files {
 		return "-F"
-	case v.Program:
-		return "-F -a '(__fish_complete_command)'"
 	}
 	return "-f -a '" + strings.Join(v.Words, " ") + "'"
 }

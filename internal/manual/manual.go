@@ -43,3 +43,14 @@ func (f Flag) spellings() []string {
 	}
 	return []string{"-" + f.Short, "--" + f.Long}
 }
+
+// valuedFlags returns the spellings of the flags that take a value.
+func (c Command) valuedFlags() []string {
+	var spellings []string
+	for _, f := range c.Flags {
+		if f.Placeholder != "" {
+			spellings = append(spellings, f.spellings()...)
+		}
+	}
+	return spellings
+}
