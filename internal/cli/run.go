@@ -54,6 +54,9 @@ func run(c *cli.Context, open func(*flagReader, jobfile.Defaults) (*input, error
 	for i := range in.jobs {
 		config.Jobs[i] = &in.jobs[i]
 	}
+	if err := useRemote(c, &config, limit != nil); err != nil {
+		return err
+	}
 	return errorOf(session.Run(config))
 }
 

@@ -40,7 +40,7 @@ func runFlags() []cli.Flag {
 		&cli.StringFlag{Category: reports, Name: "junit", TakesFile: true, Usage: "write a JUnit XML report to `FILE`"},
 		&cli.StringFlag{Category: reports, Name: "log", TakesFile: true, Usage: "append a record of each attempt to `FILE`"},
 		&cli.BoolFlag{Category: reports, Name: "resume", Usage: "skip the jobs that the log shows to have succeeded"},
-	}, jobFlags()...)
+	}, append(jobFlags(), remoteFlags()...)...)
 }
 
 // sessionConfig returns all of a run but its jobs and its limit.

@@ -3,11 +3,14 @@ package queue
 import (
 	"context"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/taskq/taskq/internal/hint"
 )
+
+const longestName = 1000
 
 // request applies a user's command to all of the named jobs, or to none.
 func (q Queue) request(ctx context.Context, names []string, rule func(i int, d *draft) error) ([]*Record, error) {
@@ -39,6 +42,9 @@ func (q Queue) requestExisting(ctx context.Context, names []string, rule func(d 
 // If that one is running, the new one waits for the attempt to end.
 func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record, error) {
 	return q.request(ctx, names, func(i int, d *draft) error {
+		if name := names[i]; name == "" || len(name) > longestName || strings.Contains(name, "\x00") {
+			return hint.Errorf("a queued job's name is 1 to 1,000 bytes, none of them NUL", "%.60q cannot name a job", name)
+		}
 		// Nanoseconds apart, so that listings keep the order of a file.
 		d.Spec, d.Hold, d.Added = specs[i], false, d.now.Add(time.Duration(i))
 		if d.State != Running {
@@ -81,16 +87,10 @@ func (d *draft) recount() {
 	if d.Runs == 0 {
 		return
 	}
-	if d.setNextTick(); d.inLine() || !d.Due.IsZero() {
-		return
+	if d.setNextTick(); !d.inLine() {
+		d.Expires = time.Time{}
+		d.moveOn()
 	}
-	if d.Expires = (time.Time{}); d.Last == nil {
-		d.endRun(cancelled())
-		return
-	}
-	last := d.Last
-	d.endRun(*last)
-	d.Last = last
 }
 
 func (d *draft) refuseRemote() error {
@@ -128,6 +128,7 @@ func (q Queue) Retry(ctx context.Context, names []string) ([]*Record, error) {
 			return err
 		}
 		if d.Finished() {
+			d.BadRuns = 0
 			d.clearOutput()
 		} else if !d.Spec.Repeats() || d.State != Scheduled {
 			return hint.Errorf("wait for it, or `taskq cancel` it first", "%s has not finished: it is %s", d.Name, d.State)

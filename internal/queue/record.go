@@ -42,6 +42,8 @@ type Record struct {
 
 	Runs    int `json:"runs,omitempty"`
 	Skipped int `json:"skipped,omitempty"`
+	// BadRuns counts the runs that failed or were cancelled.
+	BadRuns int `json:"bad_runs,omitempty"`
 	// Failures and Losses count the current run's failed attempts, and those
 	// whose worker died.
 	Failures int `json:"failures,omitempty"`

@@ -29,7 +29,8 @@ func (d *draft) plan() error {
 	if first.Before(d.now.Truncate(time.Second)) {
 		return hint.Errorf("give a time that is still to come, or none to run the job now", "%q is in the past", d.Spec.When.At)
 	}
-	d.Due, d.First, d.Tick, d.Runs, d.Skipped = first, time.Time{}, time.Time{}, 0, 0
+	d.Due, d.First, d.Tick = first, time.Time{}, time.Time{}
+	d.Runs, d.BadRuns, d.Skipped = 0, 0, 0
 	if when.Repeats() {
 		d.Due, d.First, d.Tick = time.Time{}, first, first
 	}
@@ -108,11 +109,19 @@ func (d *draft) pause() time.Duration {
 func (d *draft) endRun(result Result) {
 	result.Ended = d.now
 	d.Last, d.Stop, d.Failures, d.Losses = &result, 0, 0, 0
+	if result.Status != runner.OK && d.Due.IsZero() { // else it was the run of a job since replaced
+		d.BadRuns++
+	}
+	d.moveOn()
+}
+
+// moveOn finishes the job, unless it has another time.
+func (d *draft) moveOn() {
 	if !d.Due.IsZero() || !d.Tick.IsZero() {
 		d.await()
 		return
 	}
-	d.State, d.Hold = State(result.Status), false
+	d.State, d.Hold = State(d.Last.Status), false
 	if d.Spec.Remote == nil {
 		d.Expires = d.now.Add(Retention)
 	}

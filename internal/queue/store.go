@@ -11,6 +11,10 @@ import (
 	"time"
 )
 
+// DefaultLease gives a heartbeat every second, kills a worker's jobs 8 s after
+// the last one that was answered, and lets others have them at 12 s.
+const DefaultLease = 12 * time.Second
+
 // Format is the version of the stored data. A store refuses a newer one.
 const Format = 1
 

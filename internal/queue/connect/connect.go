@@ -22,8 +22,8 @@ type Connection struct {
 	// Address is safe to show, and means the same in any directory.
 	Address string
 	Pool    string
-	// Local is set for a file, whose workers share the submitter's file system.
-	Local bool
+	// local is set for a file, whose workers share the submitter's file system.
+	local bool
 }
 
 // Open opens a URL or a file. An empty address means the user's own file.
@@ -42,7 +42,7 @@ func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 	if c.Address, err = filePath(address); err != nil {
 		return c, queue.Refuse(err)
 	}
-	c.Local = true
+	c.local = true
 	c.Store, err = filestore.Open(ctx, c.Address, pool)
 	return c, err
 }

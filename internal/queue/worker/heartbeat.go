@@ -10,10 +10,6 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// DefaultLease gives a heartbeat every second, kills the worker's jobs 8 s after
-// the last one that was answered, and lets others have them at 12 s.
-const DefaultLease = 12 * time.Second
-
 var errLapsed = errors.New("the lease ran out")
 
 // term is an unbroken stretch of the lease. A job starts only in the term in

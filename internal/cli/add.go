@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/connect"
+	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/jobfile"
+)
+
+func addCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "add",
+		Usage:     "add jobs to the queue",
+		UsageText: "taskq add [flags] COMMAND\ntaskq add [flags] -f FILE",
+		Description: `Stores jobs for taskq worker to run, and prints their names. A job replaces any of the same name. A file is added whole or not at all.
+
+Examples:
+  taskq add './backup.sh /home'
+  taskq add --name report --cron '30 2 * * *' --retries 2 'make report'
+  taskq add -f jobs.yaml`,
+		Flags: queueFlags(slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "name", Usage: "call the job `NAME`", DefaultText: "a random one"},
+			&cli.StringFlag{Name: "file", Aliases: []string{"f"}, TakesFile: true, Usage: "add the jobs of `FILE`; - is stdin"},
+			formatFlag(),
+		}, specFlags(), jobFlags())...),
+		Action: add,
+	}
+}
+
+func add(c *cli.Context) error {
+	read := commandToAdd
+	if c.IsSet("file") {
+		read = fileToAdd
+	}
+	names, specs, err := read(&flagReader{Context: c})
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		note("no jobs to add")
+		return nil
+	}
+	return withQueue(c, func(q connect.Connection) error {
+		zone := sync.OnceValue(schedule.LocalZone)
+		for i := range specs {
+			names[i] = cmp.Or(names[i], "job-"+queue.NewID()[3:])
+			q.Place(&specs[i])
+			recordZone(&specs[i].When, zone)
+		}
+		if _, err := q.Add(c.Context, names, specs); err != nil {
+			return err
+		}
+		if lacksWorkers(c, q) {
+			defer note(noWorkers)
+		}
+		_, err := fmt.Println(strings.Join(names, "\n"))
+		return err
+	})
+}
+
+func commandToAdd(flags *flagReader) ([]string, []queue.Spec, error) {
+	switch {
+	case flags.NArg() == 0:
+		return nil, nil, hint.Errorf("as in taskq add 'make test'; for a file or piped jobs, taskq add -f FILE or -f -", "add needs a command")
+	case flags.NArg() > 1:
+		return nil, nil, hint.Errorf("quote it whole: taskq add "+shellWords([]string{shellWords(flags.Args().Slice())}), "add takes one command, not %d operands", flags.NArg())
+	case flags.IsSet("name") && flags.String("name") == "":
+		return nil, nil, hint.Errorf("check that the variable it came from is set", "--name is empty")
+	case flags.IsSet("format"):
+		return nil, nil, hint.Errorf("name the input with -f FILE, or -f - for stdin", "--format is only for -f")
+	}
+	command := flags.Args().First()
+	if !strings.ContainsAny(command, " \t\n") && (strings.HasSuffix(command, ".yaml") || strings.HasSuffix(command, ".yml")) {
+		return nil, nil, hint.Errorf("did you mean `taskq add -f "+shellWords([]string{command})+"`?", "%s looks like a jobfile, not a command", command)
+	}
+	job, err := jobfile.Command(command, jobfile.Defaults{})
+	if err != nil {
+		return nil, nil, err
+	}
+	spec, err := specOf(&job)
+	if err == nil {
+		_, err = flags.applyTo(&spec)
+	}
+	return []string{flags.String("name")}, []queue.Spec{spec}, err
+}
+
+func fileToAdd(flags *flagReader) (names []string, specs []queue.Spec, err error) {
+	const mostJobs = 200_000
+	if flags.NArg() > 0 {
+		return nil, nil, hint.Errorf("give either a command or -f", "unexpected %q beside -f", flags.Args().First())
+	}
+	for _, flag := range append(specFlags(), &cli.StringFlag{Name: "name"}) {
+		if name := flag.Names()[0]; flags.IsSet(name) {
+			return nil, nil, hint.Errorf("set it for each job in the file", "--%s is for a single command, not for -f", name)
+		}
+	}
+	in, err := openInput(flags, flags.String("file"), flags.jobDefaults())
+	if err != nil {
+		return nil, nil, err
+	}
+	seen := map[string]bool{}
+	for job, err := range in.all() {
+		var spec queue.Spec
+		if err == nil {
+			spec, err = specOf(&job)
+		}
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case len(names) == mostJobs:
+			return nil, nil, hint.Errorf("split them over several calls", "add takes at most 200,000 jobs at once")
+		case seen[job.Name]:
+			return nil, nil, hint.Errorf("give each job a name of its own", "two jobs are named %q", job.Name)
+		}
+		seen[job.Name] = job.Name != ""
+		names, specs = append(names, job.Name), append(specs, spec)
+	}
+	return names, specs, nil
+}

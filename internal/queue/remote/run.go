@@ -1,0 +1,151 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/runner"
+)
+
+// reportTime is allowed, beyond the grace, for a stopped command's result to arrive.
+const reportTime = 2 * time.Second
+
+// job is a submitted command.
+type job struct {
+	news    queue.Bell
+	record  atomic.Pointer[queue.Record] // the latest seen
+	renewed time.Time                    // belongs to Launcher.renew
+}
+
+// Run has a worker run the command, and copies its output as it comes. When
+// ctx ends, the worker stops it first.
+func (l *Launcher) Run(ctx context.Context, command proc.Command, streams proc.Streams) proc.Outcome {
+	name, spec := l.newName(), l.specOf(command, streams)
+	j := &job{news: queue.NewBell(), renewed: time.Now()}
+	submitted := ctx.Err() == nil && l.persist(func(ctx context.Context) error {
+		record, err := l.queue.Submit(ctx, name, spec)
+		j.record.Store(record)
+		return err
+	})
+	if !submitted {
+		return stopped(ctx, -1)
+	}
+	l.mu.Lock()
+	l.jobs[name] = j
+	l.mu.Unlock()
+	j.news.Ring() // some may have come already
+
+	// Apart from follow, so that a slow reader cannot delay a stop.
+	waiting, stopWaiting := context.WithCancel(l.waiting)
+	interrupted := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() {
+		defer close(interrupted)
+		l.interrupt(waiting, j, context.Cause(ctx))
+		stopWaiting()
+	})
+	outcome := l.follow(ctx, waiting, j, streams)
+	if stopWaiting(); !spare() {
+		<-interrupted
+	}
+
+	l.mu.Lock()
+	delete(l.jobs, name)
+	l.mu.Unlock()
+	l.persist(func(ctx context.Context) error { return l.queue.Withdraw(ctx, j.record.Load()) })
+	return outcome
+}
+
+func (l *Launcher) specOf(c proc.Command, streams proc.Streams) queue.Spec {
+	spec := queue.Spec{
+		Cmd: queue.Text(c.Script), Argv: queue.Convert[queue.Text](c.Argv), Env: queue.Convert[queue.Text](c.Env),
+		Dir: queue.Text(c.Dir), Shell: queue.Text(c.Shell), Timeout: c.Timeout,
+		Remote: &queue.Remote{Submitter: l.id, Name: queue.Text(c.Name), Attempt: c.Attempt, OnePipe: streams.Stderr == nil},
+	}
+	l.options.Prepare(&spec)
+	return spec
+}
+
+// interrupt asks for the job to stop, and returns when it has had the time to.
+func (l *Launcher) interrupt(waiting context.Context, j *job, cause error) {
+	signal := proc.SignalError{Signal: syscall.SIGTERM}
+	errors.As(cause, &signal)
+	l.persist(func(ctx context.Context) error { return l.queue.Interrupt(ctx, j.record.Load(), int(signal.Signal)) })
+	select {
+	case <-waiting.Done():
+	case <-time.After(l.options.Grace + reportTime):
+	}
+}
+
+func (l *Launcher) follow(ctx, waiting context.Context, j *job, streams proc.Streams) proc.Outcome {
+	reader := &queue.Reader{Stdout: streams.Stdout, Stderr: streams.Stderr}
+	for last := false; !last; {
+		select {
+		case <-j.news:
+		case <-waiting.Done():
+			last = true
+		}
+		before := j.record.Load()
+		var record *queue.Record
+		if !l.persist(func(ctx context.Context) (err error) {
+			record, err = l.read(ctx, j, reader)
+			return err
+		}) {
+			break
+		}
+		switch {
+		case record == nil:
+			return proc.Outcome{Exit: -1, Reason: "it was removed from the queue, by `taskq rm` or because this taskq was silent too long"}
+		case record.Finished():
+			return outcomeOf(ctx, record)
+		case before.State == queue.Running && record.Ticket != before.Ticket:
+			l.options.Note(fmt.Sprintf("%q starts again: worker %s went away", record.Spec.Remote.Name, before.Worker))
+		}
+	}
+	return stopped(ctx, -1)
+}
+
+// read copies new output, and frees it in the store before the worker runs out of room.
+func (l *Launcher) read(ctx context.Context, j *job, reader *queue.Reader) (*queue.Record, error) {
+	found, err := l.queue.Get(ctx, string(j.record.Load().Name))
+	if err != nil || found[0] == nil {
+		return nil, err
+	}
+	record := found[0]
+	j.record.Store(record)
+	// After a failover, the store may have gone back to before what was read.
+	reader.Offset = min(reader.Offset, record.OutputEnd)
+	if err = l.queue.Copy(ctx, record, reader); err == nil && !record.Finished() && reader.Offset-record.OutputStart >= queue.OutputCap/4 {
+		err = l.queue.Renew(ctx, record, reader.Offset)
+	}
+	return record, err
+}
+
+func outcomeOf(ctx context.Context, r *queue.Record) proc.Outcome {
+	outcome := proc.Outcome{Exit: r.Last.Exit, Reason: string(r.Last.Reason)}
+	switch {
+	case r.Last.Status == runner.TimedOut:
+		outcome.Ending = proc.TimedOut
+	case r.Last.Status == runner.Cancelled && ctx.Err() != nil:
+		outcome = stopped(ctx, r.Last.Exit)
+	case r.Last.Status == runner.Cancelled: // not by this run, so it has failed
+		outcome.Exit, outcome.Reason = -1, "it was cancelled in the queue"
+	}
+	if outcome.Worker = r.Worker; !r.Started.IsZero() {
+		outcome.Waited = max(0, r.Started.Sub(r.Added))
+	}
+	return outcome
+}
+
+func stopped(ctx context.Context, exit int) proc.Outcome {
+	reason := "the queue is out of reach"
+	if cause := context.Cause(ctx); cause != nil {
+		reason = cause.Error()
+	}
+	return proc.Outcome{Ending: proc.Stopped, Exit: exit, Reason: reason}
+}

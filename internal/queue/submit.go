@@ -1,0 +1,45 @@
+package queue
+
+import "context"
+
+// Submit adds an attempt of a remote run, under a name that is new. It is
+// deleted, and so stopped, unless it is renewed within every DefaultLease.
+func (q Queue) Submit(ctx context.Context, name string, spec Spec) (*Record, error) {
+	after, err := q.update(ctx, []string{name}, []*Record{nil}, func(_ int, d *draft) error {
+		if d.before != nil {
+			return errUnchanged
+		}
+		d.Spec, d.Added, d.Expires = spec, d.now, d.now.Add(DefaultLease)
+		d.join(Back)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return after[0], nil
+}
+
+// Renew says that the submitter is still there, and has read the output up to
+// the offset, which frees it.
+func (q Queue) Renew(ctx context.Context, known *Record, read int64) error {
+	_, err := q.updateOne(ctx, known, func(d *draft) error {
+		d.Expires, d.OutputStart = d.now.Add(DefaultLease), max(d.OutputStart, read)
+		return nil
+	})
+	return err
+}
+
+// Interrupt is Cancel with a signal of the submitter's choice.
+func (q Queue) Interrupt(ctx context.Context, known *Record, signal int) error {
+	_, err := q.updateOne(ctx, known, func(d *draft) error { return d.cancel(signal) })
+	return err
+}
+
+// Withdraw deletes a submitted attempt, if it is still there.
+func (q Queue) Withdraw(ctx context.Context, known *Record) error {
+	_, err := q.updateOne(ctx, known, func(d *draft) error {
+		d.deleted = true
+		return nil
+	})
+	return err
+}
