@@ -13,6 +13,7 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/internal/shell"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -72,7 +73,7 @@ func commandToAdd(flags *flagReader) ([]string, []queue.Spec, error) {
 	case flags.NArg() == 0:
 		return nil, nil, hint.Errorf("as in taskq add 'make test'; for a file or piped jobs, taskq add -f FILE or -f -", "add needs a command")
 	case flags.NArg() > 1:
-		return nil, nil, hint.Errorf("quote it whole: taskq add "+shellWords([]string{shellWords(flags.Args().Slice())}), "add takes one command, not %d operands", flags.NArg())
+		return nil, nil, hint.Errorf("quote it whole: taskq add "+shell.Quote(shell.Join(flags.Args().Slice())), "add takes one command, not %d operands", flags.NArg())
 	case flags.IsSet("name") && flags.String("name") == "":
 		return nil, nil, hint.Errorf("check that the variable it came from is set", "--name is empty")
 	case flags.IsSet("format"):
@@ -80,7 +81,7 @@ func commandToAdd(flags *flagReader) ([]string, []queue.Spec, error) {
 	}
 	command := flags.Args().First()
 	if !strings.ContainsAny(command, " \t\n") && (strings.HasSuffix(command, ".yaml") || strings.HasSuffix(command, ".yml")) {
-		return nil, nil, hint.Errorf("did you mean `taskq add -f "+shellWords([]string{command})+"`?", "%s looks like a jobfile, not a command", command)
+		return nil, nil, hint.Errorf("did you mean `taskq add -f "+shell.Quote(command)+"`?", "%s looks like a jobfile, not a command", command)
 	}
 	job, err := jobfile.Command(command, jobfile.Defaults{})
 	if err != nil {

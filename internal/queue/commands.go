@@ -41,6 +41,12 @@ func (q Queue) requestExisting(ctx context.Context, names []string, rule func(d 
 // Add adds a job for each of the distinct names, replacing any of that name.
 // If that one is running, the new one waits for the attempt to end.
 func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record, error) {
+	// A store orders equal times by name, so ties are set a microsecond apart.
+	ties, behind := map[When]time.Duration{}, make([]time.Duration, len(specs))
+	for i, spec := range specs {
+		behind[i] = ties[spec.When]
+		ties[spec.When] += time.Microsecond
+	}
 	return q.request(ctx, names, func(i int, d *draft) error {
 		if name := names[i]; name == "" || len(name) > longestName || strings.Contains(name, "\x00") {
 			return hint.Errorf("a queued job's name is 1 to 1,000 bytes, none of them NUL", "%.60q cannot name a job", name)
@@ -53,6 +59,9 @@ func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record
 		}
 		if err := d.plan(); err != nil {
 			return hint.Errorf(hint.Of(err), "%s: %w", names[i], err)
+		}
+		if d.Due.After(d.now) {
+			d.Due = d.Due.Add(behind[i])
 		}
 		return nil
 	})

@@ -1,0 +1,94 @@
+package queue_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/connect"
+	"github.com/taskq/taskq/internal/queue/redistest"
+	"github.com/taskq/taskq/runner"
+)
+
+// pool is a queue under test, with shorthands that fail the test on an error.
+type pool struct {
+	*testing.T
+	queue.Queue
+	address string
+}
+
+// onBothStores is what makes these tests a conformance suite.
+func onBothStores(t *testing.T, test func(p *pool)) {
+	t.Parallel()
+	t.Run("file", func(t *testing.T) { test(open(t, filepath.Join(t.TempDir(), "queue.db"), "default")) })
+	t.Run("redis", func(t *testing.T) { test(open(t, redistest.URL(t), "default")) })
+}
+
+func open(t *testing.T, address, name string) *pool {
+	t.Helper()
+	q, err := connect.Open(t.Context(), address, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { q.Close() })
+	return &pool{t, q.Queue, address}
+}
+
+// must returns the value of a call that cannot fail in a sound store.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func equal[T comparable](p *pool, what string, got, want T) {
+	p.Helper()
+	if got != want {
+		p.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func (p *pool) add(name string, spec queue.Spec) *queue.Record {
+	return must(p.Add(p.Context(), []string{name}, []queue.Spec{spec}))[0]
+}
+
+func (p *pool) get(name string) *queue.Record { return must(p.Get(p.Context(), name))[0] }
+
+func (p *pool) wantState(name string, want queue.State) {
+	p.Helper()
+	equal(p, "the state of "+name, p.get(name).State, want)
+}
+
+func (p *pool) take(worker string, limit int) []*queue.Record {
+	must(p.Beat(p.Context(), queue.Worker{Name: worker, Lease: time.Hour}))
+	return must(p.Take(p.Context(), worker, limit))
+}
+
+func (p *pool) start(worker string) *queue.Record {
+	p.Helper()
+	claimed := must(p.Claim(p.Context(), worker, p.take(worker, 1)))
+	equal(p, "jobs claimed", len(claimed), 1)
+	return claimed[0]
+}
+
+func (p *pool) finish(claimed *queue.Record, status runner.Status) *queue.Record {
+	return must(p.Finish(p.Context(), claimed, nil, queue.Result{Status: status}))
+}
+
+func (p *pool) die(worker string) {
+	must(p.Beat(p.Context(), queue.Worker{Name: worker, Lease: -time.Second}))
+}
+
+func (p *pool) wantNames(what string, records []*queue.Record, want ...queue.Text) {
+	p.Helper()
+	var got []queue.Text
+	for _, record := range records {
+		got = append(got, record.Name)
+	}
+	if !slices.Equal(got, want) {
+		p.Fatalf("%s: got %q, want %q", what, got, want)
+	}
+}
