@@ -125,11 +125,15 @@ func (s *session) observe(event output.Event) {
 	s.show(event)
 	s.toClean.note(event)
 	s.feeder.note(event)
+	// Someone else can cancel a remote job, and then the run has not succeeded.
+	if event.Status == runner.Cancelled && !event.Value.Service {
+		s.record(func(r *Result) { r.JobsFailed = true })
+	}
 }
 
 func (s *session) close(counts runner.Counts) Result {
 	s.closeReports()
-	s.record(func(r *Result) { r.JobsFailed = counts.Failed > 0 })
+	s.record(func(r *Result) { r.JobsFailed = r.JobsFailed || counts.Failed > 0 })
 	result := s.snapshot()
 	if result.Signal != 0 && result.Internal != nil { // the signal would hide it
 		s.output.Warn(result.Internal.Error())

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"sync"
@@ -45,7 +46,7 @@ func (s *session) watchSignals() (stop func()) {
 					s.stop(proc.SignalError{Signal: sig})
 					watchers.Go(func() { s.explainWait(sig, over) })
 				case sig == syscall.SIGINT && time.Since(first) > doubleDelivery:
-					s.abort(proc.SignalError{Signal: syscall.SIGKILL})
+					s.abort(errors.New("taskq was interrupted twice"))
 					s.launcher.Kill()
 					s.output.Abandon()
 				}
