@@ -37,7 +37,7 @@ func scenarios() []scenario {
 }
 
 func main() {
-	rounds := flag.Int("rounds", 5, "how often each command runs; slow scenarios take a third as many")
+	rounds := flag.Int("rounds", 3, "how often each command runs; slow scenarios take half as many, the slowest run once")
 	quick := flag.Bool("quick", false, "one round on small inputs, to see that the scenarios work; judges no target")
 	binary := flag.String("taskq", "", "measure this `binary` instead of building one")
 	flag.Usage = usage
@@ -150,7 +150,7 @@ func (b *bench) runIn(root string, s scenario) (err error) {
 }
 
 // fewRounds is the number of rounds for a measurement that takes long.
-func (b *bench) fewRounds() int { return (b.rounds + 2) / 3 }
+func (b *bench) fewRounds() int { return (b.rounds + 1) / 2 }
 
 // size is a number of jobs or bytes, made smaller by -quick.
 func (b *bench) size(n int) int {
