@@ -36,12 +36,26 @@ func (p *parser) command(e entry) string {
 	case !ok:
 	case strings.TrimSpace(cmd) == "" || isNull(n):
 		p.fail(e.key, "write a command or remove this; one that starts with # is a comment to YAML", "%s is empty", e.name)
-	case !p.isJSON:
+	case !p.isJSON && !p.checkedBefore(n):
 		p.checkComment(n)
 		p.checkFolds(n)
 		p.checkBlock(n)
 	}
 	return cmd
+}
+
+// checkedBefore keeps aliases from having one long command scanned again and again.
+func (p *parser) checkedBefore(n *yaml.Node) bool {
+	const long = 100
+	if len(n.Value) < long {
+		return false
+	}
+	if p.longCommands == nil {
+		p.longCommands = map[*yaml.Node]bool{}
+	}
+	before := p.longCommands[n]
+	p.longCommands[n] = true
+	return before
 }
 
 // checkBareCommand looks at a job that is only a string for what was meant as YAML.

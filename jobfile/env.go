@@ -9,7 +9,7 @@ import (
 
 // env reads a mapping of variables, or a list of NAME=value.
 func (p *parser) env(section entry) []string {
-	var pairs []string
+	pairs := make([]string, 0, len(section.value.Content)/2)
 	add := func(n *yaml.Node, name, value string) {
 		if refersTo(value, name) || name == "PATH" && strings.Contains(value, "$") {
 			p.fail(n, fmt.Sprintf(`set it in the command: export %.60s="%.200s"; …`, name, value),

@@ -70,7 +70,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	}
 	entries := p.entries(n, keyName)
 	hasCommand := find(entries, "cmd") != nil
-	if !hasCommand && !p.isJSON && len(entries) > 0 && !slices.ContainsFunc(entries, resemblesJobKey) {
+	if !hasCommand && !p.isJSON && len(entries) == 1 && !resemblesJobKey(entries[0]) {
 		p.fail(n, quoteHint+`; to name a job, give it the keys name and cmd`, "YAML reads this command as a mapping")
 		return
 	}
@@ -197,17 +197,17 @@ func (p *parser) unknownJobKey(e entry) {
 }
 
 func (p *parser) checkSchedule(n *yaml.Node, spec schedule.Spec) {
-	if p.validSchedules[spec] {
-		return
+	if p.schedules == nil {
+		p.schedules = map[schedule.Spec]error{}
 	}
-	if _, err := schedule.New(spec); err != nil {
+	err, known := p.schedules[spec]
+	if !known && !p.full() {
+		_, err = schedule.New(spec)
+		p.schedules[spec] = err
+	}
+	if err != nil {
 		p.fail(n, hint.Of(err), "%.200v", err)
-		return
 	}
-	if p.validSchedules == nil {
-		p.validSchedules = map[schedule.Spec]bool{}
-	}
-	p.validSchedules[spec] = true
 }
 
 // checkCombination refuses keys that exclude each other or would do nothing.

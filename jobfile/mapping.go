@@ -7,6 +7,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+const smallMapping = 8
+
 // entry is a key and its value, with aliases followed.
 type entry struct {
 	// name is the key in its standard spelling.
@@ -30,7 +32,13 @@ func isExtension(name string) bool { return strings.HasPrefix(name, "x_") }
 // entries returns a mapping's entries in file order, with merges in place.
 // Keys are the same if standard gives them the same name.
 func (p *parser) entries(n *yaml.Node, standard func(string) string) []entry {
-	m := merger{parser: p, top: n, standard: standard, winners: make(map[string]owner)}
+	// Most mappings are small, and share one map. A large one costs more for each key.
+	if keys := len(n.Content) / 2; keys > smallMapping || len(p.winners) > smallMapping || p.winners == nil {
+		p.winners = make(map[string]owner, keys)
+		p.spend(positionOf(n), 2*keys)
+	}
+	clear(p.winners)
+	m := merger{parser: p, top: n, standard: standard}
 	m.entries = make([]entry, 0, len(n.Content)/2)
 	if m.collect(n); p.aborted {
 		return nil
@@ -44,7 +52,6 @@ type merger struct {
 	top      *yaml.Node
 	standard func(string) string
 	entries  []entry
-	winners  map[string]owner
 	// merging is true for a mapping that is being merged, and false once it has been.
 	merging map[*yaml.Node]bool
 }
@@ -52,7 +59,7 @@ type merger struct {
 type owner struct{ mapping, key *yaml.Node }
 
 func (m *merger) collect(n *yaml.Node) {
-	own := make([]entry, 0, 8)
+	own := make([]entry, 0, smallMapping)
 	for i := 0; i < len(n.Content) && !m.aborted; i += 2 {
 		key := m.resolve(n.Content[i])
 		if key.Kind != yaml.ScalarNode {
@@ -102,7 +109,8 @@ func (p *parser) unknownKey(e entry, known []string, otherwise string) {
 	if before, after, ok := strings.Cut(e.key.Value, ":"); ok {
 		otherwise = fmt.Sprintf("put a space after the colon: %.60s: %.60s", before, after)
 	}
-	if !p.full() {
+	// Aliases can repeat one mistake without ever filling the list.
+	if p.failures < 10*mostProblems {
 		otherwise = suggest(e.name, known, otherwise)
 	}
 	p.fail(e.key, otherwise, "unknown key %.60q", e.key.Value)

@@ -25,6 +25,10 @@ func (p *parser) notJobfile() bool {
 	line, file := p.source.line(number), shell.Quote(p.name)
 	found := problem{at: position{line: number}}
 	switch {
+	case strings.HasPrefix(line, "```"):
+		found.message, found.hint = "this is a Markdown fence", "remove it, and the one at the end"
+	case strings.HasPrefix(line, "//"):
+		found.message, found.hint = "// does not start a comment in YAML or JSON", "remove the line, or start it with #"
 	case isJSONJob(line) && isJSONJob(p.source.line(p.nextRealLine(number+1))):
 		found.message, found.hint = "this is JSON Lines, not a jobfile", "use taskq run --format jsonl < "+file
 	case line != "" && !startsJobfile(line) && !p.hasJobsKey():

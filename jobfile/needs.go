@@ -53,9 +53,6 @@ func (p *parser) declare(d *draft, names *nameIndex) {
 	if d.Name == "" || p.aborted {
 		return
 	}
-	if names.targets == nil {
-		names.targets = map[string]target{}
-	}
 	single := target{line: d.Line, repeats: d.repeats()}
 	if !names.streamed {
 		single.draft = d

@@ -25,8 +25,12 @@ type parser struct {
 	isJSON bool
 	// aliased holds the nodes that an alias points to. It is filled on first use.
 	aliased map[*yaml.Node]bool
-	// validSchedules saves loading a zone or searching a calendar for each job.
-	validSchedules map[schedule.Spec]bool
+	// schedules saves loading a zone or searching a calendar for each job.
+	schedules map[schedule.Spec]error
+	// longCommands holds those that have been compared with their source.
+	longCommands map[*yaml.Node]bool
+	// winners holds the keys of the mapping that is being flattened.
+	winners map[string]owner
 	// values counts against mostValues, and failures the calls of failAt.
 	values, failures int
 	// aborted is set once a limit is passed. Nothing is read or reported after that.

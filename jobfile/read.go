@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -35,20 +37,31 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 	if len(data) > largestFile {
 		return nil, problemIn(name, "", problem{message: "the jobfile is larger than the limit of 8 MiB", hint: streamHint})
 	}
-	text, err := io.ReadAll(records.Text(bytes.NewReader(data)))
-	if err != nil {
+	var text strings.Builder
+	text.Grow(len(data))
+	if _, err := io.Copy(&text, records.Text(bytes.NewReader(data))); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	p := newParser(name, newSource(string(text), 1, lineBreaks))
+	p := newParser(name, newSource(text.String(), 1, lineBreaks))
 	file := &File{}
 	if root := p.document(data); root != nil {
 		drafts := p.file(root, file, d)
+		p.releaseTree()
 		file.Jobs = p.expand(drafts)
 	}
 	if err := p.err(); err != nil {
 		return nil, err
 	}
 	return file, nil
+}
+
+// releaseTree drops the nodes, which take 30 times the room of their text. Left
+// to itself, the collector would let the heap double before it reused them.
+func (p *parser) releaseTree() {
+	p.root, p.aliased, p.longCommands, p.winners = nil, nil, nil, nil
+	if len(p.source.text) > largestFile/4 {
+		runtime.GC()
+	}
 }
 
 func topLevelKeys() []string { return []string{"jobs", "defaults", "concurrency"} }
@@ -124,7 +137,7 @@ func (p *parser) defaults(section entry, base *Job) {
 
 // jobs reads the list or the mapping of jobs.
 func (p *parser) jobs(node *yaml.Node, base Job) []*draft {
-	var drafts []*draft
+	drafts := make([]*draft, 0, min(len(node.Content), mostJobs))
 	total := 0
 	add := func(d *draft) bool {
 		if total += d.size; total > mostJobs {
@@ -158,7 +171,7 @@ func (p *parser) jobs(node *yaml.Node, base Job) []*draft {
 
 // expand checks the drafts against each other and makes jobs of them.
 func (p *parser) expand(drafts []*draft) []Job {
-	names, total := &nameIndex{}, 0
+	names, total := &nameIndex{targets: make(map[string]target, len(drafts))}, 0
 	for _, d := range drafts {
 		p.declare(d, names)
 		total += d.size

@@ -41,7 +41,7 @@ func Lines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
 // keys. A job may need earlier jobs only.
 func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
 	return func(yield func(Job, error) bool) {
-		base, names := d.job(), &nameIndex{streamed: true}
+		base, names := d.job(), &nameIndex{targets: map[string]target{}, streamed: true}
 		lines := newLineReader(name, r)
 		for lines.next() {
 			jobs, err := newParser(name, newSource(lines.text, lines.Number, "")).jsonLine(base, names)

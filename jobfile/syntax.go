@@ -102,6 +102,9 @@ func (p *parser) findMisquoted(from int, message string) bool {
 		at := position{number, utf8.RuneCountInString(line[:len(line)-len(value)]) + 1}
 		switch {
 		case number < from-1:
+		case hasNoBreakSpace(line):
+			p.failAt(position{line: number}, "type an ordinary space in its place; text copied from a web page often has them",
+				"YAML does not take the no-break space (U+00A0) in this line for a space")
 		case line[indent] == '\t':
 			p.failAt(position{number, indent + 1}, "indent with spaces", "YAML does not allow a tab here")
 		case strings.HasPrefix(value, "*") && isAliasName(value[1:]):
@@ -115,6 +118,12 @@ func (p *parser) findMisquoted(from int, message string) bool {
 		}
 	}
 	return p.failures > before
+}
+
+// hasNoBreakSpace reports whether one stands in the indentation, or after a dash or a key.
+func hasNoBreakSpace(line string) bool {
+	_, afterKey, _ := strings.Cut(line, ":")
+	return strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") || strings.HasPrefix(afterKey, "\u00a0")
 }
 
 // splitLine returns what follows the dashes and the key of a line of block YAML.

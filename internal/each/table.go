@@ -31,6 +31,9 @@ func (s *Source) openTable(stdin io.Reader) (*command, iter.Seq2[item, error], e
 			return nil, nil, err
 		}
 		header = withoutBlankEnd(row.values)
+		// A header typed as "a, b" shows that the space after a comma is not data.
+		t.csv.TrimLeadingSpace = s.options.CSV && len(header) > 1 &&
+			!slices.ContainsFunc(header[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 		if command, err = s.compile(header); err != nil {
 			return nil, nil, fmt.Errorf("stdin:%d: %w", row.line, err)
 		}

@@ -20,6 +20,7 @@ func TestSheetsAsTheyAreSaved(t *testing.T) {
 		strings.Replace(clean, "sample id,file", `" Sample_ID ","FILE"`, 1),
 		strings.NewReplacer("file\n", "file,,\n", "a.fq\n", "a.fq,,\n").Replace(clean),
 		strings.TrimSpace(clean),
+		strings.NewReplacer("id,", "id, ", "1,", "1, ", "2,", "2, ").Replace(clean),
 	} {
 		expect(t, sheet("p", "{sample id}", "{file.}", "{}"), text, "p|s1|a|s1|a.fq", "p|s2|b, \"new\"\n|s2|b, \"new\"\n.fq")
 	}
