@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/fatih/color"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
@@ -60,7 +59,7 @@ func drawReport(c *cli.Context) error {
 	case c.IsSet("html"):
 		return writePage(timeline, log, page)
 	}
-	colored := when == output.AlwaysColor || when == output.AutoColor && !color.NoColor
+	colored := when.Enabled(term.IsTerminal(1))
 	return internalError(timeline.WriteText(os.Stdout, report.TextOptions{Width: stdoutWidth(), Color: colored, All: c.Bool("all")}))
 }
 

@@ -50,7 +50,7 @@ func New(options Options) *Output {
 	o.options = options
 	o.console = newConsole(options.Stdout, options.Stderr, options.OnBroken)
 	for s, terminal := range o.console.terminal {
-		o.palettes[s] = newPalette(options.Color, terminal)
+		o.palettes[s] = palette(options.Color.Enabled(terminal))
 	}
 	if options.Mode == Prefix {
 		const widest = 24

@@ -9,16 +9,17 @@ import (
 // palette says whether one stream takes colour.
 type palette bool
 
-func newPalette(choice Color, terminal bool) palette {
+// Enabled decides for a stream that is, or is not, a terminal.
+func (c Color) Enabled(terminal bool) bool {
 	switch force := os.Getenv("FORCE_COLOR"); {
-	case choice != AutoColor:
-		return choice == AlwaysColor
+	case c == AlwaysColor || c == NeverColor:
+		return c == AlwaysColor
 	case os.Getenv("NO_COLOR") != "":
 		return false
 	case force != "":
 		return force != "0" && force != "false"
 	}
-	return palette(terminal && os.Getenv("TERM") != "dumb")
+	return terminal && os.Getenv("TERM") != "dumb"
 }
 
 func (p palette) paint(attribute color.Attribute, text string) string {
