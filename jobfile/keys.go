@@ -46,8 +46,10 @@ func (p *parser) job(n *yaml.Node, base Job) *draft {
 func (p *parser) namedJob(e entry, base Job) *draft {
 	d := newDraft(e.key, base)
 	name, _ := p.word(entry{"name", e.key, e.key})
-	if keyName(name) == "cmd" && !strings.EqualFold(name, "run") && e.value.Kind == yaml.ScalarNode {
-		p.fail(e.key, `start the job's first line with "- "`, "this would be a job named %q", name)
+	if isUnlikelyName(name) && e.value.Kind != yaml.MappingNode {
+		p.fail(e.key, `indent it under its job, or start the job's first line with "- "; if it is a job, give it the key cmd`,
+			"this would be a job named %q", name)
+		return d
 	}
 	d.Name = name
 	if p.fill(d, e.value); d.Name != name {
@@ -55,6 +57,15 @@ func (p *parser) namedJob(e entry, base Job) *draft {
 		d.Name = name
 	}
 	return d
+}
+
+// isUnlikelyName reports whether a job's name is rather a key that is not indented enough.
+func isUnlikelyName(name string) bool {
+	switch strings.ToLower(name) {
+	case "run", "cleanup", "env", "ready", "service", "shell", "rerun":
+		return false
+	}
+	return slices.Contains(jobKeys(), keyName(name))
 }
 
 func newDraft(n *yaml.Node, base Job) *draft {

@@ -95,6 +95,7 @@ func TestBadKeysAndValues(t *testing.T) {
 		{"defaults: 5", "1:11: defaults must be a mapping", "indent"},
 		{"jobs:\n  -a", "2:3: jobs must be a list or a mapping", "a dash and a space"},
 		{"jobs:\n  cmd: a", `2:3: this would be a job named "cmd"`, `"- "`},
+		{"jobs:\n  run:\n    cmd: a\n  delay: 2s", `4:3: this would be a job named "delay"`, "indent it"},
 		{"jobs:\n  a: {name: b, cmd: c}", `2:13: job "a" has a second name`, "the key is the name"},
 		{"- cmd: a\n  RUN: b", `2:3: duplicate key "RUN"`, `line 1 has "cmd"`},
 		{"jobs:\n  a: x\n  a: y", `3:3: duplicate key "a"`, "line 2"},

@@ -50,7 +50,7 @@ func (r *Reader) Next() ([]byte, error) {
 		record, err = r.in.ReadSlice(r.end)
 	}
 	if start != nil {
-		record = append(start, record...) //nolint:gocritic // start is the buffer of this one record
+		record = append(start, record...)
 		if len(bytes.TrimSuffix(bytes.TrimSuffix(record, []byte{r.end}), []byte("\r"))) > Longest {
 			return nil, ErrTooLong
 		}

@@ -35,7 +35,7 @@ func parseCalendar(text string, zone *time.Location) (*calendar, error) {
 		return nil, hint.Errorf("use every for an interval", "cron %q is not a calendar rule", text)
 	}
 	// DowOrDom is crontab's rule: given a day and a weekday, either one matches.
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
 	parsed, err := parser.Parse(clean)
 	if err != nil {
 		return nil, hint.Errorf(cronHint, "bad cron %q: %w", text, err)
