@@ -89,6 +89,9 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	for _, e := range entries {
 		p.set(d, e)
 	}
+	if d.axes != nil {
+		p.spend(d.at, d.size*d.valuesPerMember())
+	}
 	if p.failures > before {
 		return
 	}
@@ -238,8 +241,5 @@ func (p *parser) checkCombination(d *draft, entries []entry) {
 	}
 	if d.At != "" && d.Delay != 0 {
 		p.checkSchedule(find(entries, "delay").key, schedule.Spec{At: d.At, Delay: d.Delay})
-	}
-	if d.axes != nil {
-		p.spend(d.at, min(d.size, mostJobs)*d.valuesPerMember())
 	}
 }

@@ -59,6 +59,7 @@ func TestAliasBombs(t *testing.T) {
 		"lists":         {"x-0: &a0 [x]\n" + numbered("x-%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n", 60) + "jobs: *a60", "as a list"},
 		"long values":   {long + "jobs:\n" + strings.Repeat("- {cmd: a, env: {A: *v}}\n", 1000), "5,000,000 values"},
 		"long names":    {long + "jobs:\n- {cmd: a, name: *v, matrix: {n: " + values(1000) + "}}", "5,000,000 values"},
+		"with an error": {long + "jobs:\n- {cmd: a, dealy: 1, name: *v, matrix: {n: " + values(1000) + "}}", "5,000,000 values"},
 		"long defaults": {"defaults: {env: {" + numbered("V%d: %d, ", 5000) + "}}\njobs:\n- {cmd: a, matrix: {n: " + values(2000) + "}}", "5,000,000 values"},
 	} {
 		if _, err := read(c.text); !strings.Contains(fmt.Sprint(err), c.want) {
