@@ -77,7 +77,7 @@ func TestCommitIsAllOrNothing(t *testing.T) {
 		fresh := func(name string) queue.Change {
 			return queue.Change{Name: name, Record: &queue.Record{Name: queue.Text(name), Revision: "r"}, Move: queue.Back}
 		}
-		equal(p, "error", p.Commit(p.Context(), fresh("new"), fresh("old")), queue.ErrConflict)
+		equal(p, "a conflict", errors.Is(p.Commit(p.Context(), fresh("new"), fresh("old")), queue.ErrConflict), true)
 		p.wantNames("listed", must(p.Jobs(p.Context())), "old")
 	})
 }

@@ -64,7 +64,7 @@ func (l *Launcher) Run(ctx context.Context, command proc.Command, streams proc.S
 func (l *Launcher) specOf(c proc.Command, streams proc.Streams) queue.Spec {
 	spec := queue.Spec{
 		Cmd: queue.Text(c.Script), Argv: queue.Convert[queue.Text](c.Argv), Env: queue.Convert[queue.Text](c.Env),
-		Dir: queue.Text(c.Dir), Shell: queue.Text(c.Shell), Timeout: c.Timeout,
+		Dir: queue.Text(c.Dir), Shell: queue.Text(c.Shell), Timeout: c.Timeout, NoRerun: c.NoRerun,
 		Remote: &queue.Remote{Submitter: l.id, Name: queue.Text(c.Name), Attempt: c.Attempt, OnePipe: streams.Stderr == nil},
 	}
 	l.options.Prepare(&spec)
