@@ -27,6 +27,22 @@ func TestDrillNoFaults(t *testing.T) {
 	}
 }
 
+// With an empty line, every worker is free to fire every tick.
+func TestDrillTicksWhileWorkersComeAndGo(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		l := f.ledger()
+		workers := l.workers(3)
+		l.addJobs(1, ":")
+		for range size(6, 60) {
+			time.Sleep(time.Duration(l.random.Int64N(int64(4 * tickEvery))))
+			leaver := l.random.IntN(len(workers))
+			workers[leaver].signal(syscall.SIGTERM)
+			workers[leaver] = l.worker()
+		}
+		l.auditReruns(0)
+	})
+}
+
 func TestDrillWorkersKilled(t *testing.T) {
 	l := onRedis(t).ledger()
 	jobs, kills := size(300, 10_000), size(4, 20)

@@ -24,12 +24,10 @@ const addressForms = "write redis://[user:password@]host:port[/db], rediss://…
 func parse(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	switch {
-	case err != nil || u.Fragment != "" || (u.Scheme != "unix" && u.User == nil && strings.Contains(address, "@")):
+	case err != nil || u.Fragment != "" || (u.Scheme != "unix" && strings.Contains(u.Path+u.RawQuery, "@")):
 		return nil, errors.New("it is not a valid URL")
 	case u.Scheme != "redis" && u.Scheme != "rediss" && u.Scheme != "unix":
 		return nil, fmt.Errorf("%s:// is not a kind of queue", u.Scheme)
-	case u.Scheme != "unix" && strings.Contains(u.Path, "@"):
-		return nil, errors.New("it is not a valid URL")
 	case u.Scheme != "unix" && u.Hostname() == "":
 		return nil, errors.New("it names no host")
 	}

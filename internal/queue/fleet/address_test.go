@@ -1,0 +1,107 @@
+package fleet_test
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/taskq/taskq/internal/queue/redistest"
+)
+
+// works runs a job through the queue, and returns the TASKQ_QUEUE that it saw.
+func (f *fleet) works() string {
+	f.Helper()
+	worker := f.worker()
+	f.run("wait", strings.TrimSpace(f.run("add", "true")))
+	return worker.said() + f.run("run", "--remote", "-c", `echo "$TASKQ_QUEUE"`)
+}
+
+func TestUnixSocket(t *testing.T) {
+	t.Parallel()
+	socket := redistest.Start(t).Socket
+	if seen := newFleet(t, "unix://"+socket+"?db=2").works(); !strings.Contains(seen, "| unix://"+socket+"?db=2") {
+		t.Errorf("got %s", seen)
+	}
+}
+
+func TestACLUsersWorkAndPasswordsStayUnsaid(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t, "user default off",
+		"user jobs on >hunter/2 ~taskq:* &taskq:* +@all -@dangerous",
+		"user deaf on >hunter/2 ~taskq:* +@all",
+		"user narrow on >hunter/2 ~other:* +@all")
+	f := newFleet(t, "redis://jobs:hunter%2F2@"+server.Addr)
+	seen := f.works() + f.run("ls", "--help")
+	if !strings.Contains(seen, "| redis://jobs@"+server.Addr) {
+		t.Errorf("got %s", seen)
+	}
+	for _, bad := range []struct {
+		user   string
+		status int
+		says   string
+	}{
+		{"", 3, "check the user and password"},
+		{"jobs:hunter3@", 3, "check the user and password"},
+		{"deaf:hunter%2F2@", 3, "&taskq:*"},
+		{"narrow:hunter%2F2@", 3, "~taskq:*"},
+		{"jobs:hunter/2@", 2, "%2F"},
+		{"jobs:hunter%zz@", 2, "%25"},
+	} {
+		seen += f.start("worker", "--queue=redis://"+bad.user+server.Addr).want(bad.status, bad.says).said()
+	}
+	if strings.Contains(seen, "hunter") {
+		t.Errorf("a password was shown:\n%s", seen)
+	}
+}
+
+func TestTLSWithClientCertificates(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "")
+	public, private, err := ed25519.GenerateKey(nil)
+	f.check(err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
+	template.Subject.CommonName = "taskq test"
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	f.check(err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	f.check(err)
+	f.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+	f.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	server := redistest.Start(t, "port 0", "tls-port {port}",
+		"tls-cert-file "+f.dir+"/cert.pem", "tls-key-file "+f.dir+"/key.pem", "tls-ca-cert-file "+f.dir+"/cert.pem")
+
+	f.address = "rediss://" + server.Addr + "?ca=cert.pem&cert=cert.pem&key=key.pem"
+	f.works()
+	f.start("ls", "--queue=rediss://"+server.Addr).want(3, "?ca=")
+	f.start("ls", "--queue=rediss://"+server.Addr+"?ca=cert.pem").want(3, "cannot reach")
+}
+
+func TestAnUnreachableServer(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "redis://127.0.0.1:"+redistest.FreePort(t))
+	for _, args := range []string{"add true", "ls", "wait", "worker", "run --remote -c true"} {
+		f.start(strings.Fields(args)...).want(3, "cannot reach the queue at "+f.address)
+	}
+	f.run("run", "-c", "true") // a local run touches no queue
+}
+
+func TestAnIdleWorkerSendsOnlyHeartbeats(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, redistest.Start(t).URL())
+	f.run("add", "--delay=1h", "true")
+	f.worker()
+	client, began := redistest.Client(t, f.address), time.Now()
+	f.check(client.ConfigResetStat(t.Context()).Err())
+	time.Sleep(3 * time.Second)
+	var calls int
+	_, err := fmt.Sscanf(client.InfoMap(t.Context(), "commandstats").Item("Commandstats", "cmdstat_evalsha"), "calls=%d", &calls)
+	if f.check(err); calls > int(time.Since(began).Seconds())+2 {
+		t.Errorf("%d calls in %v", calls, time.Since(began))
+	}
+}
