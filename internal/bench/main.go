@@ -33,6 +33,7 @@ func scenarios() []scenario {
 		timingScenarios(),
 		memoryScenarios(),
 		outputScenarios(),
+		queueScenarios(),
 	)
 }
 

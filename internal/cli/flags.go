@@ -51,6 +51,26 @@ func (r *flagReader) duration(name string) *time.Duration {
 	return &d
 }
 
+// list is the value of a flag that may be repeated. The library's own goes
+// through JSON when the flag has two names, which damages bytes that are not UTF-8.
+type list []string
+
+// copied is what the library is given to copy to the flag's other name, which
+// has the same list already. No argument can hold it.
+const copied = "\x00"
+
+func (l *list) Serialize() string { return copied }
+func (l *list) String() string    { return "" }
+
+func (l *list) Set(value string) error {
+	if value != copied {
+		*l = append(*l, value)
+	}
+	return nil
+}
+
+func (r *flagReader) list(name string) []string { return *r.Generic(name).(*list) }
+
 func valueOr[T any](value *T, fallback T) T {
 	if value == nil {
 		return fallback
@@ -76,12 +96,12 @@ func jobFlags() []cli.Flag {
 		&cli.StringFlag{Category: category, Name: "retries", Usage: "try a failed job up to `N` more times"},
 		&cli.StringFlag{Category: category, Name: "backoff", Usage: "pause `DURATION` before the first retry, then twice as long each time", DefaultText: "1s"},
 		&cli.StringFlag{Category: category, Name: "shell", Usage: "run commands with `SHELL`, such as 'bash -o pipefail'"},
-		&cli.StringSliceFlag{Category: category, Name: "env", Aliases: []string{"e"}, KeepSpace: true, Usage: "add `NAME=VALUE` to the environment"},
+		&cli.GenericFlag{Category: category, Name: "env", Aliases: []string{"e"}, Value: &list{}, Usage: "add `NAME=VALUE` to the environment"},
 	}
 }
 
 func (r *flagReader) jobDefaults() jobfile.Defaults {
-	env := r.StringSlice("env")
+	env := r.list("env")
 	for _, pair := range env {
 		if strings.IndexByte(pair, '=') < 1 && r.err == nil {
 			r.err = hint.Errorf("write it as --env NAME=value", "--env %q is not a name and a value", pair)

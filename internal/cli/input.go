@@ -40,7 +40,7 @@ func formatFlag() cli.Flag {
 }
 
 func inputOfRun(flags *flagReader, defaults jobfile.Defaults) (*input, error) {
-	commands, operands := flags.StringSlice("command"), flags.Args().Slice()
+	commands, operands := flags.list("command"), flags.Args().Slice()
 	switch {
 	case len(commands) > 0 && len(operands) > 0:
 		return nil, hint.Errorf("quote each command whole, as in -c 'make test', and give no file with -c", "unexpected %q beside -c", operands[0])

@@ -25,7 +25,7 @@ Examples:
   taskq run -c 'make lint' -c 'make test'`,
 		Flags: append([]cli.Flag{
 			formatFlag(),
-			&cli.StringSliceFlag{Name: "command", Aliases: []string{"c"}, KeepSpace: true, Usage: "run `COMMAND` as a job; may be repeated"},
+			&cli.GenericFlag{Name: "command", Aliases: []string{"c"}, Value: &list{}, Usage: "run `COMMAND` as a job; may be repeated"},
 		}, runFlags()...),
 		Action: func(c *cli.Context) error { return run(c, inputOfRun) },
 	}

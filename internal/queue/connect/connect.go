@@ -12,8 +12,6 @@ import (
 
 	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/filestore"
-	"github.com/taskq/taskq/internal/queue/redisstore"
 )
 
 // Connection is an open queue.
@@ -34,16 +32,14 @@ func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 	}
 	c.Pool = pool
 	if strings.Contains(address, "://") {
-		address = strings.TrimSpace(address)
-		c.Address = redisstore.WithoutPasswords(address)
-		c.Store, err = redisstore.Open(ctx, address, pool)
+		c.Store, c.Address, err = openServer(ctx, strings.TrimSpace(address), pool)
 		return c, err
 	}
 	if c.Address, err = filePath(address); err != nil {
 		return c, queue.Refuse(err)
 	}
 	c.local = true
-	c.Store, err = filestore.Open(ctx, c.Address, pool)
+	c.Store, err = openFile(ctx, c.Address, pool)
 	return c, err
 }
 

@@ -38,12 +38,12 @@ func TestLocalAndRemoteRunsAgree(t *testing.T) {
 		{"retries", `[{name: flaky, cmd: 'echo $TASKQ_JOB_NAME $TASKQ_ATTEMPT; [ $TASKQ_ATTEMPT = 3 ]', retries: 2, backoff: 10ms}]`, "run jobs.yaml", 0},
 		{"timeout", "[{cmd: exec sleep 300, timeout: 200ms}]", "run jobs.yaml", 1},
 		{"allowed", "[{cmd: exit 9, allow_failure: true}]", "run jobs.yaml", 0},
-		{"cannot start", "[no-such-program, {cmd: pwd, dir: nowhere}, kill -9 $$]", "run jobs.yaml", 1},
+		{"cannot start", "[no-such-program, {cmd: pwd, dir: /nowhere}, kill -9 $$]", "run jobs.yaml", 1},
 		{"settings", "[{cmd: 'echo $A $n; pwd', env: {A: b}, dir: /, shell: sh -u, matrix: {n: [1, 2]}}]", "run jobs.yaml", 0},
 		{"much output", "[seq 700000]", "run jobs.yaml -k", 0},
 		{"each", "", "each printf %s:%s\\n {%} {} ::: \xff it's $x", 0},
 	}
-	times := regexp.MustCompile(`[ \d.]+(µs|ms|s)\b|:\d{10}:|(time|timestamp)="[^"]*"`)
+	times := regexp.MustCompile(`[ \d.]+(µs|ms|s)\b|:\d{10}:taskq_\d+|(time|timestamp)="[^"]*"`)
 	onBothStores(t, func(f *fleet) {
 		f.worker("-j1")
 		for _, run := range runs {

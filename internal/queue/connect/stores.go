@@ -1,0 +1,21 @@
+package connect
+
+import (
+	"context"
+
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/filestore"
+	"github.com/taskq/taskq/internal/queue/redisstore"
+)
+
+// Only this file links the stores' libraries in. The benchmark builds taskq with
+// another in its place, to measure what they add to every start.
+
+func openServer(ctx context.Context, url, pool string) (store queue.Store, shown string, err error) {
+	store, err = redisstore.Open(ctx, url, pool)
+	return store, redisstore.WithoutPasswords(url), err
+}
+
+func openFile(ctx context.Context, path, pool string) (queue.Store, error) {
+	return filestore.Open(ctx, path, pool)
+}
