@@ -76,7 +76,8 @@ func usageError(c *cli.Context, err error, _ bool) error {
 
 func seeHelp(command string) string { return "see `" + command + " --help`" }
 
-// arrange returns args in the only form that the library reads correctly.
+// arrange returns args in the only form that the library reads correctly, and
+// leaves app with the command that they name.
 func arrange(app *cli.App, args []string) ([]string, error) {
 	if len(args) < 2 {
 		if stdinIsPipe() {
@@ -97,6 +98,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	if command == nil {
 		return nil, unknownCommand(app, args[1:])
 	}
+	// The library formats the help of every command it is given, on every start.
+	app.Commands = []*cli.Command{command}
 	rest, err := flagsFirst(command, args[2:])
 	return append(args[:2:2], rest...), err
 }
