@@ -31,6 +31,15 @@ func (c *child) reap(options int) (status syscall.WaitStatus, changed bool) {
 	}
 }
 
+// awaitChild reaps a child that is about to end.
+func awaitChild(pid int) {
+	for {
+		if _, err := syscall.Wait4(pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return
+		}
+	}
+}
+
 func (c *child) killed() bool {
 	return c.status.Signaled() && c.status.Signal() == syscall.SIGKILL
 }

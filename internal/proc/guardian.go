@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"os"
 	"syscall"
 
@@ -50,10 +49,6 @@ func startHelper(path string, argv []string, groups *groupTable, devNull *os.Fil
 
 func (h *helper) stop() {
 	_ = syscall.Kill(h.pid, syscall.SIGKILL) // it is our child until the wait below
-	for {
-		if _, err := syscall.Wait4(h.pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
-			break
-		}
-	}
+	awaitChild(h.pid)
 	h.stdin.Close()
 }

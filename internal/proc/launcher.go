@@ -120,7 +120,7 @@ func (l *Launcher) Kill() {
 // Suspend stops all running commands as Ctrl-Z would, calls pause, and lets
 // them go on. Nothing starts meanwhile.
 func (l *Launcher) Suspend(pause func()) {
-	l.starting.Lock()
+	l.holdStarts()
 	defer l.starting.Unlock()
 	l.groups.signal(syscall.SIGTSTP)
 	pause()

@@ -62,9 +62,13 @@ func (l *Launcher) start(ctx context.Context, command *Command, streams Streams)
 	return c, nil
 }
 
+// fork starts the command in a process group of its own. On Linux, the child is
+// also killed when the starting thread ends, which covers the moment in which it
+// is not yet in the guardian's table. While taskq lives, a thread ends only if a
+// goroutine exits while locked to it.
 func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files []uintptr) (err error) {
 	env := l.env.of(command)
-	attr := &syscall.ProcAttr{Dir: command.Dir, Env: env.pairs, Files: files, Sys: jobAttributes()}
+	attr := &syscall.ProcAttr{Dir: command.Dir, Env: env.pairs, Files: files}
 
 	l.starting.RLock()
 	defer l.starting.RUnlock()
@@ -78,12 +82,12 @@ func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files [
 	argv := command.direct(env)
 	path, found := env.lookPath(argv, command.Dir)
 	if found {
-		c.pid, err = syscall.ForkExec(path, argv, attr)
+		c.pid, err = l.spawn(path, argv, attr)
 	}
 	// Whatever kept a program from starting, sh knows what to do or to say: a
 	// script with no #!, a later match in PATH, the statuses 126 and 127.
 	if !found || (err != nil && scarceResource(err) == "") {
-		c.pid, err = syscall.ForkExec(shell.System, command.throughShell(), attr)
+		c.pid, err = l.spawn(shell.System, command.throughShell(), attr)
 	}
 	if err == nil {
 		c.row = l.groups.add(c.pid)

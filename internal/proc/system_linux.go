@@ -15,13 +15,6 @@ import (
 
 const argumentLimit = "131,071 bytes for a command or one argument, and `getconf ARG_MAX` for all"
 
-// jobAttributes adds Pdeathsig for the moment in which a child is not yet in
-// the guardian's table. It fires when the starting thread ends, which a thread
-// does only if a goroutine exits while locked to it.
-func jobAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-}
-
 func openPipe(ends []int) error { return syscall.Pipe2(ends, syscall.O_CLOEXEC) }
 
 func namelessFile() (*os.File, error) {
@@ -42,6 +35,11 @@ func (c *child) awaitBriefly(limit time.Duration) (exited bool) {
 	defer syscall.Close(pidfd)
 	if pollFor([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, limit) {
 		c.status, exited = c.reap(0)
+		// A sibling that is not yet executed may hold the pipes. That is usually
+		// over at once, and waiting here is cheaper than moving to the poller.
+		for _, p := range c.pipes {
+			pollFor([]unix.PollFd{{Fd: int32(p.read)}}, 2*time.Millisecond)
+		}
 	}
 	return exited
 }

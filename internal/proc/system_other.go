@@ -10,7 +10,7 @@ import (
 
 const argumentLimit = "`getconf ARG_MAX` bytes for a command and its environment"
 
-func jobAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+func dieWithParent(*syscall.SysProcAttr) {}
 
 // openPipe holds off forks, since macOS cannot open a pipe as close-on-exec.
 func openPipe(ends []int) error {

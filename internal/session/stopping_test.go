@@ -4,6 +4,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // nested leaves a sleep two shells down, and its id in the file pid.
@@ -133,4 +134,26 @@ func TestOrphansAreReapedAsPID1(t *testing.T) {
 	w.equal(p.stdout.String(), "taskq\n")
 	w.contains(p.stderr.String(), "exit 7")
 	w.start(container + "taskq run -c 'kill -TERM 1; sleep 300'").expect("exit status 143")
+}
+
+// A child is in taskq's group for a moment after its fork, and gets the signal too.
+func TestCtrlZAmidStartsStopsTaskq(t *testing.T) {
+	w := newWorld(t)
+	p := w.start(`echo $$ > pid; exec taskq run -j 4 < <(trap '' TSTP; yes /bin/true)`)
+	for range 20 {
+		w.await("taskq to run", func() bool { return w.state("pid") != "T" })
+		time.Sleep(20 * time.Millisecond)
+		p.signalGroup(syscall.SIGTSTP)
+		w.await("taskq to stop", func() bool { return w.state("pid") == "T" })
+		p.signalGroup(syscall.SIGCONT)
+	}
+	p.signal(syscall.SIGTERM)
+	p.expect("signal: terminated")
+}
+
+func TestJobInheritsWhatTaskqWasGiven(t *testing.T) {
+	w := newWorld(t)
+	const given = `ulimit -S -n 200; trap '' HUP; exec 7< /dev/null; `
+	w.write("probe", "ulimit -S -n; ulimit -H -n; ls /dev/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status")
+	w.equal(w.output(given+`taskq run -q -c 'sh probe' --output lines`), w.output(given+`sh probe`))
 }

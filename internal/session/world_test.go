@@ -70,6 +70,13 @@ func (p *process) signal(sig syscall.Signal) {
 	}
 }
 
+func (p *process) signalGroup(sig syscall.Signal) {
+	p.Helper()
+	if err := syscall.Kill(-p.Process.Pid, sig); err != nil {
+		p.Fatal(err)
+	}
+}
+
 // expect waits for the end, which is such as "exit status 1" or "signal: interrupt".
 func (p *process) expect(ending string) *process {
 	p.Helper()

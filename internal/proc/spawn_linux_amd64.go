@@ -1,0 +1,147 @@
+//go:build !purego
+
+package proc
+
+// This file stands in for syscall.ForkExec, for two reasons. That function
+// learns of a failed exec through a pipe, which costs every job a sleep and a
+// wake. And its child stops before the exec if a Ctrl-Z reaches it while it is
+// still in our process group, leaving the starting thread stuck.
+
+import (
+	"errors"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	signalSetSize, lastSignal = 8, 64
+
+	// The assembly sees only this package's constants.
+	sysClone, sysExit, sysSigprocmask = unix.SYS_CLONE, unix.SYS_EXIT, unix.SYS_RT_SIGPROCMASK
+	vforkFlags, setMask               = unix.CLONE_VM | unix.CLONE_VFORK | int(unix.SIGCHLD), unix.SIG_SETMASK
+)
+
+// systemCall is one step of a child. Any result but want ends the child.
+type systemCall struct {
+	number uintptr
+	args   [4]uintptr
+	want   uintptr
+}
+
+func call(number uintptr, args ...uintptr) systemCall {
+	c := systemCall{number: number}
+	copy(c.args[:], args)
+	return c
+}
+
+func (c systemCall) giving(want uintptr) systemCall {
+	c.want = want
+	return c
+}
+
+// handover is memory that both sides of a vfork use.
+type handover struct {
+	// mask is exchanged with the thread's signal mask until vfork returns.
+	mask uint64
+	// errno is set by a child that ends without an exec.
+	errno syscall.Errno
+}
+
+// vfork starts a child that shares our memory and makes the calls of script, the
+// last of which must be an exec. It returns once the child has executed or ended.
+//
+//go:noescape
+func vfork(script *systemCall, shared *handover) (pidOrErrno int)
+
+func (l *Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
+	names, namesErr := syscall.SlicePtrFromStrings([]string{path, attr.Dir})
+	args, argsErr := syscall.SlicePtrFromStrings(argv)
+	env, envErr := syscall.SlicePtrFromStrings(attr.Env)
+	if errors.Join(namesErr, argsErr, envErr) != nil {
+		return 0, syscall.EINVAL
+	}
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	shared := &handover{mask: math.MaxUint64}
+
+	script := append(make([]systemCall, 0, 96), leaveTaskq()...)
+	if attr.Dir != "" {
+		script = append(script, call(unix.SYS_CHDIR, pinned(&pins, names[1])))
+	}
+	for to, from := range attr.Files {
+		script = append(script, call(unix.SYS_DUP2, from, uintptr(to)).giving(uintptr(to)))
+	}
+	if limit, err := l.inheritedFileLimit(); err == nil {
+		script = append(script, call(unix.SYS_SETRLIMIT, unix.RLIMIT_NOFILE, pinned(&pins, limit)))
+	}
+	script = append(script,
+		call(sysSigprocmask, setMask, pinned(&pins, &shared.mask), 0, signalSetSize),
+		call(unix.SYS_EXECVE, pinned(&pins, names[0]), pinned(&pins, &args[0]), pinned(&pins, &env[0])))
+
+	if pid = vfork(&script[0], shared); pid < 0 {
+		return 0, syscall.Errno(-pid)
+	}
+	if shared.errno != 0 {
+		awaitChild(pid)
+		return 0, shared.errno
+	}
+	return pid, nil
+}
+
+// pinned returns an address that holds until pins is unpinned.
+func pinned[T byte | *byte | uint64 | unix.Rlimit](pins *runtime.Pinner, value *T) uintptr {
+	pins.Pin(value)
+	return uintptr(unsafe.Pointer(value))
+}
+
+// inheritedFileLimit is `ulimit -n` as it was before Go raised ours. Only
+// ForkExec knows that value, and it has given it to the guardian.
+func (l *Launcher) inheritedFileLimit() (*unix.Rlimit, error) {
+	limit := new(unix.Rlimit)
+	return limit, unix.Prlimit(l.guardian.pid, unix.RLIMIT_NOFILE, nil, limit)
+}
+
+// signalAction is the kernel's struct sigaction.
+type signalAction struct{ handler, _, _, _ uintptr }
+
+var defaultAction, ignoreAction = signalAction{handler: 0}, signalAction{handler: 1}
+
+func setAction(sig syscall.Signal, action *signalAction) systemCall {
+	return call(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(action)), 0, signalSetSize)
+}
+
+func isIgnored(sig syscall.Signal) bool {
+	var action signalAction
+	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), 0, uintptr(unsafe.Pointer(&action)), signalSetSize, 0, 0)
+	return action.handler == ignoreAction.handler
+}
+
+// leaveTaskq is how every script begins, with all signals blocked.
+var leaveTaskq = sync.OnceValue(func() []systemCall {
+	script := []systemCall{
+		call(unix.SYS_SETPGID, 0, 0),
+		call(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL)),
+		call(unix.SYS_GETPPID).giving(uintptr(unix.Getpid())), // we may have died before that
+	}
+	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
+		if sig == unix.SIGKILL || sig == unix.SIGSTOP || isIgnored(sig) {
+			continue
+		}
+		// Ignoring a signal drops one that is pending, which was meant for taskq.
+		if slices.Contains([]syscall.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU}, sig) {
+			script = append(script, setAction(sig, &ignoreAction))
+		}
+		// Go's handlers must not run in a child that shares our memory.
+		script = append(script, setAction(sig, &defaultAction))
+	}
+	return script
+})
+
+// holdStarts locks starting after a Ctrl-Z.
+func (l *Launcher) holdStarts() { l.starting.Lock() }

@@ -1,0 +1,49 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// Exchanges the thread's signal mask with the one in the handover at R12.
+#define SWAP_SIGNAL_MASK \
+	MOVQ $const_setMask, DI        \
+	LEAQ handover_mask(R12), SI    \
+	MOVQ SI, DX                    \
+	MOVQ $const_signalSetSize, R10 \
+	MOVQ $const_sysSigprocmask, AX \
+	SYSCALL
+
+// func vfork(script *systemCall, shared *handover) (pidOrErrno int)
+TEXT ·vfork(SB), NOSPLIT, $0-24
+	MOVQ  script+0(FP), BX
+	MOVQ  shared+8(FP), R12
+	SWAP_SIGNAL_MASK
+	MOVQ  $const_vforkFlags, DI
+	XORL  SI, SI                // no stack of its own
+	MOVQ  $const_sysClone, AX
+	SYSCALL
+	TESTQ AX, AX
+	JEQ   child
+	MOVQ  AX, pidOrErrno+16(FP)
+	SWAP_SIGNAL_MASK
+	RET
+
+// The child is on our stack, so it works in registers alone.
+child:
+	MOVQ systemCall_number(BX), AX
+	MOVQ (systemCall_args+0)(BX), DI
+	MOVQ (systemCall_args+8)(BX), SI
+	MOVQ (systemCall_args+16)(BX), DX
+	MOVQ (systemCall_args+24)(BX), R10
+	SYSCALL
+	CMPQ AX, systemCall_want(BX)
+	JNE  failed
+	ADDQ $systemCall__size, BX
+	JMP  child
+
+failed:
+	NEGQ AX
+	MOVQ AX, handover_errno(R12)
+	MOVQ $const_cannotRun, DI
+	MOVQ $const_sysExit, AX
+	SYSCALL
+	JMP  failed

@@ -1,0 +1,32 @@
+//go:build !(linux && amd64) || purego
+
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+func (*Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
+	attr.Sys = &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(attr.Sys)
+	return syscall.ForkExec(path, argv, attr)
+}
+
+// holdStarts locks starting after a Ctrl-Z. A child that the signal reached
+// between fork and exec has stopped and must be continued first. ForkExec is
+// still waiting for it, so its pid is not known.
+func (l *Launcher) holdStarts() {
+	continued := make(chan struct{})
+	overdue := time.AfterFunc(20*time.Millisecond, func() {
+		defer close(continued)
+		_ = exec.Command("pkill", "-CONT", "-P", strconv.Itoa(os.Getpid())).Run() // there is nothing else to try
+	})
+	l.starting.Lock()
+	if !overdue.Stop() {
+		<-continued
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package proc
+
+import "syscall"
+
+func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
