@@ -39,6 +39,7 @@ type console struct {
 	shared   bool
 	openLine [2]author // who has written a line with no end yet
 	failed   [2]bool
+	widened  [2]bool
 
 	frame     []byte // nil when there is none to show
 	drawn     bool
@@ -143,6 +144,10 @@ func (c *console) write(s stream, text []byte) {
 		c.check(s, err)
 		return
 	}
+	if len(text) >= heavyWrite && !c.widened[s] {
+		c.widened[s] = true
+		widenPipe(c.files[s])
+	}
 	// Nothing interrupts a write to a full pipe, so it is made on a goroutine
 	// that can be left behind when taskq must exit.
 	done := make(chan error, 1)
@@ -161,6 +166,9 @@ func (c *console) write(s stream, text []byte) {
 		}
 	}
 }
+
+// heavyWrite is half of what a pipe holds by default.
+const heavyWrite = 32 << 10
 
 // lastChance tells a reader that keeps up from one that is abandoned.
 const lastChance = 20 * time.Millisecond

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -39,6 +40,16 @@ type Launcher struct {
 	threads chan struct{}
 	// starting is held, shared, from a fork until its group is in the table.
 	starting sync.RWMutex
+}
+
+// MakeRoomFor tunes Go's runtime for so many commands at a time; zero is any
+// number. A thread that forks keeps its processor until the child has executed,
+// so spare processors keep the other slots moving.
+func MakeRoomFor(slots int) {
+	const mostProcessors = 8
+	if want := min(cmp.Or(slots, mostProcessors)+2, mostProcessors); want > runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(want)
+	}
 }
 
 // NewLauncher starts the guardian. Call Close when all commands have ended.

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -149,8 +150,12 @@ func (f *feeder) hasRoom(spare int) bool {
 	return counts.Pending+spare < mostReady && counts.Waiting < mostWaiting && f.readyBytes.Load() < mostReadyBytes
 }
 
+// collectSooner is for a full backlog, which Go would otherwise let garbage double.
+var collectSooner = sync.OnceFunc(func() { debug.SetGCPercent(40) })
+
 func (f *feeder) awaitRoom(over <-chan struct{}) bool {
 	for !f.hasRoom(0) {
+		collectSooner()
 		f.paused.Store(true)
 		if !f.hasRoom(0) { // the last event may have come before paused was set
 			select {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 	"syscall"
 
@@ -102,11 +101,8 @@ func (s *session) openLauncher() (Launcher, error) {
 	if s.config.Remote != nil {
 		return s.config.Remote(Hooks{Note: s.output.Note, SetLimit: s.runner.SetLimit, Fail: s.fail})
 	}
-	// A thread that forks keeps its processor until the child has executed, so
-	// spare processors keep the other slots moving.
-	const mostProcessors = 8
-	if want := min(s.config.Limit+2, mostProcessors); want > runtime.GOMAXPROCS(0) && len(s.config.Jobs) != 1 {
-		runtime.GOMAXPROCS(want)
+	if len(s.config.Jobs) != 1 {
+		proc.MakeRoomFor(s.config.Limit)
 	}
 	var once sync.Once
 	return proc.NewLauncher(proc.Options{

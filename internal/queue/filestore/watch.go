@@ -10,7 +10,7 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-const lookEvery = 40 * time.Millisecond
+const lookEvery = 70 * time.Millisecond
 
 // Watch implements queue.Store. Every commit rewrites one of the file's first
 // two pages, and looking at them needs no lock. The modification time would be

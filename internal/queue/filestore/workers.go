@@ -19,7 +19,7 @@ func (s *Store) Take(ctx context.Context, worker string, limit int) (taken []*qu
 			}
 		}
 		if p.err != nil {
-			return nil
+			return p.err
 		}
 		for _, record := range taken {
 			p.move(string(record.Name), queue.Leave)

@@ -74,6 +74,7 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 	w.stopping, w.stopJobs = context.WithCancelCause(w.patience)
 	w.runner = runner.New(runner.ExecutorFunc[*attempt](w.execute), runner.Options[*attempt]{Limit: options.Slots, Observe: func(runner.Event[*attempt]) {}})
 	var err error
+	proc.MakeRoomFor(options.Slots)
 	w.launcher, err = proc.NewLauncher(proc.Options{
 		Grace: options.Grace, Env: append(options.Env, "TASKQ_WORKER="+w.name), Leased: true, OnShortage: w.lowerSlots,
 	})
