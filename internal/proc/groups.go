@@ -4,11 +4,15 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
-// rowWidth holds any pid, padded with spaces, and a newline.
-const rowWidth = 11
+// A row holds any pid, padded with spaces, and a newline.
+const (
+	blankRow = "          \n"
+	rowWidth = len(blankRow)
+)
 
 // groupTable lists the process groups of the running commands, and mirrors the
 // list in a nameless file for the guardian. A file, unlike a pipe, can be kept
@@ -19,6 +23,8 @@ type groupTable struct {
 	mu     sync.Mutex
 	groups []int // by row; 0 is a free one
 	free   []int
+	// unwritable is set once the file has refused a row.
+	unwritable atomic.Bool
 }
 
 func newGroupTable() (*groupTable, error) {
@@ -29,16 +35,23 @@ func newGroupTable() (*groupTable, error) {
 	return &groupTable{file: file}, nil
 }
 
-func (t *groupTable) add(group int) (row int) {
+// reserve returns a blank row, to fill or to remove.
+func (t *groupTable) reserve() (row int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if last := len(t.free) - 1; last >= 0 {
 		row, t.free = t.free[last], t.free[:last]
-	} else {
-		row, t.groups = len(t.groups), append(t.groups, 0)
+		return row
 	}
-	t.set(row, group)
+	row, t.groups = len(t.groups), append(t.groups, 0)
+	t.set(row, 0)
 	return row
+}
+
+func (t *groupTable) fill(row, group int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.set(row, group)
 }
 
 func (t *groupTable) remove(row int) {
@@ -50,12 +63,13 @@ func (t *groupTable) remove(row int) {
 
 func (t *groupTable) set(row, group int) {
 	t.groups[row] = group
-	line := [rowWidth]byte([]byte("          \n"))
+	line := [rowWidth]byte([]byte(blankRow))
 	if group != 0 {
 		strconv.AppendInt(line[:0], int64(group), 10)
 	}
-	// A job is better run unguarded than not at all.
-	_, _ = t.file.WriteAt(line[:], int64(row)*rowWidth)
+	if _, err := t.file.WriteAt(line[:], int64(row*rowWidth)); err != nil {
+		t.unwritable.Store(true) // a job is better run unguarded than not at all
+	}
 }
 
 func (t *groupTable) signal(sig syscall.Signal) {

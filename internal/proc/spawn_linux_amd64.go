@@ -2,10 +2,10 @@
 
 package proc
 
-// This file stands in for syscall.ForkExec, for two reasons. That function
-// learns of a failed exec through a pipe, which costs every job a sleep and a
-// wake. And its child stops before the exec if a Ctrl-Z reaches it while it is
-// still in our process group, leaving the starting thread stuck.
+// This file stands in for syscall.ForkExec, whose child cannot be told what to
+// do. That child runs before the guardian knows of it, stops before the exec if a
+// Ctrl-Z reaches it in our process group, and reports a failed exec through a
+// pipe, which costs every job a sleep and a wake.
 
 import (
 	"errors"
@@ -23,8 +23,12 @@ const (
 	signalSetSize, lastSignal = 8, 64
 
 	// The assembly sees only this package's constants.
-	sysClone, sysExit, sysSigprocmask = unix.SYS_CLONE, unix.SYS_EXIT, unix.SYS_RT_SIGPROCMASK
-	vforkFlags, setMask               = unix.CLONE_VM | unix.CLONE_VFORK | int(unix.SIGCHLD), unix.SIG_SETMASK
+	sysClone       = unix.SYS_CLONE
+	sysExit        = unix.SYS_EXIT
+	sysGetpid      = unix.SYS_GETPID
+	sysSigprocmask = unix.SYS_RT_SIGPROCMASK
+	setMask        = unix.SIG_SETMASK
+	vforkFlags     = unix.CLONE_VM | unix.CLONE_VFORK | int(unix.SIGCHLD)
 )
 
 // systemCall is one step of a child. Any result but want ends the child.
@@ -49,6 +53,8 @@ func (c systemCall) giving(want uintptr) systemCall {
 type handover struct {
 	// mask is exchanged with the thread's signal mask until vfork returns.
 	mask uint64
+	// row gets the child's pid, in decimal, before the script runs.
+	row [rowWidth]byte
 	// errno is set by a child that ends without an exec.
 	errno syscall.Errno
 }
@@ -59,7 +65,9 @@ type handover struct {
 //go:noescape
 func vfork(script *systemCall, shared *handover) (pidOrErrno int)
 
-func (l *Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
+// spawn has the child fill its own row, so that no moment finds it unguarded:
+// until the exec it holds the guardian's pipe, which keeps the guardian asleep.
+func (l *Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr, row int) (pid int, err error) {
 	names, namesErr := syscall.SlicePtrFromStrings([]string{path, attr.Dir})
 	args, argsErr := syscall.SlicePtrFromStrings(argv)
 	env, envErr := syscall.SlicePtrFromStrings(attr.Env)
@@ -68,9 +76,13 @@ func (l *Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr) (pi
 	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	shared := &handover{mask: math.MaxUint64}
+	shared := &handover{mask: math.MaxUint64, row: [rowWidth]byte([]byte(blankRow))}
 
 	script := append(make([]systemCall, 0, 96), leaveTaskq()...)
+	if !l.groups.unwritable.Load() {
+		const width = uintptr(rowWidth)
+		script = append(script, call(unix.SYS_PWRITE64, l.groups.file.Fd(), pinned(&pins, &shared.row[0]), width, uintptr(row)*width).giving(width))
+	}
 	if attr.Dir != "" {
 		script = append(script, call(unix.SYS_CHDIR, pinned(&pins, names[1])))
 	}
@@ -127,7 +139,6 @@ var leaveTaskq = sync.OnceValue(func() []systemCall {
 	script := []systemCall{
 		call(unix.SYS_SETPGID, 0, 0),
 		call(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL)),
-		call(unix.SYS_GETPPID).giving(uintptr(unix.Getpid())), // we may have died before that
 	}
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
 		if sig == unix.SIGKILL || sig == unix.SIGSTOP || isIgnored(sig) {

@@ -29,6 +29,21 @@ TEXT ·vfork(SB), NOSPLIT, $0-24
 
 // The child is on our stack, so it works in registers alone.
 child:
+	MOVQ $const_sysGetpid, AX
+	SYSCALL
+	LEAQ (handover_row+const_rowWidth-1)(R12), DI // the newline
+	MOVL $10, CX
+
+digit:
+	XORL  DX, DX
+	DIVL  CX
+	ADDL  $'0', DX
+	DECQ  DI
+	MOVB  DX, (DI)
+	TESTL AX, AX
+	JNE   digit
+
+step:
 	MOVQ systemCall_number(BX), AX
 	MOVQ (systemCall_args+0)(BX), DI
 	MOVQ (systemCall_args+8)(BX), SI
@@ -38,7 +53,7 @@ child:
 	CMPQ AX, systemCall_want(BX)
 	JNE  failed
 	ADDQ $systemCall__size, BX
-	JMP  child
+	JMP  step
 
 failed:
 	NEGQ AX

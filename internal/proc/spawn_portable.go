@@ -10,7 +10,9 @@ import (
 	"time"
 )
 
-func (*Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
+// spawn leaves the child's row to the caller. If taskq is killed before that is
+// filled, whatever the child has started in the meantime lives on.
+func (*Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr, _ int) (pid int, err error) {
 	attr.Sys = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(attr.Sys)
 	return syscall.ForkExec(path, argv, attr)

@@ -63,9 +63,8 @@ func (l *Launcher) start(ctx context.Context, command *Command, streams Streams)
 }
 
 // fork starts the command in a process group of its own. On Linux, the child is
-// also killed when the starting thread ends, which covers the moment in which it
-// is not yet in the guardian's table. While taskq lives, a thread ends only if a
-// goroutine exits while locked to it.
+// also killed when the starting thread ends. While taskq lives, a thread does
+// so only if a goroutine exits while locked to it.
 func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files []uintptr) (err error) {
 	env := l.env.of(command)
 	attr := &syscall.ProcAttr{Dir: command.Dir, Env: env.pairs, Files: files}
@@ -79,20 +78,23 @@ func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files [
 	if l.lease.lapsedSince(c.started) {
 		return errLeaseLapsed
 	}
+	c.row = l.groups.reserve()
 	argv := command.direct(env)
 	path, found := env.lookPath(argv, command.Dir)
 	if found {
-		c.pid, err = l.spawn(path, argv, attr)
+		c.pid, err = l.spawn(path, argv, attr, c.row)
 	}
 	// Whatever kept a program from starting, sh knows what to do or to say: a
 	// script with no #!, a later match in PATH, the statuses 126 and 127.
 	if !found || (err != nil && scarceResource(err) == "") {
-		c.pid, err = l.spawn(shell.System, command.throughShell(), attr)
+		c.pid, err = l.spawn(shell.System, command.throughShell(), attr, c.row)
 	}
-	if err == nil {
-		c.row = l.groups.add(c.pid)
+	if err != nil {
+		l.groups.remove(c.row)
+		return err
 	}
-	return err
+	l.groups.fill(c.row, c.pid)
+	return nil
 }
 
 // scarceResource names what err says has run short, or returns "".
