@@ -95,7 +95,9 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	if p.failures > before {
 		return
 	}
-	if !hasCommand {
+	if !hasCommand && find(entries, "needs") != nil {
+		p.fail(n, `add cmd; for a job that only gathers its needs, write cmd: "true"`, "this job has no command")
+	} else if !hasCommand {
 		p.fail(n, `add cmd; if these keys belong to the job above, remove the "- "`, "this job has no command")
 	}
 	p.checkCombination(d, entries)

@@ -48,6 +48,10 @@ func (p *parser) axisPairs(e entry) []string {
 	if e.value.Kind == yaml.ScalarNode && e.value.Style == 0 && strings.Contains(e.value.Value, ",") {
 		p.fail(e.value, "put [ ] around a list, or quotes around a single value", "%.60s has one value, with a comma in it", e.name)
 	}
+	if list := e.value.Content; (e.name == "include" || e.name == "exclude") && len(list) > 0 && list[0].Kind == yaml.MappingNode {
+		p.fail(e.key, "write a job for each group of combinations", "a matrix has no %s: it makes every combination", e.name)
+		return nil
+	}
 	var pairs []string
 	seen := map[string]bool{}
 	for _, item := range p.items(e.value) {

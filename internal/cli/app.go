@@ -58,7 +58,8 @@ func newApp() *cli.App {
 		Description: `Examples:
   taskq run jobs.yaml -j 4
   taskq each gzip ::: *.log
-  taskq run --help`,
+  taskq run --help
+  taskq --version`,
 		Commands:                  commands(),
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // conclude does it
@@ -88,7 +89,12 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	switch name := args[1]; name {
 	case "-h", "--help", "-v", "--version":
 		return args, nil
+	case "-V", "version":
+		return []string{args[0], "--version"}, nil
 	case "help", "h":
+		if len(args) > 2 && strings.HasPrefix(args[2], "-") {
+			return args[:2], nil
+		}
 		if len(args) > 2 && app.Command(args[2]) == nil {
 			return nil, unknownCommand(app, args[2:])
 		}

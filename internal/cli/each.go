@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -47,8 +48,13 @@ func inputOfEach(flags *flagReader, defaults jobfile.Defaults) (*input, error) {
 	if flags.err != nil {
 		return nil, flags.err
 	}
+	// Taken as an item, this one flag would do the very thing that it is to prevent.
+	operands := flags.Args().Slice()
+	if lists := slices.Index(operands, ":::"); lists >= 0 && slices.Contains(operands[lists:], "--dry-run") {
+		return nil, hint.Errorf("put taskq's flags before the command; to pass it as an item, pipe the items in", "--dry-run stands among the items")
+	}
 	source, err := each.New(each.Options{
-		Operands: flags.Args().Slice(), Defaults: defaults, MaxItems: valueOr(maxItems, 0), Replace: flags.String("replace"),
+		Operands: operands, Defaults: defaults, MaxItems: valueOr(maxItems, 0), Replace: flags.String("replace"),
 		Null: flags.Bool("null"), CSV: flags.Bool("csv"), TSV: flags.Bool("tsv"), Header: flags.Bool("header"),
 	})
 	if err != nil {

@@ -17,7 +17,9 @@ func printHelp(w io.Writer, _ string, subject any) {
 	case *cli.App:
 		fmt.Fprintf(w, "taskq: %s\n\nUsage: %s\n\nCommands:\n", subject.Usage, subject.UsageText)
 		for _, command := range subject.VisibleCommands() {
-			fmt.Fprintf(w, "  %-12s%s\n", command.Name, command.Usage)
+			if command.Name != "help" { // the library's own, which the examples make needless
+				fmt.Fprintf(w, "  %-12s%s\n", command.Name, command.Usage)
+			}
 		}
 		fmt.Fprintf(w, "\n%s\n", subject.Description)
 	case *cli.Command:

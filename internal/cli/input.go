@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -44,6 +45,8 @@ func inputOfRun(flags *flagReader, defaults jobfile.Defaults) (*input, error) {
 	switch {
 	case len(commands) > 0 && len(operands) > 0:
 		return nil, hint.Errorf("quote each command whole, as in -c 'make test', and give no file with -c", "unexpected %q beside -c", operands[0])
+	case len(operands) > 1 && looksLikeJobfile(operands[0]):
+		return nil, hint.Errorf("to run some of its jobs, give --only NAME for each", "run takes one jobfile, not %d operands", len(operands))
 	case len(operands) > 1:
 		return nil, hint.Errorf("to run a command: taskq run -c "+shell.Quote(shell.Join(operands)), "run takes one jobfile, not %d operands", len(operands))
 	case len(operands) == 0 && len(commands) == 0 && stdinIsTerminal():
@@ -100,6 +103,10 @@ func openInput(flags *flagReader, path string, defaults jobfile.Defaults) (*inpu
 	return in, nil
 }
 
+func looksLikeJobfile(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(path)))
+}
+
 func openJobfile(path string) (*os.File, error) {
 	file, err := os.Open(path)
 	pathErr, failed := errors.AsType[*fs.PathError](err)
@@ -107,7 +114,7 @@ func openJobfile(path string) (*os.File, error) {
 		return file, err
 	}
 	advice := "check the file's name and permissions"
-	if errors.Is(err, fs.ErrNotExist) && !strings.Contains(filepath.Ext(path), "ml") {
+	if errors.Is(err, fs.ErrNotExist) && !looksLikeJobfile(path) {
 		advice = "name a jobfile or, to run a command: taskq run -c " + shell.Quote(path)
 	}
 	return nil, hint.Errorf(advice, "cannot read %s: %w", path, pathErr.Err)

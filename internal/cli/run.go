@@ -2,12 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/taskq/taskq/internal/output"
 	"github.com/taskq/taskq/internal/session"
 	"github.com/taskq/taskq/jobfile"
 )
@@ -45,29 +42,17 @@ func run(c *cli.Context, open func(*flagReader, jobfile.Defaults) (*input, error
 	if err != nil {
 		return err
 	}
-	if c.Bool("dry-run") {
-		return printPlan(in)
-	}
 	limit = cmp.Or(limit, in.concurrency)
 	config.Limit, config.Stream, config.Output.Path = valueOr(limit, cpus()), in.stream, in.path
 	config.Jobs = make([]*jobfile.Job, len(in.jobs))
 	for i := range in.jobs {
 		config.Jobs[i] = &in.jobs[i]
 	}
+	if c.Bool("dry-run") {
+		return printPlan(config)
+	}
 	if err := useRemote(c, &config, limit != nil); err != nil {
 		return err
 	}
 	return errorOf(session.Run(config))
-}
-
-func printPlan(in *input) error {
-	for job, err := range in.all() {
-		if err != nil {
-			return err
-		}
-		if _, err := fmt.Fprint(os.Stdout, output.Plan(&job)); err != nil {
-			return internalError(err)
-		}
-	}
-	return nil
 }

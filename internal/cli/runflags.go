@@ -27,7 +27,7 @@ func runFlags() []cli.Flag {
 		&cli.StringFlag{Category: running, Name: "max-failures", Usage: "start no more jobs after `N` failures"},
 		&cli.StringFlag{Category: running, Name: "rate", Usage: "space starts evenly at `RATE`, such as 10/s, 30/m or 2/h"},
 		&cli.StringFlag{Category: running, Name: "grace", Usage: "give a job `DURATION` to stop before it is killed", DefaultText: "5s"},
-		&cli.StringSliceFlag{Category: running, Name: "only", KeepSpace: true, Usage: "run the jobs that match `GLOB`, and their needs"},
+		&cli.StringSliceFlag{Category: running, Name: "only", KeepSpace: true, Usage: "run the jobs that match `GLOB`, and their needs; may be repeated"},
 		&cli.BoolFlag{Category: running, Name: "dry-run", Usage: "print the plan and run nothing"},
 
 		&cli.StringFlag{Category: showing, Name: "output", Aliases: []string{"o"}, Usage: "show job output as `MODE`: prefix, lines, group, ordered, failed or raw"},
@@ -66,6 +66,11 @@ func (r *flagReader) sessionConfig() session.Config {
 			r.reject("output", "drop one of the two", errors.New("-k asks for ordered output"))
 		}
 		config.Output.Mode = output.Ordered
+	}
+	for _, name := range []string{"junit", "log"} {
+		if r.String(name) == "-" {
+			r.reject(name, "name a file", errors.New("stdout is for the jobs"))
+		}
 	}
 	if config.Resume && config.LogPath == "" && r.err == nil {
 		r.err = hint.Errorf("add --log FILE, to the first run as well", "--resume needs a log")

@@ -88,7 +88,10 @@ func (c *console) put(s stream, by author, text []byte) {
 		c.endLine(s)
 	}
 	c.write(s, text)
-	if *open = by; text[len(text)-1] == '\n' {
+	// A NUL ends a record, as from find -print0, and a newline would spoil the next.
+	if last := text[len(text)-1]; last != '\n' && (last != 0 || c.terminal[s]) {
+		*open = by
+	} else {
 		*open = nobody
 	}
 }

@@ -55,6 +55,9 @@ func (o *Output) printPrefixed(s stream, by author, prefix string, lines []byte)
 		if !o.github || !isWorkflowCommand(line) {
 			text = append(text, prefix...)
 		}
+		if o.console.terminal[s] {
+			line = afterReturns(line, prefix)
+		}
 		if text = append(text, line...); line[len(line)-1] != '\n' {
 			text = append(text, '\n')
 		}
@@ -65,4 +68,13 @@ func (o *Output) printPrefixed(s stream, by author, prefix string, lines []byte)
 	}
 	o.console.print(s, by, text)
 	*buffer = text
+}
+
+// afterReturns repeats the prefix wherever a progress meter goes back over it.
+func afterReturns(line []byte, prefix string) []byte {
+	body := bytes.TrimRight(line, "\r\n")
+	if bytes.IndexByte(body, '\r') < 0 {
+		return line
+	}
+	return append(bytes.ReplaceAll(body, []byte("\r"), []byte("\r"+prefix)), line[len(body):]...)
 }

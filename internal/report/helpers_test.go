@@ -85,8 +85,10 @@ func (tr trial) run(t testing.TB, path string) string {
 	r.Close()
 	r.Run(t.Context())
 	check(t, log.Close())
-	if len(log.live) > 0 {
-		t.Errorf("the log still holds %d ended jobs", len(log.live))
+	for job := range log.live {
+		if job.Cleanup == "" {
+			t.Errorf("the log still holds %s, which has ended", job.Title())
+		}
 	}
 	slices.Sort(ran)
 	return strings.Join(ran, " ")

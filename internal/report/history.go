@@ -23,6 +23,15 @@ type identified struct {
 	id  identity
 }
 
+// identify leaves the numbering of identical jobs to its caller.
+func identify(salt string, jobs []*jobfile.Job) []identified {
+	all := make([]identified, len(jobs))
+	for i, job := range jobs {
+		all[i] = identified{job, identity{hash: hashJob(salt, job)}}
+	}
+	return all
+}
+
 // hashJob is part of the log's format: any change to it reruns every job.
 func hashJob(salt string, job *jobfile.Job) string {
 	cmd := job.Cmd

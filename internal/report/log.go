@@ -19,6 +19,9 @@ type Log struct {
 	salt string
 	// resumer is nil unless the run resumes.
 	resumer *resumer
+	// cleanupCopies numbers a stream's jobs that have a cleanup, which may need
+	// a second record. Its other jobs are numbered when the log is read.
+	cleanupCopies copyCounter
 	// readyAt holds, by job number, when each running service became ready.
 	readyAt map[int]time.Time
 
@@ -35,10 +38,11 @@ func OpenLog(path string, resume bool) (*Log, error) {
 		return nil, cannotWrite("run log", err)
 	}
 	l := &Log{
-		file:    file,
-		out:     json.NewEncoder(file),
-		readyAt: map[int]time.Time{},
-		live:    map[*jobfile.Job]identity{},
+		file:          file,
+		out:           json.NewEncoder(file),
+		cleanupCopies: copyCounter{},
+		readyAt:       map[int]time.Time{},
+		live:          map[*jobfile.Job]identity{},
 	}
 	l.out.SetEscapeHTML(false)
 	if err := l.begin(resume); err != nil {
@@ -67,10 +71,7 @@ func (l *Log) begin(resume bool) error {
 // Needs of the rest, and may return a job that an earlier call dropped: a
 // service, or a job with a cleanup, that one of these needs.
 func (l *Log) Admit(jobs []*jobfile.Job) []*jobfile.Job {
-	admitted := make([]identified, len(jobs))
-	for i, job := range jobs {
-		admitted[i] = identified{job, identity{hash: hashJob(l.salt, job)}}
-	}
+	admitted := identify(l.salt, jobs)
 	if l.resumer != nil {
 		admitted = l.resumer.choose(admitted)
 	} else if len(admitted) > 1 {
@@ -78,6 +79,8 @@ func (l *Log) Admit(jobs []*jobfile.Job) []*jobfile.Job {
 		for i := range admitted {
 			admitted[i].id = copies.next(admitted[i].id.hash)
 		}
+	} else if len(jobs) == 1 && jobs[0].Cleanup != "" {
+		admitted[0].id = l.cleanupCopies.next(admitted[0].id.hash)
 	}
 
 	l.mu.Lock()
@@ -97,14 +100,28 @@ func (l *Log) Observe(e Event) error {
 	if e.Kind != runner.Ended {
 		return nil
 	}
-	job := e.Value
+	return l.write(e, e.Value)
+}
+
+// ObserveCleanup is Observe for the cleanup command of owner. Only one that did
+// not succeed gets a record, as the owner's latest, so that a resume runs both again.
+func (l *Log) ObserveCleanup(e Event, owner *jobfile.Job) error {
+	if e.Kind != runner.Ended || e.Status == runner.OK {
+		return nil
+	}
+	return l.write(e, owner)
+}
+
+// write records e under the identity of an admitted job.
+func (l *Log) write(e Event, admitted *jobfile.Job) error {
 	l.mu.Lock()
-	id := l.live[job]
-	if e.Final {
-		delete(l.live, job)
+	id := l.live[admitted]
+	if e.Final && admitted.Cleanup == "" {
+		delete(l.live, admitted)
 	}
 	l.mu.Unlock()
 
+	job := e.Value
 	rec := record{
 		Name: job.Title(), Cmd: job.Cmd, Status: e.Status, Exit: e.Exit, Reason: e.Reason, Attempt: e.Attempt,
 		Due: optional(e.Due), Start: optional(e.Start), End: e.End.UTC(), Ready: optional(l.readyAt[e.ID]),

@@ -29,7 +29,7 @@ func (c *cleanups) note(event output.Event) {
 }
 
 // cleanUp runs the cleanup commands one at a time, as a run of their own, and
-// adds them to counts. They stay out of the log: there is nothing to resume.
+// adds them to counts.
 func (s *session) cleanUp(ctx context.Context, counts runner.Counts) runner.Counts {
 	if len(s.toClean.jobs) == 0 {
 		return counts
@@ -38,15 +38,24 @@ func (s *session) cleanUp(ctx context.Context, counts runner.Counts) runner.Coun
 		a.ID += s.toClean.nextID
 		return s.execute(ctx, a)
 	}
+	owners := map[*jobfile.Job]*jobfile.Job{}
 	observe := func(event output.Event) {
 		event.ID += s.toClean.nextID
+		if s.reports.log != nil {
+			if err := s.reports.log.ObserveCleanup(event, owners[event.Value]); err != nil {
+				s.fail(err)
+			}
+		}
 		s.show(event)
 	}
 	run := runner.New(runner.ExecutorFunc[*jobfile.Job](execute), runner.Options[*jobfile.Job]{Limit: 1, Observe: observe})
 	for _, job := range slices.Backward(s.toClean.jobs) {
 		cleanup := &jobfile.Job{
 			Label: job.Title() + " cleanup", Cmd: job.Cleanup, Line: job.Line,
-			Env: job.Env, Dir: job.Dir, Shell: job.Shell, Timeout: job.Timeout, AllowFailure: job.AllowFailure,
+			Env: job.Env, Dir: job.Dir, Shell: job.Shell, AllowFailure: job.AllowFailure,
+		}
+		if owners[cleanup] = job; !job.Service { // whose timeout is for becoming ready
+			cleanup.Timeout = job.Timeout
 		}
 		// Add refuses only names, needs and a closed runner.
 		_ = run.Add(runner.Task[*jobfile.Job]{Value: cleanup, AllowFailure: job.AllowFailure})

@@ -157,3 +157,9 @@ func TestJobInheritsWhatTaskqWasGiven(t *testing.T) {
 	w.write("probe", "ulimit -S -n; ulimit -H -n; ls /dev/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status")
 	w.equal(w.output(given+`taskq run -q -c 'sh probe' --output lines`), w.output(given+`sh probe`))
 }
+
+func TestServicesCleanupIsNotBoundByItsTimeToBecomeReady(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", "- {cmd: sleep 300, service: true, timeout: 100ms, cleanup: sleep 0.3; echo cleaned}\n- ':'")
+	w.equal(w.output("taskq run -o lines jobs.yaml"), "cleaned\n")
+}

@@ -158,3 +158,9 @@ func TestBarLeavesNothingBehind(t *testing.T) {
 	w.await("the end", func() bool { return strings.Contains(screen(), "over") })
 	w.equal(strings.TrimSpace(screen()), want.String()+"over")
 }
+
+func TestProgressMeterKeepsItsPrefix(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", `- {name: get, cmd: "printf '10%%\\r99%%\\r\\n'"}`)
+	w.contains(w.onTerminal(`exec taskq run -q --color never jobs.yaml`).finalText(succeeds), "get | 10%\rget | 99%\r\r\n")
+}

@@ -115,3 +115,8 @@ func TestShortageLowersTheConcurrency(t *testing.T) {
 		})
 	}
 }
+
+func TestNoNewlineIsAddedAfterANUL(t *testing.T) {
+	w := newWorld(t)
+	w.equal(w.output(`taskq each -j 1 printf '%s\0' ::: a b`), "a\x00b\x00")
+}
