@@ -57,13 +57,19 @@ func add(c *cli.Context) error {
 			q.Place(&specs[i])
 			recordZone(&specs[i].When, zone)
 		}
-		if _, err := q.Add(c.Context, names, specs); err != nil {
+		added, err := q.Add(c.Context, names, specs)
+		if err != nil {
 			return err
 		}
-		if lacksWorkers(c, q) {
-			defer note(noWorkers)
+		for _, record := range added {
+			if record.State == queue.Running {
+				note("%q is running, and the new job waits for that attempt to end", record.Name)
+			}
 		}
-		_, err := fmt.Println(strings.Join(names, "\n"))
+		if lacksWorkers(c, q) {
+			defer note("%s", noWorkers(q))
+		}
+		_, err = fmt.Println(strings.Join(names, "\n"))
 		return err
 	})
 }
@@ -107,6 +113,9 @@ func fileToAdd(flags *flagReader) (names []string, specs []queue.Spec, err error
 	in, err := openInput(flags, flags.String("file"), flags.jobDefaults())
 	if err != nil {
 		return nil, nil, err
+	}
+	if in.concurrency != nil {
+		note("the file's concurrency does not apply in a queue, where each worker's -j does; `taskq run --remote` keeps it")
 	}
 	seen := map[string]bool{}
 	for job, err := range in.all() {

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -112,6 +113,10 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 
 func unknownCommand(app *cli.App, args []string) error {
 	name := args[0]
+	if i := slices.IndexFunc(args, func(arg string) bool { return app.Command(arg) != nil }); i > 0 && strings.HasPrefix(name, "-") {
+		mended := slices.Concat(args[i:i+1], args[:i], args[i+1:])
+		return hint.Errorf("did you mean `taskq "+shell.Join(mended)+"`?", "the command must come before its flags")
+	}
 	if _, err := os.Stat(name); err == nil || strings.HasPrefix(name, "-") || strings.Contains(name, ".") {
 		return hint.Errorf("did you mean `taskq run "+shell.Join(args)+"`?", "a command must come before %q", name)
 	}

@@ -85,6 +85,8 @@ func unknownFlag(command *cli.Command, typed string) error {
 	advice := seeHelp("taskq " + command.Name)
 	if strings.HasPrefix(typed, "-P") && slices.Contains(names, "--jobs") {
 		advice = "the number of jobs at a time is -j, as in -j 4"
+	} else if command.Name == "add" && !strings.HasPrefix(typed, "--") {
+		advice = "quote a command whole, as in taskq add 'ls -l'"
 	} else if closest := spelling.Closest(typed, names); closest != "" && len(typed) > len("-x") {
 		advice = "did you mean " + closest + "?"
 	}

@@ -37,7 +37,7 @@ func cancelCommand() *cli.Command {
 }
 
 func retryCommand() *cli.Command {
-	return controlCommand("retry", "run finished jobs again", "A job that repeats gets one run now, between its ticks.", queue.Queue.Retry)
+	return controlCommand("retry", "run finished jobs again", "Their earlier output is dropped. A job that repeats gets one run now, between its ticks.", queue.Queue.Retry)
 }
 
 func pauseCommand() *cli.Command {

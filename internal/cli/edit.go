@@ -32,6 +32,9 @@ func editFlags() []cli.Flag {
 }
 
 func edit(c *cli.Context) error {
+	if c.NArg() > 1 {
+		return hint.Errorf("give one name; a new command goes after --cmd", "unexpected %q", c.Args().Get(1))
+	}
 	if err := wantOperands(c, 1, 1); err != nil {
 		return err
 	}
@@ -42,22 +45,31 @@ func edit(c *cli.Context) error {
 		return err
 	}
 	return withQueue(c, func(q connect.Connection) error {
-		record, err := q.Edit(c.Context, c.Args().First(), func(spec *queue.Spec) (bool, error) {
+		var repeated, rescheduled bool
+		record, err := q.Edit(c.Context, c.Args().First(), func(spec *queue.Spec) (_ bool, err error) {
+			repeated = spec.Repeats()
 			if c.IsSet("cmd") {
 				spec.Cmd = queue.Text(c.String("cmd"))
 			}
-			rescheduled, err := (&flagReader{Context: c}).applyTo(spec)
+			rescheduled, err = (&flagReader{Context: c}).applyTo(spec)
 			q.Place(spec)
 			recordZone(&spec.When, schedule.LocalZone)
 			return rescheduled, err
 		})
+		if err != nil {
+			return err
+		}
+		if repeated && !record.Spec.Repeats() {
+			note("%q no longer repeats; to keep that, give --every or --cron as well", record.Name)
+		}
 		switch {
-		case err != nil:
+		case rescheduled && record.State == queue.Ready:
+			note("%q is due now", record.Name)
 		case record.State == queue.Running:
 			note("%q is running, and that attempt goes on unchanged", record.Name)
 		case record.Finished():
 			note("%q has finished; `taskq retry` runs it again", record.Name)
 		}
-		return err
+		return nil
 	})
 }

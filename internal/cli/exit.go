@@ -70,7 +70,7 @@ func conclude(err error) int {
 	if advice := hint.Of(err); advice != "" {
 		text += "\nhint: " + advice
 	}
-	fmt.Fprintln(os.Stderr, text)
+	fmt.Fprintln(os.Stderr, withoutCredentials(text))
 	if _, ok := errors.AsType[internalFailure](err); ok {
 		return statusInternal
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/taskq/taskq/internal/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/jobfile"
@@ -40,7 +41,7 @@ func ls(c *cli.Context) error {
 		for i, record := range records {
 			rows[i] = rowOf(record)
 		}
-		return printListing(c, rows, "NAME STATE NEXT LAST COMMAND", "the queue is empty")
+		return printListing(c, rows, "NAME STATE NEXT REPEAT LAST COMMAND", "pool "+q.Pool+" has no jobs")
 	})
 }
 
@@ -71,7 +72,7 @@ func rowOf(r *queue.Record) jobRow {
 		Added: r.Added, Started: orNull(r.Started), Cron: r.Spec.When.Cron, TZ: r.Spec.When.TZ, Runs: r.Runs, Skipped: r.Skipped,
 	}
 	if every := r.Spec.When.Every; every != 0 {
-		row.Every = every.String()
+		row.Every = proc.ShortDuration(every)
 	}
 	if last := r.Last; last != nil {
 		row.Status, row.Reason, row.Ended = orNull(string(last.Status)), orNull(string(last.Reason)), &last.Ended
@@ -87,5 +88,5 @@ func (r jobRow) cells() []string {
 	if r.Skipped > 0 {
 		last = strings.TrimSpace(fmt.Sprintf("%s (ticks skipped: %d)", last, r.Skipped))
 	}
-	return []string{r.Name, string(r.State), timeCell(r.Next), last, (&jobfile.Job{Cmd: r.Cmd}).Title()}
+	return []string{r.Name, string(r.State), timeCell(r.Next), r.Every + r.Cron, last, (&jobfile.Job{Cmd: r.Cmd}).Title()}
 }

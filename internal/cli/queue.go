@@ -13,7 +13,15 @@ import (
 	"github.com/taskq/taskq/internal/queue/connect"
 )
 
-const noWorkers = "no worker is alive; start one with `taskq worker`"
+const defaultPool = "default"
+
+func noWorkers(q connect.Connection) string {
+	command := "taskq worker"
+	if q.Pool != defaultPool {
+		command += " --pool " + q.Pool
+	}
+	return "no worker is alive; start one with `" + command + "`"
+}
 
 // queueFlags do not let the library read the environment: it would show a password in --help.
 func queueFlags(others ...cli.Flag) []cli.Flag {
@@ -30,7 +38,7 @@ func openQueue(c *cli.Context) (connect.Connection, error) {
 			return connect.Connection{}, hint.Errorf("check that the variable it came from is set", "--%s is empty", name)
 		}
 	}
-	q, err := connect.Open(c.Context, cmp.Or(c.String("queue"), os.Getenv("TASKQ_QUEUE")), cmp.Or(c.String("pool"), os.Getenv("TASKQ_POOL"), "default"))
+	q, err := connect.Open(c.Context, cmp.Or(c.String("queue"), os.Getenv("TASKQ_QUEUE")), cmp.Or(c.String("pool"), os.Getenv("TASKQ_POOL"), defaultPool))
 	return q, queueError(err)
 }
 

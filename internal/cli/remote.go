@@ -28,7 +28,7 @@ func useRemote(c *cli.Context, config *session.Config, bounded bool) error {
 		}
 		return remote.New(q.Queue, remote.Options{
 			Grace: config.Grace, Prepare: q.Place, Capacity: hooks.SetLimit, Note: hooks.Note, Fail: hooks.Fail,
-			NoWorkers: func() { hooks.Note(noWorkers) },
+			NoWorkers: func() { hooks.Note(noWorkers(q)) },
 		})
 	}
 	return err

@@ -14,11 +14,11 @@ func waitCommand() *cli.Command {
 		Name:      "wait",
 		Usage:     "wait for queued jobs to finish",
 		UsageText: "taskq wait [flags] [NAME...]",
-		Description: `Exits 0 if the jobs succeeded, and 1 if not. With no NAME it means every job in the pool that neither repeats nor is paused.
+		Description: `Exits 0 if the jobs succeeded, and 1 if not. With no NAME it means every job in the pool that neither repeats nor is paused, also those that finished days ago.
 
 Examples:
   taskq wait "$(taskq add 'make test')"
-  taskq add -f jobs.yaml && taskq wait`,
+  taskq wait $(taskq add -f jobs.yaml)`,
 		Flags: queueFlags(),
 		Action: func(c *cli.Context) error {
 			return withQueue(c, func(q connect.Connection) error {
@@ -48,7 +48,7 @@ func (w *waiter) follow(topics []queue.Topic, look func() (bool, error)) error {
 		if !done && err == nil {
 			lacking := lacksWorkers(w.Context, w.queue)
 			if lacking && !w.warned {
-				note(noWorkers)
+				note("%s", noWorkers(w.queue))
 			}
 			w.warned = lacking
 		}
@@ -101,6 +101,9 @@ func (w *waiter) forNamed() error {
 			case record.Finished():
 				w.judge(record)
 			default:
+				if record.State == queue.Paused && !seen {
+					note("%q is paused; `taskq unpause` lets it start", record.Name)
+				}
 				left = append(left, names[i])
 			}
 		}

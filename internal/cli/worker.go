@@ -63,7 +63,7 @@ func work(c *cli.Context) error {
 		}
 		ctx, stopWatching := untilSignal(log, w.Kill)
 		defer stopWatching()
-		log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), q.Pool, q.Address))
+		log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), q.Pool, withoutCredentials(q.Address)))
 		if err := w.Run(ctx); err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func listWorkers(c *cli.Context) error {
 			rows[i] = workerRow{Name: w.Name, Slots: w.Slots, Running: w.Running, Started: w.Started.UTC(), Seen: w.Seen.UTC()}
 		}
 		slices.SortFunc(rows, func(a, b workerRow) int { return strings.Compare(a.Name, b.Name) })
-		return printListing(c, rows, "NAME RUNNING SLOTS STARTED SEEN", noWorkers)
+		return printListing(c, rows, "NAME RUNNING SLOTS STARTED SEEN", noWorkers(q))
 	})
 }
 

@@ -136,10 +136,13 @@ func (q Queue) Retry(ctx context.Context, names []string) ([]*Record, error) {
 		if err := d.refuseRemote(); err != nil {
 			return err
 		}
-		if d.Finished() {
+		switch {
+		case d.Finished():
 			d.BadRuns = 0
 			d.clearOutput()
-		} else if !d.Spec.Repeats() || d.State != Scheduled {
+		case d.State == Paused:
+			return hint.Errorf("`taskq unpause` lets it start", "%s is paused", d.Name)
+		case !d.Spec.Repeats() || d.State != Scheduled:
 			return hint.Errorf("wait for it, or `taskq cancel` it first", "%s has not finished: it is %s", d.Name, d.State)
 		}
 		d.Due, d.Expires = d.now, time.Time{}

@@ -72,14 +72,15 @@ func (l *Log) begin(resume bool) error {
 // service, or a job with a cleanup, that one of these needs.
 func (l *Log) Admit(jobs []*jobfile.Job) []*jobfile.Job {
 	admitted := identify(l.salt, jobs)
-	if l.resumer != nil {
+	switch {
+	case l.resumer != nil:
 		admitted = l.resumer.choose(admitted)
-	} else if len(admitted) > 1 {
+	case len(jobs) > 1:
 		copies := copyCounter{}
 		for i := range admitted {
 			admitted[i].id = copies.next(admitted[i].id.hash)
 		}
-	} else if len(jobs) == 1 && jobs[0].Cleanup != "" {
+	case len(jobs) == 1 && jobs[0].Cleanup != "":
 		admitted[0].id = l.cleanupCopies.next(admitted[0].id.hash)
 	}
 

@@ -47,6 +47,9 @@ func filePath(address string) (string, error) {
 	if looksLikeServer(address) {
 		return "", hint.Errorf("write redis://host:port for a server, or begin with ./ for a file", "the queue address is neither a URL nor clearly a file")
 	}
+	if info, err := os.Stat(address); err == nil && info.Mode()&os.ModeSocket != 0 {
+		return "", hint.Errorf("for a Redis server, write unix:// and the socket's full path", "%s is a socket, not a file", address)
+	}
 	if address != "" {
 		return filepath.Abs(address)
 	}

@@ -47,6 +47,7 @@ func TestACLUsersWorkAndPasswordsStayUnsaid(t *testing.T) {
 		says   string
 	}{
 		{"", 3, "check the user and password"},
+		{"hunter2@", 3, "check the user and password"},
 		{"jobs:hunter3@", 3, "check the user and password"},
 		{"deaf:hunter%2F2@", 3, "&taskq:*"},
 		{"narrow:hunter%2F2@", 3, "~taskq:*"},
@@ -103,5 +104,29 @@ func TestAnIdleWorkerSendsOnlyHeartbeats(t *testing.T) {
 	_, err := fmt.Sscanf(client.InfoMap(t.Context(), "commandstats").Item("Commandstats", "cmdstat_evalsha"), "calls=%d", &calls)
 	if f.check(err); calls > int(time.Since(began).Seconds())+2 {
 		t.Errorf("%d calls in %v", calls, time.Since(began))
+	}
+}
+
+func TestSentinelMistakesAreToldApart(t *testing.T) {
+	t.Parallel()
+	master, plain := redistest.Start(t, "requirepass hunter+2"), redistest.Start(t)
+	sentinel := redistest.StartSentinel(t, "requirepass other",
+		"sentinel monitor jobs "+strings.Replace(master.Addr, ":", " ", 1)+" 1", "sentinel auth-pass jobs hunter+2")
+	address := "redis://:other@" + sentinel.Addr
+	f := newFleet(t, address+"?master_name=jobs&password=hunter%2B2")
+	seen := f.works()
+	for wrong, says := range map[string]string{
+		address + "?master_name=jobs":                   "&password=",
+		address + "?master_name=jobs&password=hunter3":  "&password=",
+		address + "?master_name=job":                    "no master of that name",
+		address + "?master_name=jobs?password=hunter+2": "no master of that name",
+		plain.URL() + "?master_name=jobs":               "is no Sentinel",
+		plain.URL() + "/99":                             "the server answered",
+	} {
+		seen += f.start("ls", "--queue="+wrong).want(3, says).said()
+	}
+	f.start("ls", "--queue="+plain.Socket).want(2, "unix://")
+	if strings.Contains(seen, "hunter") {
+		t.Errorf("a password was shown:\n%s", seen)
 	}
 }

@@ -131,3 +131,16 @@ func TestAJobGetsTheWorkersEnvironment(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOnFailureRunsForAJobThatAShutdownFails(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		worker := f.worker("--grace=100ms", "--on-failure", `echo "$TASKQ_JOB_NAME" >failures`)
+		f.run("add", "--name=job", "--no-rerun", sleeper)
+		f.awaitFile("pid")
+		worker.signal(syscall.SIGTERM)
+		worker.awaitSaying("may not be rerun")
+		if failures := f.awaitFile("failures"); failures != "job" {
+			f.Errorf("failures %q", failures)
+		}
+	})
+}

@@ -17,7 +17,7 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-const addressForms = "write redis://[user:password@]host:port[/db], rediss://… or unix:///path; in a password, write @ : / ? # % as %40 %3A %2F %3F %23 %25"
+const addressForms = "write redis://[user:password@]host:port[/db], rediss://… or unix:///path; in a password, write @ : / ? # % & + as %40 %3A %2F %3F %23 %25 %26 %2B"
 
 // parse never quotes the address in its errors: a password that breaks the
 // syntax cannot be told from the rest.
@@ -65,7 +65,11 @@ func newClient(address string) (redis.UniversalClient, error) {
 	u, err := parse(address)
 	var client redis.UniversalClient
 	if err == nil {
-		client, err = clientFor(u)
+		hasPassword := u.Query().Has("password")
+		// The library quotes an option that it does not know, which may be a password's end.
+		if client, err = clientFor(u); hasPassword && err != nil && strings.Contains(err.Error(), "option") {
+			err = errors.New("its options are not valid")
+		}
 	}
 	if err != nil {
 		return nil, queue.Refuse(hint.Errorf(addressForms, "bad queue address: %w", err))

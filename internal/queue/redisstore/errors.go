@@ -21,10 +21,19 @@ func (s *Store) explain(err error) error {
 	}
 	var distrusted *tls.CertificateVerificationError
 	_, moved := redis.IsMovedError(err)
+	sentinel := strings.Contains(s.shown, "master_name=")
 	switch text := err.Error(); {
 	case strings.Contains(text, "NEWERFORMAT"):
 		_, format, _ := strings.Cut(text, "NEWERFORMAT ")
 		return queue.NewerFormat(s.shown, format)
+	case sentinel && redis.IsAuthError(err):
+		return unusable("the user and password before the @ are the Sentinel's; the master's go in &username=…&password=…")
+	case sentinel && strings.Contains(text, "unknown command"):
+		return unusable("this server is no Sentinel: name one, or remove master_name from the address")
+	case sentinel && strings.Contains(text, "redis: nil"):
+		return unusable("the Sentinel knows no master of that name: check master_name")
+	case strings.Contains(text, "DB index"), strings.Contains(text, "cluster support disabled"):
+		return unusable("the server answered, so check the database number and the options in the address")
 	case redis.IsAuthError(err), strings.Contains(text, "without any password configured"):
 		return unusable("check the user and password, as in redis://user:password@host:6379")
 	case redis.IsPermissionError(err), strings.Contains(text, "The user executing the script"), strings.Contains(text, "ACL failure"):
@@ -40,5 +49,9 @@ func (s *Store) explain(err error) error {
 	case redis.IsOOMError(err):
 		return hint.Errorf("raise the server's maxmemory, or `taskq rm` finished jobs", "the queue at %s is full: %w", s.shown, err)
 	}
-	return hint.Errorf("check that the server is running, and the address in --queue or TASKQ_QUEUE", "cannot reach the queue at %s: %w", s.shown, err)
+	advice := "check that the server is running, and the address in --queue or TASKQ_QUEUE"
+	if strings.HasPrefix(s.shown, "rediss:") {
+		advice += "; rediss:// needs a port that speaks TLS"
+	}
+	return hint.Errorf(advice, "cannot reach the queue at %s: %w", s.shown, err)
 }

@@ -89,6 +89,8 @@ func (w *Worker) report(claimed *queue.Record, output []queue.Chunk, outcome pro
 	switch {
 	case !w.check(err):
 		w.logf("%q: its result was not recorded: %v", claimed.Name, err)
+	case giveBack && after != nil && after.Spec.NoRerun:
+		w.logf("%q: stopped, and may not be rerun", claimed.Name)
 	case giveBack && shutdown:
 		w.logf("%q: stopped and handed back", claimed.Name)
 	case giveBack:
@@ -109,7 +111,8 @@ func (w *Worker) onFailure(r *queue.Record) {
 	if w.options.OnFailure == "" || !r.Last.Failed() || r.Failures > 0 || r.Spec.AllowFailure || r.Spec.Remote != nil {
 		return
 	}
-	outcome := w.launcher.Run(w.stopping, proc.Command{
+	// Not stopped with the jobs: a shutdown can be what has failed this one.
+	outcome := w.launcher.Run(w.patience, proc.Command{
 		Script: w.options.OnFailure, Name: string(r.Name), Attempt: 1, Timeout: onFailureTimeout,
 		Env: []string{"TASKQ_STATUS=" + string(r.Last.Status), "TASKQ_EXIT=" + strconv.Itoa(r.Last.Exit), "TASKQ_REASON=" + string(r.Last.Reason)},
 	}, proc.Streams{Stdout: os.Stdout, Stderr: os.Stderr})
