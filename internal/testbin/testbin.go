@@ -5,6 +5,7 @@ package testbin
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,9 @@ func Race() bool {
 var build = sync.OnceValues(func() (string, error) {
 	_, source, _, _ := runtime.Caller(0)
 	root := filepath.Join(filepath.Dir(source), "..", "..")
+	if err := dependOnSources(root); err != nil {
+		return "", err
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
@@ -62,3 +66,14 @@ var build = sync.OnceValues(func() (string, error) {
 	// A binary with the race detector otherwise sleeps a second as it exits.
 	return path, os.Setenv("GORACE", "atexit_sleep_ms=0")
 })
+
+// dependOnSources keeps go test from reusing a result after the binary has
+// changed: its cache notes the directories that a test has listed.
+func dependOnSources(root string) error {
+	return filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+			return filepath.SkipDir
+		}
+		return err
+	})
+}
