@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,15 +34,25 @@ func (c *child) awaitBriefly(limit time.Duration) (exited bool) {
 		return false
 	}
 	defer syscall.Close(pidfd)
-	if pollFor([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, limit) {
+	const trivial, stray = 5 * time.Millisecond, 2 * time.Millisecond
+	exit, first := unix.PollFd{Fd: int32(pidfd), Events: unix.POLLIN}, min(limit, trivial)
+	if pollUnannounced(exit, first) || pollFor([]unix.PollFd{exit}, limit-first) {
 		c.status, exited = c.reap(0)
 		// A sibling that is not yet executed may hold the pipes. That is usually
 		// over at once, and waiting here is cheaper than moving to the poller.
 		for _, p := range c.pipes {
-			pollFor([]unix.PollFd{{Fd: int32(p.read)}}, 2*time.Millisecond)
+			pollUnannounced(unix.PollFd{Fd: int32(p.read)}, stray)
 		}
 	}
 	return exited
+}
+
+// pollUnannounced is for a wait of a few milliseconds. It does not tell Go's
+// scheduler, which would pass our processor to another thread and back.
+func pollUnannounced(fd unix.PollFd, limit time.Duration) bool {
+	timeout := unix.NsecToTimespec(int64(limit))
+	ready, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	return ready == 1
 }
 
 // groupLives reports whether the group has a member that is not a zombie. In a
