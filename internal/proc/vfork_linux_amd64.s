@@ -51,7 +51,11 @@ step:
 	MOVQ (systemCall_args+24)(BX), R10
 	SYSCALL
 	CMPQ AX, systemCall_want(BX)
-	JNE  failed
+	JEQ  next
+	CMPB systemCall_optional(BX), $0
+	JEQ  failed
+
+next:
 	ADDQ $systemCall__size, BX
 	JMP  step
 

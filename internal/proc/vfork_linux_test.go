@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package proc
 
@@ -20,11 +20,11 @@ func TestChildEntersItselfInTheGuardiansTable(t *testing.T) {
 	defer l.Close()
 	l.groups.reserve()
 	row := l.groups.reserve()
-	pid, err := l.spawn("/bin/sh", []string{"sh", "-c", ":"}, &syscall.ProcAttr{}, row)
+	pid, err := l.spawn([]program{{"/bin/sh", []string{"sh", "-c", ":"}}}, &syscall.ProcAttr{}, row)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer awaitChild(pid)
+	awaitChild(pid)
 	table, err := io.ReadAll(io.NewSectionReader(l.groups.file, 0, math.MaxInt64))
 	if rows := strings.Split(string(table), "\n"); err != nil || strings.TrimSpace(rows[row]) != strconv.Itoa(pid) {
 		t.Errorf("row %d of %q is not %d: %v", row, table, pid, err)

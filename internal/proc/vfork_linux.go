@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package proc
 
@@ -8,7 +8,7 @@ package proc
 // pipe, which costs every job a sleep and a wake.
 
 import (
-	"errors"
+	"cmp"
 	"math"
 	"runtime"
 	"slices"
@@ -31,11 +31,13 @@ const (
 	vforkFlags     = unix.CLONE_VM | unix.CLONE_VFORK | int(unix.SIGCHLD)
 )
 
-// systemCall is one step of a child. Any result but want ends the child.
+// systemCall is one step of a child. Unless it is optional, any result but want
+// ends the child.
 type systemCall struct {
-	number uintptr
-	args   [4]uintptr
-	want   uintptr
+	number   uintptr
+	args     [4]uintptr
+	want     uintptr
+	optional bool
 }
 
 func call(number uintptr, args ...uintptr) systemCall {
@@ -46,6 +48,11 @@ func call(number uintptr, args ...uintptr) systemCall {
 
 func (c systemCall) giving(want uintptr) systemCall {
 	c.want = want
+	return c
+}
+
+func (c systemCall) ifPossible() systemCall {
+	c.optional = true
 	return c
 }
 
@@ -60,19 +67,21 @@ type handover struct {
 }
 
 // vfork starts a child that shares our memory and makes the calls of script, the
-// last of which must be an exec. It returns once the child has executed or ended.
+// last of which must be an exec, and not optional. It returns once the child has
+// executed or ended.
 //
 //go:noescape
 func vfork(script *systemCall, shared *handover) (pidOrErrno int)
 
-// spawn has the child fill its own row, so that no moment finds it unguarded:
-// until the exec it holds the guardian's pipe, which keeps the guardian asleep.
-func (l *Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr, row int) (pid int, err error) {
-	names, namesErr := syscall.SlicePtrFromStrings([]string{path, attr.Dir})
-	args, argsErr := syscall.SlicePtrFromStrings(argv)
+// spawn starts the first of choices that can be executed. The child tries them
+// itself, since under an emulator such as QEMU its errno never reaches us. It
+// also fills its own row, so that no moment finds it unguarded: until the exec
+// it holds the guardian's pipe, which keeps the guardian asleep.
+func (l *Launcher) spawn(choices []program, attr *syscall.ProcAttr, row int) (pid int, err error) {
+	dir, dirErr := syscall.BytePtrFromString(attr.Dir)
 	env, envErr := syscall.SlicePtrFromStrings(attr.Env)
-	if errors.Join(namesErr, argsErr, envErr) != nil {
-		return 0, syscall.EINVAL
+	if err := cmp.Or(dirErr, envErr); err != nil {
+		return 0, err
 	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
@@ -84,17 +93,26 @@ func (l *Launcher) spawn(path string, argv []string, attr *syscall.ProcAttr, row
 		script = append(script, call(unix.SYS_PWRITE64, l.groups.file.Fd(), pinned(&pins, &shared.row[0]), width, uintptr(row)*width).giving(width))
 	}
 	if attr.Dir != "" {
-		script = append(script, call(unix.SYS_CHDIR, pinned(&pins, names[1])))
+		script = append(script, call(unix.SYS_CHDIR, pinned(&pins, dir)))
 	}
 	for to, from := range attr.Files {
-		script = append(script, call(unix.SYS_DUP2, from, uintptr(to)).giving(uintptr(to)))
+		if from != uintptr(to) {
+			script = append(script, call(unix.SYS_DUP3, from, uintptr(to)).giving(uintptr(to)))
+		}
 	}
 	if limit, err := l.inheritedFileLimit(); err == nil {
-		script = append(script, call(unix.SYS_SETRLIMIT, unix.RLIMIT_NOFILE, pinned(&pins, limit)))
+		script = append(script, call(unix.SYS_SETRLIMIT, unix.RLIMIT_NOFILE, pinned(&pins, limit)).ifPossible())
 	}
-	script = append(script,
-		call(sysSigprocmask, setMask, pinned(&pins, &shared.mask), 0, signalSetSize),
-		call(unix.SYS_EXECVE, pinned(&pins, names[0]), pinned(&pins, &args[0]), pinned(&pins, &env[0])))
+	script = append(script, call(sysSigprocmask, setMask, pinned(&pins, &shared.mask), 0, signalSetSize))
+	for i, choice := range choices {
+		words, err := syscall.SlicePtrFromStrings(append([]string{choice.path}, choice.argv...))
+		if err != nil {
+			return 0, err
+		}
+		exec := call(unix.SYS_EXECVE, pinned(&pins, words[0]), pinned(&pins, &words[1]), pinned(&pins, &env[0]))
+		exec.optional = i < len(choices)-1
+		script = append(script, exec)
+	}
 
 	if pid = vfork(&script[0], shared); pid < 0 {
 		return 0, syscall.Errno(-pid)

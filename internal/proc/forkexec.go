@@ -1,0 +1,41 @@
+//go:build !(linux && (amd64 || arm64)) || purego
+
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// spawn starts the first of choices that can be executed. It leaves the child's
+// row to the caller: if taskq is killed before that is filled, whatever the
+// child has started in the meantime lives on.
+func (*Launcher) spawn(choices []program, attr *syscall.ProcAttr, _ int) (pid int, err error) {
+	attr.Sys = &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(attr.Sys)
+	for _, choice := range choices {
+		if pid, err = syscall.ForkExec(choice.path, choice.argv, attr); err == nil || scarceResource(err) != "" {
+			break
+		}
+	}
+	return pid, err
+}
+
+// holdStarts locks starting after a Ctrl-Z. A child that the signal reached
+// between fork and exec has stopped and must be continued first. ForkExec is
+// still waiting for it, so its pid is not known. On Linux, where ForkExec waits
+// in a vfork, a garbage collection in that moment can still hang taskq.
+func (l *Launcher) holdStarts() {
+	continued := make(chan struct{})
+	overdue := time.AfterFunc(20*time.Millisecond, func() {
+		defer close(continued)
+		_ = exec.Command("pkill", "-CONT", "-P", strconv.Itoa(os.Getpid())).Run() // there is nothing else to try
+	})
+	l.starting.Lock()
+	if !overdue.Stop() {
+		<-continued
+	}
+}

@@ -1,0 +1,66 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// Exchanges the thread's signal mask with the one in the handover at R20.
+#define SWAP_SIGNAL_MASK \
+	MOVD $const_setMask, R0        \
+	ADD  $handover_mask, R20, R1   \
+	MOVD R1, R2                    \
+	MOVD $const_signalSetSize, R3  \
+	MOVD $const_sysSigprocmask, R8 \
+	SVC
+
+// func vfork(script *systemCall, shared *handover) (pidOrErrno int)
+TEXT ·vfork(SB), NOSPLIT, $0-24
+	MOVD script+0(FP), R19
+	MOVD shared+8(FP), R20
+	SWAP_SIGNAL_MASK
+	MOVD $const_vforkFlags, R0
+	MOVD ZR, R1                // no stack of its own
+	MOVD $const_sysClone, R8
+	SVC
+	CBZ  R0, child
+	MOVD R0, pidOrErrno+16(FP)
+	SWAP_SIGNAL_MASK
+	RET
+
+// The child is on our stack, so it works in registers alone.
+child:
+	MOVD $const_sysGetpid, R8
+	SVC
+	ADD  $(handover_row+const_rowWidth-1), R20, R1 // the newline
+	MOVD $10, R2
+
+digit:
+	UREM   R2, R0, R3
+	UDIV   R2, R0
+	ADD    $'0', R3
+	MOVB.W R3, -1(R1)
+	CBNZ   R0, digit
+
+step:
+	MOVD systemCall_number(R19), R8
+	MOVD (systemCall_args+0)(R19), R0
+	MOVD (systemCall_args+8)(R19), R1
+	MOVD (systemCall_args+16)(R19), R2
+	MOVD (systemCall_args+24)(R19), R3
+	SVC
+	MOVD systemCall_want(R19), R1
+	CMP  R0, R1
+	BEQ  next
+	MOVB systemCall_optional(R19), R1
+	CBZ  R1, failed
+
+next:
+	ADD  $systemCall__size, R19
+	B    step
+
+failed:
+	NEG  R0, R0
+	MOVD R0, handover_errno(R20)
+	MOVD $const_cannotRun, R0
+	MOVD $const_sysExit, R8
+	SVC
+	B    failed
