@@ -11,23 +11,35 @@ import (
 // to the shell even if plain, so that it fails as it would there.
 const longestScript = 128<<10 - 1
 
-// direct returns the arguments to execute without /bin/sh in between, or nil.
-func (c *Command) direct(env environment) []string {
-	switch {
-	case c.Argv != nil || c.Shell != "":
-		return c.explicit()
-	case env.hasFunctions || len(c.Script) > longestScript:
-		return nil
-	}
-	return shell.PlainWords(c.Script)
+// program is what one exec takes.
+type program struct {
+	path string
+	argv []string
 }
 
-// throughShell returns the arguments that make /bin/sh run the command.
-func (c *Command) throughShell() []string {
-	if c.Argv != nil || c.Shell != "" {
-		return append([]string{shell.System, "-c", `exec "$@"`, "taskq"}, c.explicit()...)
+// programs returns the ways to execute the command, in the order to try them.
+// The last is sh, which knows what to do or to say whatever keeps a program from
+// starting: a script with no #!, a later match in PATH, the statuses 126 and 127.
+func (c *Command) programs(env environment) []program {
+	direct, throughShell := c.arguments(env)
+	sh := program{shell.System, throughShell}
+	if path, found := env.lookPath(direct, c.Dir); found {
+		return []program{{path, direct}, sh}
 	}
-	return shell.WithScript([]string{shell.System}, c.Script)
+	return []program{sh}
+}
+
+// arguments returns those that run the command without /bin/sh in between, or
+// nil, and those that make /bin/sh run it.
+func (c *Command) arguments(env environment) (direct, throughShell []string) {
+	if c.Argv != nil || c.Shell != "" {
+		direct = c.explicit()
+		return direct, append([]string{shell.System, "-c", `exec "$@"`, "taskq"}, direct...)
+	}
+	if !env.hasFunctions && len(c.Script) <= longestScript {
+		direct = shell.PlainWords(c.Script)
+	}
+	return direct, shell.WithScript([]string{shell.System}, c.Script)
 }
 
 // explicit returns the arguments of a command that names its program or shell.

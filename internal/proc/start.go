@@ -8,8 +8,6 @@ import (
 	"os"
 	"syscall"
 	"time"
-
-	"github.com/taskq/taskq/internal/shell"
 )
 
 const (
@@ -62,12 +60,6 @@ func (l *Launcher) start(ctx context.Context, command *Command, streams Streams)
 	return c, nil
 }
 
-// program is what one exec takes.
-type program struct {
-	path string
-	argv []string
-}
-
 // fork starts the command in a process group of its own. On Linux, the child is
 // also killed when the starting thread ends. While taskq lives, a thread does
 // so only if a goroutine exits while locked to it.
@@ -85,15 +77,7 @@ func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files [
 		return errLeaseLapsed
 	}
 	c.row = l.groups.reserve()
-	// Whatever keeps a program from starting, sh knows what to do or to say: a
-	// script with no #!, a later match in PATH, the statuses 126 and 127.
-	choices := []program{{argv: command.direct(env)}, {shell.System, command.throughShell()}}
-	if path, found := env.lookPath(choices[0].argv, command.Dir); found {
-		choices[0].path = path
-	} else {
-		choices = choices[1:]
-	}
-	c.pid, err = l.spawn(choices, attr, c.row)
+	c.pid, err = l.spawn(command.programs(env), attr, c.row)
 	if err != nil {
 		l.groups.remove(c.row)
 		return err
