@@ -40,6 +40,7 @@ type console struct {
 	openLine [2]author // who has written a line with no end yet
 	failed   [2]bool
 	widened  [2]bool
+	outgoing [2][]byte // the text of the latest write that could be left behind
 
 	frame     []byte // nil when there is none to show
 	drawn     bool
@@ -152,10 +153,12 @@ func (c *console) write(s stream, text []byte) {
 		widenPipe(c.files[s])
 	}
 	// Nothing interrupts a write to a full pipe, so it is made on a goroutine
-	// that can be left behind when taskq must exit.
+	// that can be left behind when taskq must exit. It gets a copy, since the
+	// caller then reuses text.
+	c.outgoing[s] = append(c.outgoing[s][:0], text...)
 	done := make(chan error, 1)
 	go func() {
-		_, err := c.files[s].Write(text)
+		_, err := c.files[s].Write(c.outgoing[s])
 		done <- err
 	}()
 	select {
