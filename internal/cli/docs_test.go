@@ -71,7 +71,7 @@ func runExample(t *testing.T, dir, command, want string) {
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Minute
 	cmd.Env = []string{
 		"PATH=" + filepath.Dir(testbin.Path(t)) + ":" + os.Getenv("PATH"),
-		"HOME=" + dir, "TASKQ_QUEUE=" + filepath.Join(t.TempDir(), "..", "queue.db"), "GORACE=atexit_sleep_ms=0",
+		"HOME=" + dir, "TASKQ_QUEUE=" + filepath.Join(t.TempDir(), "..", "queue.db"), testbin.FailOnRace(t),
 	}
 	if err := cmd.Run(); err != nil || stdout.String() != want {
 		t.Errorf("$ %s\nended with %v, and printed:\n%s\nwant:\n%s\nstderr:\n%s", command, err, &stdout, want, &stderr)

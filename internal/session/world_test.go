@@ -39,7 +39,7 @@ func (w world) command(line string) *exec.Cmd {
 	cmd.Dir, cmd.WaitDelay = w.dir, patience
 	cmd.Env = []string{
 		"PATH=" + filepath.Dir(testbin.Path(w)) + ":" + os.Getenv("PATH"),
-		"HOME=" + w.dir, "TERM=xterm", "LANG=C.UTF-8", "GORACE=atexit_sleep_ms=0",
+		"HOME=" + w.dir, "TERM=xterm", "LANG=C.UTF-8", testbin.FailOnRace(w),
 	}
 	return cmd
 }

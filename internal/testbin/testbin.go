@@ -33,6 +33,26 @@ func Race() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// FailOnRace returns a variable for taskq's environment that fails t if taskq
+// has a data race. Its exit status would not tell when a signal ends it.
+func FailOnRace(t testing.TB) string {
+	reports := t.TempDir()
+	t.Cleanup(func() {
+		entries, err := os.ReadDir(reports)
+		if err != nil {
+			t.Error(err)
+		}
+		for _, entry := range entries {
+			report, _ := os.ReadFile(filepath.Join(reports, entry.Name())) // the test fails either way
+			t.Errorf("taskq had a data race:\n%s", report)
+		}
+	})
+	return fmt.Sprintf("GORACE=%s log_path=%q", exitAtOnce, filepath.Join(reports, "race"))
+}
+
+// A binary with the race detector otherwise sleeps a second as it exits.
+const exitAtOnce = "atexit_sleep_ms=0"
+
 // The binary stays in the cache directory, so that the test processes of all
 // packages share one and the go command links it only when it is out of date.
 var build = sync.OnceValues(func() (string, error) {
@@ -63,8 +83,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building taskq: %w\n%s", err, out)
 	}
-	// A binary with the race detector otherwise sleeps a second as it exits.
-	return path, os.Setenv("GORACE", "atexit_sleep_ms=0")
+	return path, os.Setenv("GORACE", exitAtOnce)
 })
 
 // dependOnSources keeps go test from reusing a result after the binary has

@@ -97,7 +97,7 @@ func (f *fleet) startWith(adjust func(*exec.Cmd), args ...string) *process {
 	defer stderr.Close()
 	p := &process{exec.Command(f.taskq, args...), f, stdout.Name(), stderr.Name(), make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = f.dir, stdout, stderr
-	p.Env = []string{"TASKQ_QUEUE=" + f.address, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	p.Env = []string{"TASKQ_QUEUE=" + f.address, "PATH=" + os.Getenv("PATH"), testbin.FailOnRace(f)}
 	adjust(p.Cmd)
 	f.check(p.Start())
 	go func() {
