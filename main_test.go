@@ -14,7 +14,7 @@ import (
 
 // TestScripts runs the transcripts in testdata/script against the real binary.
 func TestScripts(t *testing.T) {
-	bin := filepath.Dir(testbin.Path(t))
+	bin, failOnRace := filepath.Dir(testbin.Path(t)), testbin.FailOnRace(t)
 	examples, err := filepath.Abs("testdata")
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", bin+":"+env.Getenv("PATH"))
 			env.Setenv("TESTDATA", examples)
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Vars = append(env.Vars, failOnRace)
 			return nil
 		},
 	})

@@ -20,6 +20,7 @@ import (
 func startRun(t *testing.T, flags string) (process *os.Process, wait func() int) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testbin.Path(t), strings.Fields("run jobs.yaml --log run.log "+flags)...)
+	cmd.Env = append(cmd.Environ(), testbin.FailOnRace(t))
 	// Wait also waits for the holders of this pipe.
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
