@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	goflag "flag"
+	"io"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -34,28 +36,28 @@ func (c *command) findFlag(name string) (flag, bool) {
 
 func (c *command) seeHelp() string { return "see `taskq " + c.Name + " --help`" }
 
-// run has the library parse the line. It is told only of the flags that were
-// typed, because it formats the help of each one that it knows on every start.
+// run has the library parse the flags that were typed. It does without the
+// library's App, whose help templates call methods by name: the linker would then
+// have to keep every method of every library, which doubles the binary.
 func (c *command) run(line commandLine) error {
-	app := &cli.App{
-		Name: c.Name, HideHelp: true, HideVersion: true,
-		ExitErrHandler: func(*cli.Context, error) {}, // Main reports the error.
-		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
-			return hint.Errorf(c.seeHelp(), "%w", err)
-		},
-		Action: func(parsed *cli.Context) error {
-			if err := c.checkOperands(line.operands); err != nil {
-				return err
-			}
-			return c.action(&invocation{ctx: parsed.Context, command: c, commandLine: line, parsed: parsed})
-		},
-	}
+	set := goflag.NewFlagSet(c.Name, goflag.ContinueOnError)
+	set.SetOutput(io.Discard) // Main reports the error.
 	for _, f := range c.Flags {
-		if line.names(f) {
-			app.Flags = append(app.Flags, libraryFlag(f))
+		if !line.names(f) {
+			continue
+		}
+		if err := libraryFlag(f).Apply(set); err != nil {
+			return internalError(err)
 		}
 	}
-	return app.Run(append([]string{c.Name}, line.flags...))
+	if err := set.Parse(line.flags); err != nil {
+		return hint.Errorf(c.seeHelp(), "%w", err)
+	}
+	if err := c.checkOperands(line.operands); err != nil {
+		return err
+	}
+	parsed := cli.NewContext(nil, set, nil)
+	return c.action(&invocation{ctx: parsed.Context, command: c, commandLine: line, parsed: parsed})
 }
 
 func (c *command) checkOperands(operands []string) error {
