@@ -45,7 +45,7 @@ func Released(t testing.TB) string {
 	return path
 }
 
-var released = sync.OnceValues(compile.Released)
+var released = sync.OnceValues(compile.ReleasedForTests)
 
 // LeaveCI clears the variables by which taskq knows that it runs in CI, where it
 // cuts and quotes text in another way.

@@ -16,14 +16,31 @@ const ReleasedCommit = "54e05a8"
 // ErrNoHistory is Released's error in a source archive or a shallow clone.
 var ErrNoHistory = errors.New("the repository's history does not reach commit " + ReleasedCommit)
 
-// Released returns the path of the released binary. It is built from the
-// repository's history on first use, and then kept in the user's cache.
+// Released returns the path of the released binary, built as it is shipped.
 func Released() (string, error) {
+	return fromHistory("shipped", func(source, path string) error {
+		return build(source, path, runtime.GOOS, runtime.GOARCH, ReleasedCommit, false)
+	})
+}
+
+// ReleasedForTests is Released with the go command's own settings. The libraries
+// that go test has just compiled then serve it too, which saves over a minute.
+func ReleasedForTests() (string, error) {
+	return fromHistory("plain", func(source, path string) error {
+		if out, err := exec.Command("go", "build", "-C", source, "-buildvcs=false", "-ldflags=-w", "-o", path, module).CombinedOutput(); err != nil {
+			return fmt.Errorf("building commit %s: %w\n%s", ReleasedCommit, err, out)
+		}
+		return nil
+	})
+}
+
+// fromHistory builds the release on first use, and keeps it in the user's cache under its kind.
+func fromHistory(kind string, build func(source, path string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(cache, "taskq-test", ReleasedCommit+"-"+runtime.Version()+"-"+runtime.GOARCH, "taskq")
+	path := filepath.Join(cache, "taskq-test", ReleasedCommit+"-"+runtime.Version()+"-"+runtime.GOARCH+"-"+kind, "taskq")
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
@@ -44,7 +61,7 @@ func Released() (string, error) {
 	}
 	// Built aside and renamed, since the tests of several packages may do this at once.
 	built := filepath.Join(source, "taskq")
-	if err := build(source, built, runtime.GOOS, runtime.GOARCH, ReleasedCommit, false); err != nil {
+	if err := build(source, built); err != nil {
 		return "", err
 	}
 	return path, os.Rename(built, path)
