@@ -2,6 +2,7 @@ package timings
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -20,9 +21,10 @@ type Forecast struct {
 
 	mu sync.Mutex
 	// byPath has the longest path first. Jobs that have begun are dropped from its front.
-	byPath   []*expectation
-	running  map[*expectation]time.Time
-	work     time.Duration // of the jobs that have not begun
+	byPath  []*expectation
+	running map[*expectation]time.Time
+	// waiting sums the durations of the jobs that have not begun, by the slots that they ask for.
+	waiting  map[int]time.Duration
 	measured Table
 }
 
@@ -30,14 +32,17 @@ type expectation struct {
 	duration time.Duration
 	// path is the time from the job's start to the end of its longest chain of dependants.
 	path  time.Duration
-	slots time.Duration
+	slots int
 	begun bool
 }
 
 // Forecast expects each job to take what Estimate says.
 func (t *Table) Forecast(jobs []*jobfile.Job) *Forecast {
 	durations, known := t.Estimate(jobs)
-	f := &Forecast{informed: known > 0, jobs: make(map[*jobfile.Job]*expectation, len(jobs)), running: map[*expectation]time.Time{}}
+	f := &Forecast{
+		informed: known > 0, jobs: make(map[*jobfile.Job]*expectation, len(jobs)),
+		running: map[*expectation]time.Time{}, waiting: map[int]time.Duration{},
+	}
 	graph, all := needs.Of(jobs), make([]expectation, len(jobs))
 	for _, i := range slices.Backward(graph.Order) {
 		e := &all[i]
@@ -47,9 +52,9 @@ func (t *Table) Forecast(jobs []*jobfile.Job) *Forecast {
 		e.duration = durations[i]
 		e.path += e.duration
 		if !jobs[i].Service {
-			e.slots = time.Duration(max(jobs[i].Slots, 1))
+			e.slots = max(jobs[i].Slots, 1)
 		}
-		f.work += e.slots * e.duration
+		f.waiting[e.slots] += e.duration
 		f.jobs[jobs[i]], f.byPath = e, append(f.byPath, e)
 	}
 	slices.SortFunc(f.byPath, func(a, b *expectation) int { return cmp.Compare(b.path, a.path) })
@@ -98,7 +103,7 @@ func IsSample(status runner.Status, upToDate bool) bool {
 func (f *Forecast) begin(e *expectation) {
 	if !e.begun {
 		e.begun = true
-		f.work -= e.slots * e.duration
+		f.waiting[e.slots] -= e.duration
 	}
 }
 
@@ -113,15 +118,20 @@ func (f *Forecast) Left(now time.Time, slots int) (left time.Duration, known boo
 	if len(f.byPath) > 0 {
 		left = f.byPath[0].path
 	}
-	work := f.work
+	remaining := maps.Clone(f.waiting)
 	for e, start := range f.running {
 		done := min(now.Sub(start), e.duration)
-		left, work = max(left, e.path-done), work+e.slots*(e.duration-done)
+		left = max(left, e.path-done)
+		remaining[e.slots] += e.duration - done
 	}
-	if slots > 0 {
-		left = max(left, work/time.Duration(slots))
+	if slots <= 0 {
+		return left, f.informed
 	}
-	return left, f.informed
+	var work time.Duration
+	for asked, duration := range remaining { // A job takes at most all the slots there are.
+		work += duration / time.Duration(slots) * time.Duration(min(asked, slots))
+	}
+	return max(left, work), f.informed
 }
 
 // Measured returns the durations of the run. Call it after the last event.

@@ -102,3 +102,19 @@ func TestTimeLeftIsTheLongerOfPathAndWork(t *testing.T) {
 		t.Errorf("measured %d: %v", known, durations)
 	}
 }
+
+func TestTimeLeftCountsNoMoreSlotsThanThereAre(t *testing.T) {
+	jobs := read(t, "jobs: {alone: {cmd: a, slots: 2000000000}, b: b, c: c}")
+	var table Table
+	for _, job := range jobs {
+		table.Add(job, success(0, 10))
+	}
+	f := table.Forecast(jobs)
+	if left, _ := f.Left(at(0), 2); left != 20*time.Second {
+		t.Errorf("at first: %v left, want 20s", left)
+	}
+	f.Observe(runner.Event[*jobfile.Job]{Kind: runner.Started, Value: jobs[0], Attempt: 1, Start: at(0)})
+	if left, _ := f.Left(at(4), 2); left != 16*time.Second {
+		t.Errorf("while it runs: %v left, want 16s", left)
+	}
+}
