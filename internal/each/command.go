@@ -107,6 +107,10 @@ func (c *command) protectItems(several bool) error {
 	if !found {
 		return nil
 	}
+	if next := call.script + 1; next < len(words) && words[next].text == ";" && isOneOf(words[0].text, "find") {
+		// This ends find's -exec, so it is no $0 for the parameters to follow.
+		c.words = slices.Insert(c.words, next, []part{{text: scriptName}})
+	}
 	parts, rest := c.words[call.script], c.words[call.script+1:]
 	isOnlyTheItem := len(slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return isBlank(p.text) })) == 1
 	if !call.takesParameters || isOnlyTheItem {

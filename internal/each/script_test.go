@@ -191,6 +191,7 @@ func TestScriptAfterShellTakesItemsAsParameters(t *testing.T) {
 		"$(a) ;B\n": operands("sh", "-c", "echo {} | tr b B", ":::", "$(a) ;b"),
 		"<a b><c>":  with(Options{MaxItems: 2}, "sh", "-ec", "printf '<%s>' {}", "sh", ":::", "a b", "c"),
 		"y x 1\n":   operands("bash", "-c", "false\necho {2} {1.} {#}", ":::", "x.c", ":::", "y"),
+		"-print\n":  operands("find", ".", "-exec", "sh", "-c", "echo {}", ";", ":::", "-print"),
 	} {
 		jobs, err := jobsOf(options, "")
 		if err != nil {
