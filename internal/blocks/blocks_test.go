@@ -78,7 +78,7 @@ func drawRecords(t *rapid.T) (Format, []string) {
 		if rapid.Bool().Draw(t, "quoted") {
 			return `"` + strings.ReplaceAll(text("a,;\"\r\n"), `"`, `""`) + `"`
 		}
-		return rapid.SampledFrom([]string{"", "a", `5"`, `é "b`}).Draw(t, "cell")
+		return rapid.SampledFrom([]string{"", "a", `5"`, `é "b`, `a "Групп"`, `ç"`}).Draw(t, "cell")
 	}
 	format := rapid.SampledFrom([]Format{{}, {Null: true}, {Lines: 4}, {Start: ">"}, {Start: ">>é"}, {Separator: ','}, {Separator: '§'}}).Draw(t, "format")
 	records := several(0, 30, func() string {

@@ -79,14 +79,14 @@ func (s *scanner) scanToStart(data []byte) (passed int, ended bool) {
 
 // scanRow takes a quote for text, as in 5", unless it begins a cell.
 func (s *scanner) scanRow(data []byte) (passed int, ended bool) {
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(wholeCharacters(data)) {
 		passed += len(line)
 		for rest, found := line, true; found; {
 			var text []byte
 			text, rest, found = bytes.Cut(rest, []byte{'"'})
 			text = bytes.TrimRight(text, " ")
 			if !s.quoted && len(text) > 0 {
-				s.inText = !s.precedesCell(text[len(text)-1])
+				s.inText = !s.precedesCell(text)
 			}
 			if found && !s.inText { // A doubled quote closes, and opens again.
 				s.quoted = !s.quoted
@@ -99,13 +99,23 @@ func (s *scanner) scanRow(data []byte) (passed int, ended bool) {
 	return passed, false
 }
 
-// precedesCell reports whether b is the last byte of a separator or a byte order mark.
-// It allows for all usual separators, so that a sheet is cut right whichever it has.
-func (s *scanner) precedesCell(b byte) bool {
-	switch b {
-	case ',', ';', '\t', '|', 0xbf:
-		return true
+// wholeCharacters leaves out a last character whose bytes have not all arrived.
+func wholeCharacters(data []byte) []byte {
+	for at := max(len(data)-utf8.UTFMax, 0); at < len(data); at++ {
+		if !utf8.FullRune(data[at:]) {
+			return data[:at]
+		}
 	}
-	var encoded [utf8.UTFMax]byte
-	return b == encoded[utf8.EncodeRune(encoded[:], s.Separator)-1]
+	return data
+}
+
+// precedesCell reports whether text ends in a separator or a byte order mark.
+func (s *scanner) precedesCell(text []byte) bool {
+	last, _ := utf8.DecodeLastRune(text)
+	return s.separates(last) || last == '\uFEFF'
+}
+
+// separates allows for all usual separators, so that a sheet is cut right whichever it has.
+func (f *Format) separates(r rune) bool {
+	return r == f.Separator || r == ',' || r == ';' || r == '\t' || r == '|'
 }

@@ -19,8 +19,7 @@ func (b *Block) Widths(format Format, most int) (widths []int) {
 	return widths
 }
 
-// filledCells allows for all usual separators, as the scanner does. The line
-// that names the separator for Excel, such as sep=; has no cells.
+// filledCells finds none in the line that names the separator for Excel, such as sep=;
 func (f *Format) filledCells(row []byte) (cells int) {
 	text := strings.TrimRight(strings.TrimPrefix(string(row), "\uFEFF"), "\r\n")
 	if named, found := strings.CutPrefix(strings.ToLower(text), "sep="); found && utf8.RuneCountInString(named) == 1 {
@@ -31,7 +30,7 @@ func (f *Format) filledCells(row []byte) (cells int) {
 		switch {
 		case r == '"':
 			quoted = !quoted
-		case !quoted && (r == f.Separator || strings.ContainsRune(",;\t|", r)):
+		case !quoted && f.separates(r):
 			counted = false
 		case r != ' ' && !counted:
 			cells, counted = cells+1, true
