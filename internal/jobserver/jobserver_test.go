@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -108,4 +109,21 @@ func TestABusyRunPausesToRecoverLostTokens(t *testing.T) {
 			t.Errorf("%d tokens of 3 are left", got)
 		}
 	})
+}
+
+func TestAClosedPoolLeavesItsOldDescriptorAlone(t *testing.T) {
+	server, err := Serve(Fifo, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server.Close()
+	next, err := os.Create(filepath.Join(t.TempDir(), "next")) // It gets the lowest free number.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer next.Close()
+	server.Resize(3)
+	if written, err := os.ReadFile(next.Name()); err != nil || len(written) > 0 {
+		t.Errorf("another file now holds %q, %v", written, err)
+	}
 }

@@ -61,9 +61,6 @@ func (s *Server) Hold(n int, again func()) int {
 func (s *Server) Idle() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
-		return
-	}
 	s.pause.begins = time.Time{}
 	ours := len(s.held)
 	s.takeUpTo(math.MaxInt)

@@ -40,7 +40,7 @@ func Serve(style Style, slots int) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Client: Client{pipe: -1}, dir: dir}
+	s := &Server{Client: Client{pipe: noPipe}, dir: dir}
 	if err := s.open(style); err != nil {
 		s.Close()
 		return nil, err

@@ -24,8 +24,10 @@ type Client struct {
 	held     []byte // The same bytes have to go back: make gives some a meaning.
 	excess   int    // tokens to drop in place of giving them back
 	watching bool
-	closed   bool
 }
+
+// noPipe is the descriptor of a closed client, on which every read and write fails.
+const noPipe = -1
 
 func openPrivately(path string) (int, error) {
 	return syscall.Open(path, syscall.O_RDWR|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
@@ -36,14 +38,14 @@ func openPrivately(path string) (int, error) {
 func (c *Client) Hold(n int, again func()) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed {
+	if c.pipe == noPipe {
 		return 0
 	}
 	c.keepOnly(n)
 	c.takeUpTo(n)
 	if len(c.held) < n && !c.watching {
 		c.watching = true
-		go c.watch(again)
+		go c.watch(c.pipe, again)
 	}
 	return len(c.held)
 }
@@ -56,8 +58,8 @@ func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.keepOnly(0)
-	c.closed = true
 	syscall.Close(c.pipe)
+	c.pipe = noPipe
 }
 
 func (c *Client) takeUpTo(n int) {
@@ -83,9 +85,9 @@ func (c *Client) keepOnly(n int) {
 }
 
 // watch only looks, so that no token is ever on its way when the run ends.
-func (c *Client) watch(again func()) {
+func (c *Client) watch(pipe int, again func()) {
 	// Whatever ends the wait, the caller asks again if it still wants a token.
-	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(c.pipe), Events: unix.POLLIN}}, int(longestPoll.Milliseconds()))
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(pipe), Events: unix.POLLIN}}, int(longestPoll.Milliseconds()))
 	c.mu.Lock()
 	c.watching = false
 	c.mu.Unlock()
