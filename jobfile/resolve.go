@@ -80,9 +80,8 @@ func (r *Resolver) ResolveAll(jobs []Job) error {
 	return nil
 }
 
-// read merges a job's files, and notes their paths in it.
-// Each can refer to the variables of those before it,
-// so what is remembered is the result of each whole sequence.
+// read merges a job's files, and notes their paths in it. Each can refer to the
+// variables of those before it, so what is remembered is the result of each whole sequence.
 func (r *Resolver) read(job *Job) (merged []string, err error) {
 	if r.merged == nil {
 		r.merged = map[string][]string{}

@@ -49,6 +49,22 @@ func TestAGlobCanChooseTheDirectory(t *testing.T) {
 	equal(t, []string{jobs[0].Dir, jobs[1].Dir}, []string{"packages/api", "packages/api"})
 }
 
+func TestAGlobThatMatchesNothingStopsOnlyItsOwnJobs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	jobs := jobsOf(t, `
+jobs:
+  build: {cmd: x, matrix: {f: {glob: "*.c"}}}
+  test: {cmd: x, needs: "build:$f", matrix: {f: {glob: "*.c"}}}
+  all: {needs: "test:$f", matrix: {f: {glob: "*.c"}}}
+  other: x
+`)
+	for _, job := range jobs {
+		if err := new(Resolver).Resolve(&job); (err == nil) != (job.Name == "other") {
+			t.Errorf("%s: %v", job.Name, err)
+		}
+	}
+}
+
 func TestMistakesInPathsAreRefused(t *testing.T) {
 	for keys, want := range map[string]string{
 		`inputs: "[a"`:                                "not a valid glob",
