@@ -124,7 +124,8 @@ func (c *crontab) addRule() error {
 		if strings.HasSuffix(command, "+") || shell.Scan(command).Err != nil {
 			c.note(`as in cron, the command ends at its first %, and the rest is its input; write \% for a percent sign`)
 		}
-		job.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + cmp.Or(job.Shell, shell.System) + " -c " + shell.Quote(command)
+		reader := append(strings.Fields(cmp.Or(job.Shell, shell.System)), "-c", command)
+		job.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + shell.Join(reader)
 		job.Shell = shell.System
 	}
 	if job.Shell == shell.System {

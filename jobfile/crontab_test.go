@@ -60,6 +60,13 @@ func TestAPercentSignInACrontabBeginsTheInput(t *testing.T) {
 	}
 }
 
+func TestACrontabsShellStaysTextInACommandWithInput(t *testing.T) {
+	jobs, _ := readCrontab(t, "SHELL=/opt/a&b/sh\n@daily cat%x")
+	if want := "| '/opt/a&b/sh' -c cat"; !strings.HasSuffix(jobs[0].Cmd, want) {
+		t.Errorf("got %s, want it to end in %s", jobs[0].Cmd, want)
+	}
+}
+
 func TestACrontabsNamesStayWhenItsLinesMove(t *testing.T) {
 	parts := []string{"DB=a\n@daily dump\n", "DB=b\n@daily dump\n@daily dump\n", "DB=c\n@hourly dump\n0 1 * * * dump -v\n"}
 	names := func() (names []string) {
