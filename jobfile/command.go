@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -102,6 +103,9 @@ func skipPlain(text, value string) string {
 // commentCanFollow reports whether a shell would take " #" after script for a
 // comment. A script that cannot be read gets the benefit of the doubt.
 func commentCanFollow(script string) bool {
+	if !strings.ContainsAny(script, "'\"`\\{([<") { // Nothing is opened, so the costly scan is not needed.
+		return true
+	}
 	scanned := shell.Scan(script)
 	end := scanned.Contexts[len(script)]
 	return end == shell.Bare || end == shell.Comment || scanned.Err != nil
@@ -112,23 +116,22 @@ func (p *parser) checkFolds(n *yaml.Node) {
 	if n.Style&yaml.LiteralStyle != 0 || strings.HasPrefix(p.afterAnchor(n), n.Value) {
 		return
 	}
-	var contexts []shell.Context
+	// The scan is costly, so each case asks for it last.
+	contexts := sync.OnceValue(func() []shell.Context { return shell.Scan(n.Value).Contexts })
+	hasHash := strings.Contains(n.Value, "#")
 	for _, f := range p.folds(n) {
-		if contexts == nil {
-			contexts = shell.Scan(n.Value).Contexts
-		}
 		at := position{f.line, f.indent + 1}
-		switch context := contexts[f.offset]; {
-		case context == shell.Escaped:
+		switch before := n.Value[:f.offset]; {
+		case strings.HasSuffix(before, `\`) && contexts()[f.offset] == shell.Escaped:
 			p.failAt(at, blockHint, `YAML joins this line to the one above, so the \ there escapes a space`)
-		case context == shell.Comment && n.Style == yaml.FoldedStyle:
+		case n.Style == yaml.FoldedStyle && hasHash && contexts()[f.offset] == shell.Comment:
 			p.failAt(at, blockHint, "YAML joins this line to the comment above")
 		case n.Style == 0 && (f.text == "-" || strings.HasPrefix(f.text, "- ")):
 			p.failAt(at, "line the dash up with the one above; if it is part of the command, use | or quotes",
 				"this list item is indented into the command above it")
 		case n.Style == 0 && startsWithKey(f.text, ":"):
 			p.failAt(at, "line it up with the job's other keys, with a space after the colon", "this key is indented into the command above it")
-		case n.Style == 0 && context == shell.Bare && f.indent == n.Column-1 && p.startsLine(n) && !continues(n.Value[:f.offset], f.text):
+		case n.Style == 0 && f.indent == n.Column-1 && p.startsLine(n) && !continues(before, f.text) && contexts()[f.offset] == shell.Bare:
 			p.failAt(at, blockHint+", or after > to join them", "YAML joins this line to the one above, as more arguments")
 		default:
 			continue
@@ -194,7 +197,7 @@ func startsWithKey(line, separator string) bool {
 
 // checkBlock refuses a list item or a key where a block has a command.
 func (p *parser) checkBlock(n *yaml.Node) {
-	if n.Style&block == 0 || !strings.Contains(n.Value, "- ") && !strings.Contains(n.Value, ": ") {
+	if n.Style&block == 0 || !mayHoldYAML(n.Value) {
 		return
 	}
 	for _, command := range shell.Scan(n.Value).Commands {
@@ -202,7 +205,7 @@ func (p *parser) checkBlock(n *yaml.Node) {
 			continue
 		}
 		first := command.Words[0]
-		if word := first.In(n.Value); word != "-" && (!strings.HasSuffix(word, ":") || !startsWithKey(word, ":")) {
+		if !isDashOrKey(first.In(n.Value)) {
 			continue
 		}
 		at := positionOf(n)
@@ -212,4 +215,21 @@ func (p *parser) checkBlock(n *yaml.Node) {
 		p.failAt(at, "indent it less than the command's lines", "this list item or key is indented into the command above it")
 		return
 	}
+}
+
+// mayHoldYAML spares most scripts the scan, which only has to tell whether such a word is a command.
+func mayHoldYAML(script string) bool {
+	if !strings.Contains(script, "- ") && !strings.Contains(script, ": ") {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>`", r) }) {
+		if isDashOrKey(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDashOrKey(word string) bool {
+	return word == "-" || strings.HasSuffix(word, ":") && startsWithKey(word, ":")
 }
