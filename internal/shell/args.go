@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // withArgs appends the arguments of a script to the command that runs it from its own last argument.
@@ -34,5 +35,10 @@ func IgnoresArgs(shell, script string) bool {
 	if len(program) > 0 && !slices.ContainsFunc(program, IsPOSIX) {
 		return false
 	}
-	return !regexp.MustCompile(`\$\{?[@*#1-9]|\bgetopts\b|\bfor \w+ *(;|\n|do\b)|(^|[\s;&|])(\.|source)\s`).MatchString(script)
+	return !mayReadArgs().MatchString(script)
 }
+
+// mayReadArgs matches a parameter, getopts, a for loop with no list, and a sourced file.
+var mayReadArgs = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{?[@*#1-9]|\bgetopts\b|\bfor \w+ *(;|\n|do\b)|(^|[\s;&|])(\.|source)\s`)
+})
