@@ -61,17 +61,8 @@ func ParseRate(text string) (time.Duration, error) {
 func period(text string) time.Duration {
 	unit := strings.TrimLeft(text, "0123456789.")
 	count := strings.TrimSuffix(text, unit)
-	switch unit {
-	case "":
+	if unit == "" {
 		return 0
-	case "sec", "second", "seconds":
-		unit = "s"
-	case "min", "minute", "minutes":
-		unit = "m"
-	case "hour", "hours":
-		unit = "h"
-	case "day", "days":
-		unit = "d"
 	}
 	d, err := jobfile.ParseDuration(cmp.Or(count, "1") + unit)
 	if err != nil {
