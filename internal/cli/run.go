@@ -102,6 +102,8 @@ func configure(c *invocation, request load.Request) (session.Config, error) {
 	}
 	if !c.isOn("dry-run") {
 		err = useRemote(c, &config)
+	} else if c.isOn("remote") {
+		config.Remote = &session.Remote{} // A plan opens no queue.
 	}
 	return config, err
 }

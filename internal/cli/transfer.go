@@ -15,11 +15,6 @@ func transferFeature() feature {
 			if config.Transfer && !c.isOn("remote") {
 				return hint.Errorf("add --remote to run the jobs on the workers", "--transfer does nothing in a local run")
 			}
-			for _, job := range config.Jobs {
-				if err := config.CheckTransfer(job); err != nil {
-					return err
-				}
-			}
 			return nil
 		},
 	}

@@ -65,7 +65,7 @@ func (s *session) feed() (stop func()) {
 		defer done()
 		for job, err := range s.config.Stream {
 			if err == nil {
-				err = s.refuseIfLocalOnly(&job)
+				err = s.config.refuseIfLocalOnly(&job)
 			}
 			if !s.admit([]*jobfile.Job{&job}, err) || !f.awaitRoom(over) {
 				return

@@ -11,7 +11,7 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// Remote says where the jobs of a remote run go.
+// Remote says where the jobs of a remote run go. Plan needs none of its fields.
 type Remote struct {
 	// Pool is for the jobs that name none.
 	Pool string

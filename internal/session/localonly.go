@@ -5,9 +5,9 @@ import (
 	"github.com/taskq/taskq/jobfile"
 )
 
-func (s *session) refuseAnyLocalOnly(jobs []*jobfile.Job) error {
+func (c *Config) refuseAnyLocalOnly(jobs []*jobfile.Job) error {
 	for _, job := range jobs {
-		if err := s.refuseIfLocalOnly(job); err != nil {
+		if err := c.refuseIfLocalOnly(job); err != nil {
 			return err
 		}
 	}
@@ -15,8 +15,8 @@ func (s *session) refuseAnyLocalOnly(jobs []*jobfile.Job) error {
 }
 
 // refuseIfLocalOnly is the one list of what a remote run cannot do for a job.
-func (s *session) refuseIfLocalOnly(job *jobfile.Job) error {
-	if s.config.Remote == nil {
+func (c *Config) refuseIfLocalOnly(job *jobfile.Job) error {
+	if c.Remote == nil {
 		return nil
 	}
 	switch {
@@ -28,5 +28,5 @@ func (s *session) refuseIfLocalOnly(job *jobfile.Job) error {
 		return hint.Errorf("drop --remote, or start and clean up in a script around the run",
 			"job %q uses service or cleanup, which need a local run", job.Title())
 	}
-	return s.config.CheckTransfer(job)
+	return c.checkTransfer(job)
 }

@@ -27,7 +27,7 @@ func (s *session) wholeInput() ([]*jobfile.Job, error) {
 	var jobs []*jobfile.Job
 	for job, err := range s.config.Stream {
 		if err == nil {
-			err = s.refuseIfLocalOnly(&job)
+			err = s.config.refuseIfLocalOnly(&job)
 		}
 		if err != nil {
 			return nil, err

@@ -14,6 +14,9 @@ import (
 
 // Plan writes what Run would start, and starts nothing.
 func Plan(config Config, w io.Writer) Result {
+	if err := config.refuseAnyLocalOnly(config.Jobs); err != nil {
+		return Result{Input: err}
+	}
 	_, checker := config.remembered()
 	if !config.Resume {
 		return plan(config, w, checker, func(jobs []*jobfile.Job) []*jobfile.Job { return jobs })
@@ -56,6 +59,9 @@ func plan(config Config, w io.Writer, checker *uptodate.Checker, admit func([]*j
 		return Result{Internal: show(config.Jobs...)}
 	}
 	for job, err := range config.Stream {
+		if err == nil {
+			err = config.refuseIfLocalOnly(&job)
+		}
 		if err != nil {
 			return Result{Input: err}
 		}

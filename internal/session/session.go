@@ -118,7 +118,7 @@ func (s *session) openOutput() {
 
 // open reports whether all that the run needs is there.
 func (s *session) open() bool {
-	if err := s.refuseAnyLocalOnly(s.config.Jobs); err != nil {
+	if err := s.config.refuseAnyLocalOnly(s.config.Jobs); err != nil {
 		s.refuse(err)
 		return false
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/taskq/taskq/jobfile"
 )
 
-// CheckTransfer refuses a job whose inputs or outputs could not travel.
-func (c *Config) CheckTransfer(job *jobfile.Job) error {
+// checkTransfer refuses a job whose inputs or outputs could not travel.
+func (c *Config) checkTransfer(job *jobfile.Job) error {
 	if !c.Transfer {
 		return nil
 	}

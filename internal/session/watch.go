@@ -123,7 +123,7 @@ func (s *session) reviewSources(ctx context.Context, definition *jobfile.Job) {
 	}
 	next, err := w.reload()
 	if err == nil {
-		err = cmp.Or(s.refuseAnyLocalOnly(next.Jobs), checkWatchable(&next))
+		err = cmp.Or(s.config.refuseAnyLocalOnly(next.Jobs), checkWatchable(&next))
 	}
 	switch changed := edits[0].Path + " changed"; {
 	case err != nil:
