@@ -52,7 +52,9 @@ func awaitChild(pid int) (status syscall.WaitStatus) {
 }
 
 // onlyWrites reports whether the child needs nothing of us but to copy its pipes.
-func (c *child) onlyWrites() bool { return c.feed == nil && c.pty == nil && c.foreground == nil }
+func (c *child) onlyWrites() bool { return c.feed == nil && !c.hasTerminal() }
+
+func (c *child) hasTerminal() bool { return c.pty != nil || c.foreground != nil }
 
 func (c *child) tree() tree {
 	return tree{group: c.pid, tag: c.tag, ownSession: c.pty != nil, foreground: c.foreground}

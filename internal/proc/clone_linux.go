@@ -31,11 +31,11 @@ var clearingHandlers = cloneArguments{flags: vforkFlags | unix.CLONE_CLEAR_SIGHA
 var clones = sync.OnceValue(func() [2]cloning {
 	return [2]cloning{
 		{
-			call(unix.SYS_CLONE3, uintptr(unsafe.Pointer(&clearingHandlers)), unsafe.Sizeof(clearingHandlers)),
+			call(unix.SYS_CLONE3, addressArg(&clearingHandlers), valueArg(unsafe.Sizeof(clearingHandlers))),
 			sync.OnceValue(leaveTaskq),
 		},
 		{
-			call(unix.SYS_CLONE, vforkFlags|uintptr(unix.SIGCHLD)),
+			call(unix.SYS_CLONE, valueArg(vforkFlags|uintptr(unix.SIGCHLD))),
 			sync.OnceValue(func() []systemCall { return append(leaveTaskq(), dropHandlers()...) }),
 		},
 	}
@@ -46,8 +46,8 @@ var cloneInUse atomic.Int32
 
 func leaveTaskq() []systemCall {
 	script := []systemCall{
-		call(unix.SYS_SETPGID, 0, 0),
-		call(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL)),
+		call(unix.SYS_SETPGID, valueArg(0), valueArg(0)),
+		call(unix.SYS_PRCTL, valueArg(unix.PR_SET_PDEATHSIG), valueArg(uintptr(unix.SIGKILL))),
 	}
 	// Ignoring a signal drops one that is pending, which was meant for taskq.
 	for _, sig := range []syscall.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU} {
@@ -73,7 +73,7 @@ type signalAction struct{ handler, _, _, _ uintptr }
 var defaultAction, ignoreAction = signalAction{handler: 0}, signalAction{handler: 1}
 
 func setAction(sig syscall.Signal, action *signalAction) systemCall {
-	return call(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(action)), 0, signalSetSize)
+	return call(unix.SYS_RT_SIGACTION, valueArg(uintptr(sig)), addressArg(action), valueArg(0), valueArg(signalSetSize))
 }
 
 func isIgnored(sig syscall.Signal) bool {

@@ -8,16 +8,23 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// spawn starts the first of choices that can be executed. It leaves the child's
-// row to the caller: if taskq is killed before that is filled, whatever the
-// child has started in the meantime lives on.
+// spawnListsChild says that spawn leaves the child's row to the caller. If taskq is
+// killed before that is filled, whatever the child has started in the meantime lives on.
+const spawnListsChild = false
+
+// spawn starts the first of choices that can be executed.
 func (*Launcher) spawn(choices []program, attr *syscall.ProcAttr, _ int, _ string) (pid int, err error) {
 	attr.Sys = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(attr.Sys)
 	return forkExec(choices, attr)
 }
+
+// inheritedFileLimit is nil, since ForkExec restores that limit by itself.
+func inheritedFileLimit(*helper) *unix.Rlimit { return nil }
 
 // holdStarts locks starting after a Ctrl-Z. A child that the signal reached
 // between fork and exec has stopped and must be continued first. ForkExec is

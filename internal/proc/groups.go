@@ -78,10 +78,15 @@ func (t *groupTable) reserve() (row int) {
 	return row
 }
 
-func (t *groupTable) fill(row int, running tree) {
+// fill writes to the file only if the child has not written the row itself.
+func (t *groupTable) fill(row int, running tree, written bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.set(row, running)
+	if written && !t.unwritable.Load() {
+		t.rows[row] = running
+	} else {
+		t.set(row, running)
+	}
 }
 
 func (t *groupTable) remove(row int) {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Options configure a Launcher.
@@ -34,6 +36,8 @@ type Launcher struct {
 	reaper   reaper
 	surveyor surveyor
 	forecast forecast
+	// fileLimit, if set, is the `ulimit -n` that spawn gives each command.
+	fileLimit *unix.Rlimit
 	// feeds counts the running commands whose stdin comes from a reader.
 	feeds atomic.Int32
 	// graceAllowed ends when Kill is called.
@@ -85,6 +89,7 @@ func (l *Launcher) open(leased bool) (err error) {
 	if err != nil {
 		return err
 	}
+	l.fileLimit = inheritedFileLimit(l.guardian)
 	if leased {
 		l.lease, err = startLease(l.groups, l.devNull)
 	}

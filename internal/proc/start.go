@@ -83,7 +83,7 @@ func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files [
 		l.groups.remove(c.row)
 		return err
 	}
-	l.groups.fill(c.row, c.tree())
+	l.groups.fill(c.row, c.tree(), spawnListsChild && !c.hasTerminal())
 	return nil
 }
 

@@ -10,10 +10,8 @@ package proc
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,31 +25,6 @@ const (
 	sysSigprocmask = unix.SYS_RT_SIGPROCMASK
 	setMask        = unix.SIG_SETMASK
 )
-
-// systemCall is one step of a child. Unless it is optional, any result but want
-// ends the child.
-type systemCall struct {
-	number   uintptr
-	args     [4]uintptr
-	want     uintptr
-	optional bool
-}
-
-func call(number uintptr, args ...uintptr) systemCall {
-	c := systemCall{number: number}
-	copy(c.args[:], args)
-	return c
-}
-
-func (c systemCall) giving(want uintptr) systemCall {
-	c.want = want
-	return c
-}
-
-func (c systemCall) ifPossible() systemCall {
-	c.optional = true
-	return c
-}
 
 // handover is memory that both sides of a vfork use.
 type handover struct {
@@ -72,6 +45,9 @@ type handover struct {
 //go:noescape
 func vfork(script *systemCall, shared *handover) (pidOrErrno int)
 
+// spawnListsChild says that spawn has the child write its own row of the group table.
+const spawnListsChild = true
+
 // spawn starts the first of choices that can be executed. The child tries them
 // itself, since under an emulator such as QEMU its errno never reaches us. It
 // also fills its own row, so that no moment finds it unguarded: until the exec
@@ -82,8 +58,6 @@ func (l *Launcher) spawn(choices []program, attr *syscall.ProcAttr, row int, tag
 	if err := cmp.Or(dirErr, envErr); err != nil {
 		return 0, err
 	}
-	var pins runtime.Pinner
-	defer pins.Unpin()
 	shared := &handover{mask: math.MaxUint64, row: rowOf(tree{tag: tag})}
 
 	start := clones()[cloneInUse.Load()]
@@ -91,10 +65,10 @@ func (l *Launcher) spawn(choices []program, attr *syscall.ProcAttr, row int, tag
 	script := append(make([]systemCall, 0, 24), start.prologue()...)
 	if !l.groups.unwritable.Load() {
 		const width = uintptr(rowWidth)
-		script = append(script, call(unix.SYS_PWRITE64, l.groups.file.Fd(), pinned(&pins, &shared.row[0]), width, uintptr(row)*width).giving(width))
+		script = append(script, call(unix.SYS_PWRITE64, valueArg(l.groups.file.Fd()), addressArg(&shared.row), valueArg(width), valueArg(uintptr(row)*width)).giving(width))
 	}
 	if attr.Dir != "" {
-		script = append(script, call(unix.SYS_CHDIR, pinned(&pins, dir)))
+		script = append(script, call(unix.SYS_CHDIR, addressArg(dir)))
 	}
 	files, copies, err := withoutClashes(attr.Files)
 	defer closeAll(copies)
@@ -102,16 +76,16 @@ func (l *Launcher) spawn(choices []program, attr *syscall.ProcAttr, row int, tag
 		return 0, err
 	}
 	script = appendMoves(script, files)
-	if limit, err := l.inheritedFileLimit(); err == nil {
-		script = append(script, call(unix.SYS_SETRLIMIT, unix.RLIMIT_NOFILE, pinned(&pins, limit)).ifPossible())
+	if l.fileLimit != nil {
+		script = append(script, call(unix.SYS_SETRLIMIT, valueArg(unix.RLIMIT_NOFILE), addressArg(l.fileLimit)).ifPossible())
 	}
-	script = append(script, call(sysSigprocmask, setMask, pinned(&pins, &shared.mask), 0, signalSetSize))
+	script = append(script, call(sysSigprocmask, valueArg(setMask), addressArg(&shared.mask), valueArg(0), valueArg(signalSetSize)))
 	for i, choice := range choices {
 		words, err := syscall.SlicePtrFromStrings(append([]string{choice.path}, choice.argv...))
 		if err != nil {
 			return 0, err
 		}
-		exec := call(unix.SYS_EXECVE, pinned(&pins, words[0]), pinned(&pins, &words[1]), pinned(&pins, &env[0]))
+		exec := call(unix.SYS_EXECVE, addressArg(words[0]), addressArg(&words[1]), addressArg(&env[0]))
 		exec.optional = i < len(choices)-1
 		script = append(script, exec)
 	}
@@ -157,25 +131,22 @@ func appendMoves(script []systemCall, files []uintptr) []systemCall {
 		switch from {
 		case inherited:
 		case uintptr(to): // dup3 refuses this, so close-on-exec is cleared by hand.
-			script = append(script, call(unix.SYS_FCNTL, from, unix.F_SETFD, 0))
+			script = append(script, call(unix.SYS_FCNTL, valueArg(from), valueArg(unix.F_SETFD), valueArg(0)))
 		default:
-			script = append(script, call(unix.SYS_DUP3, from, uintptr(to)).giving(uintptr(to)))
+			script = append(script, call(unix.SYS_DUP3, valueArg(from), valueArg(uintptr(to))).giving(uintptr(to)))
 		}
 	}
 	return script
 }
 
-// pinned returns an address that holds until pins is unpinned.
-func pinned[T byte | *byte | uint64 | unix.Rlimit](pins *runtime.Pinner, value *T) uintptr {
-	pins.Pin(value)
-	return uintptr(unsafe.Pointer(value))
-}
-
-// inheritedFileLimit is `ulimit -n` as it was before Go raised ours. Only
+// inheritedFileLimit is `ulimit -n` as it was before Go raised ours, or nil. Only
 // ForkExec knows that value, and it has given it to the guardian.
-func (l *Launcher) inheritedFileLimit() (*unix.Rlimit, error) {
-	limit := new(unix.Rlimit)
-	return limit, unix.Prlimit(l.guardian.pid, unix.RLIMIT_NOFILE, nil, limit)
+func inheritedFileLimit(guardian *helper) *unix.Rlimit {
+	var limit unix.Rlimit
+	if unix.Prlimit(guardian.pid, unix.RLIMIT_NOFILE, nil, &limit) != nil {
+		return nil
+	}
+	return &limit
 }
 
 // holdStarts locks starting after a Ctrl-Z.

@@ -12,13 +12,18 @@
 	MOVQ $const_sysSigprocmask, AX \
 	SYSCALL
 
+// Loads argument n of the systemCall at an offset from a register.
+#define LOAD_ARGUMENT(n, offset, base, to) \
+	MOVQ (offset+systemCall_args+n*argument__size+argument_value)(base), to \
+	ADDQ (offset+systemCall_args+n*argument__size+argument_address)(base), to
+
 // func vfork(script *systemCall, shared *handover) (pidOrErrno int)
 TEXT ·vfork(SB), NOSPLIT, $0-24
 	MOVQ  script+0(FP), BX
 	MOVQ  shared+8(FP), R12
 	SWAP_SIGNAL_MASK
-	MOVQ  (handover_clone+systemCall_args+0)(R12), DI
-	MOVQ  (handover_clone+systemCall_args+8)(R12), SI
+	LOAD_ARGUMENT(0, handover_clone, R12, DI)
+	LOAD_ARGUMENT(1, handover_clone, R12, SI)
 	MOVQ  (handover_clone+systemCall_number)(R12), AX
 	SYSCALL
 	TESTQ AX, AX
@@ -45,10 +50,10 @@ digit:
 
 step:
 	MOVQ systemCall_number(BX), AX
-	MOVQ (systemCall_args+0)(BX), DI
-	MOVQ (systemCall_args+8)(BX), SI
-	MOVQ (systemCall_args+16)(BX), DX
-	MOVQ (systemCall_args+24)(BX), R10
+	LOAD_ARGUMENT(0, 0, BX, DI)
+	LOAD_ARGUMENT(1, 0, BX, SI)
+	LOAD_ARGUMENT(2, 0, BX, DX)
+	LOAD_ARGUMENT(3, 0, BX, R10)
 	SYSCALL
 	CMPQ AX, systemCall_want(BX)
 	JEQ  next

@@ -12,13 +12,19 @@
 	MOVD $const_sysSigprocmask, R8 \
 	SVC
 
+// Loads argument n of the systemCall at an offset from a register, by way of R9.
+#define LOAD_ARGUMENT(n, offset, base, to) \
+	MOVD (offset+systemCall_args+n*argument__size+argument_value)(base), to   \
+	MOVD (offset+systemCall_args+n*argument__size+argument_address)(base), R9 \
+	ADD  R9, to
+
 // func vfork(script *systemCall, shared *handover) (pidOrErrno int)
 TEXT ·vfork(SB), NOSPLIT, $0-24
 	MOVD script+0(FP), R19
 	MOVD shared+8(FP), R20
 	SWAP_SIGNAL_MASK
-	MOVD (handover_clone+systemCall_args+0)(R20), R0
-	MOVD (handover_clone+systemCall_args+8)(R20), R1
+	LOAD_ARGUMENT(0, handover_clone, R20, R0)
+	LOAD_ARGUMENT(1, handover_clone, R20, R1)
 	MOVD (handover_clone+systemCall_number)(R20), R8
 	SVC
 	CBZ  R0, child
@@ -42,10 +48,10 @@ digit:
 
 step:
 	MOVD systemCall_number(R19), R8
-	MOVD (systemCall_args+0)(R19), R0
-	MOVD (systemCall_args+8)(R19), R1
-	MOVD (systemCall_args+16)(R19), R2
-	MOVD (systemCall_args+24)(R19), R3
+	LOAD_ARGUMENT(0, 0, R19, R0)
+	LOAD_ARGUMENT(1, 0, R19, R1)
+	LOAD_ARGUMENT(2, 0, R19, R2)
+	LOAD_ARGUMENT(3, 0, R19, R3)
 	SVC
 	MOVD systemCall_want(R19), R1
 	CMP  R0, R1
