@@ -113,9 +113,14 @@ func (r *reaper) ignoring(pause func()) {
 }
 
 func (r *reaper) stop() {
-	if r.sigchld != nil {
-		signal.Stop(r.sigchld)
-		close(r.sigchld)
-		r.sweeper.Wait()
+	if r.sigchld == nil {
+		return
 	}
+	// The lock waits out the sweeper's own Stop. Beside that one, ours would
+	// return while a signal may still be sent to the channel.
+	r.mu.Lock()
+	signal.Stop(r.sigchld)
+	r.mu.Unlock()
+	close(r.sigchld)
+	r.sweeper.Wait()
 }
