@@ -14,7 +14,9 @@ import (
 )
 
 const (
-	eraseDown = "\r\x1b[J"
+	// eraseDown erases from the second column, and then the first line. Erasing from
+	// the screen's top left corner would make tmux save the frame in its scrollback.
+	eraseDown = "\r\x1b[C\x1b[J\r\x1b[K"
 	// A line that wrapped would put the cursor's way back up out by one.
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 	mostJobsShown   = 4

@@ -149,12 +149,13 @@ func TestBarLeavesNothingBehind(t *testing.T) {
 	w.write("jobs", jobs.String())
 	const tmux = "tmux -S socket -f /dev/null "
 	screen := func() string { return w.output(tmux + "capture-pane -p -S -") }
-	w.output("touch go0; " + tmux + "new-session -d -x 40 -y 12 'taskq run -j 1 < jobs; echo over; sleep 300'")
+	w.output(tmux + "new-session -d -x 40 -y 12 'taskq run -j 1 < jobs; echo over; sleep 300'")
 	t.Cleanup(func() { w.output(tmux + "kill-server") })
-	for step, width := range []int{24, 60} {
-		facts := fmt.Sprintf("] %d/20 done", 7*(step+1))
+	// The first frame stands at the very top, where tmux keeps what a clear erases.
+	for step, width := range []int{40, 24, 60} {
+		facts := fmt.Sprintf("] %d/20 done", 7*step)
 		w.await(facts, func() bool { return strings.Contains(screen(), facts) })
-		w.output(fmt.Sprintf("%s resize-window -x %d; touch go%d", tmux, width, step+1))
+		w.output(fmt.Sprintf("%s resize-window -x %d; touch go%d", tmux, width, step))
 	}
 	w.await("the end", func() bool { return strings.Contains(screen(), "over") })
 	w.equal(strings.TrimSpace(screen()), want.String()+"over")
