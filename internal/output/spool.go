@@ -70,26 +70,32 @@ func (s *spool) add(data []byte, file *spillFile) error {
 		return nil
 	}
 	err := s.spill(file)
-	for err == nil && len(data) >= pageSize/2 {
-		var p page
-		p, err = file.store(data[:min(len(data), pageSize)])
-		if err == nil {
-			s.pages, data = append(s.pages, p), data[p.length:]
-		}
+	if err == nil {
+		data, err = s.storePages(data, pageSize/2, file)
 	}
 	s.memory = append(s.memory, data...)
 	return err
 }
 
+// spill moves memory to disk. After an error, that may be more than a page.
 func (s *spool) spill(file *spillFile) error {
-	if len(s.memory) == 0 {
-		return nil
-	}
-	p, err := file.store(s.memory)
-	if err == nil {
-		s.pages, s.memory = append(s.pages, p), s.memory[:0]
+	rest, err := s.storePages(s.memory, 1, file)
+	if len(rest) < len(s.memory) {
+		s.memory = append(s.memory[:0], rest...)
 	}
 	return err
+}
+
+// storePages stores the start of data until fewer than least bytes are left, and returns those.
+func (s *spool) storePages(data []byte, least int, file *spillFile) (rest []byte, err error) {
+	for len(data) >= least {
+		p, err := file.store(data[:min(len(data), pageSize)])
+		if err != nil {
+			return data, err
+		}
+		s.pages, data = append(s.pages, p), data[p.length:]
+	}
+	return data, nil
 }
 
 // drain passes everything to emit, and leaves the spool empty.
@@ -104,7 +110,9 @@ func (s *spool) drain(file *spillFile, emit func([]byte)) error {
 			emit(buffer[:p.length])
 		}
 	}
-	emit(s.memory)
+	if len(s.memory) > 0 {
+		emit(s.memory)
+	}
 	return nil
 }
 
