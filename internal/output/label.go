@@ -19,7 +19,10 @@ type labeller struct {
 	batch *[]byte
 }
 
-const fullBatch = 256 << 10
+const (
+	fullBatch       = 256 << 10
+	timestampLayout = "15:04:05.000"
+)
 
 var batches = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -35,7 +38,7 @@ func (w *streamWriter) prefix() string {
 	if !o.options.Timestamps {
 		return l.tag
 	}
-	return o.palettes[w.stream].paint(color.Faint, time.Now().Format("15:04:05.000")) + " " + l.tag
+	return o.palettes[w.stream].paint(color.Faint, time.Now().Format(timestampLayout)) + " " + l.tag
 }
 
 func (w *streamWriter) label(lines []byte) {

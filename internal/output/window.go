@@ -46,9 +46,12 @@ func (o *Output) FollowWindow(job *jobfile.Job, resize func(columns, rows int)) 
 	}
 }
 
-func (o *Output) labelWidth(job *jobfile.Job) int {
-	if o.options.Mode != Prefix {
-		return 0
+func (o *Output) labelWidth(job *jobfile.Job) (columns int) {
+	if o.options.Timestamps {
+		columns += len(timestampLayout + " ")
 	}
-	return max(o.nameWidth, uniseg.StringWidth(o.names.title(job))) + len(" | ")
+	if o.options.Tag {
+		columns += max(o.nameWidth, uniseg.StringWidth(o.names.title(job))) + len(" | ")
+	}
+	return columns
 }

@@ -26,6 +26,14 @@ func TestTTYFollowsTheWindowLessThePrefix(t *testing.T) {
 	w.contains(term.finalText("exit status 0"), "web | 30 94")
 }
 
+func TestTTYLeavesRoomForAnyLabel(t *testing.T) {
+	testbin.SkipIfEmulated(t)
+	w := newWorld(t)
+	w.write("jobs.yaml", `- {name: web, tty: true, cmd: stty size}`)
+	term := w.onTerminal("exec taskq run -q --color never -o lines --tag --timestamps jobs.yaml")
+	w.contains(term.finalText(succeeds), "web | 24 61")
+}
+
 func TestFloodThroughATTYArrivesWholeAndWithoutCRs(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	for _, mode := range []string{"lines", "raw"} {
