@@ -13,7 +13,7 @@ import (
 // the line of the Started event, at which that was not known yet.
 func (o *Output) Starting(id, attempt int, reason string) {
 	n := o.narrator
-	if !n.everything {
+	if n.silent || !n.everything {
 		return
 	}
 	job, word := o.board.find(id).job, "start"

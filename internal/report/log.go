@@ -22,9 +22,11 @@ type Log struct {
 	saved func(Event) (stdout, stderr string)
 	// resumer is nil unless the run resumes.
 	resumer *resumer
-	// cleanupCopies numbers a stream's jobs that have a cleanup, which later
-	// records refer to. Its other jobs are numbered when the log is read.
-	cleanupCopies copyCounter
+	// restarts is set if a job may run again after its final event.
+	restarts bool
+	// streamCopies numbers those of a stream's jobs that can have a record after
+	// their final one. The others are numbered when the log is read.
+	streamCopies copyCounter
 	// cleanupsDue waits for the next record.
 	cleanupsDue []identity
 	// readyAt holds, by job number, when each running service became ready.
@@ -43,11 +45,11 @@ func OpenLog(path string, resume bool, setup Setup) (*Log, error) {
 		return nil, cannotWrite("run log", err)
 	}
 	l := &Log{
-		file:          file,
-		out:           json.NewEncoder(file),
-		cleanupCopies: copyCounter{},
-		readyAt:       map[int]time.Time{},
-		live:          map[*jobfile.Job]identity{},
+		file:         file,
+		out:          json.NewEncoder(file),
+		streamCopies: copyCounter{},
+		readyAt:      map[int]time.Time{},
+		live:         map[*jobfile.Job]identity{},
 	}
 	l.out.SetEscapeHTML(false)
 	if err := l.begin(resume, setup); err != nil {
@@ -83,12 +85,18 @@ func (l *Log) Admit(jobs []*jobfile.Job) []*jobfile.Job {
 		for i := range admitted {
 			admitted[i].id = copies.next(admitted[i].id.Hash)
 		}
-	case len(jobs) == 1 && jobs[0].Cleanup != "":
-		admitted[0].id = l.cleanupCopies.next(admitted[0].id.Hash)
+	case len(jobs) == 1 && l.outlivesItsEnd(jobs[0]):
+		admitted[0].id = l.streamCopies.next(admitted[0].id.Hash)
 	}
-
 	return l.track(admitted)
 }
+
+// ExpectRestarts is for a run whose jobs can start again once they have ended.
+// Call it before Admit.
+func (l *Log) ExpectRestarts() { l.restarts = true }
+
+// outlivesItsEnd reports whether a record after the job's final one may refer to it.
+func (l *Log) outlivesItsEnd(job *jobfile.Job) bool { return l.restarts || job.Cleanup != "" }
 
 // KeepOrder makes Admit return a stream's jobs in the order given. To do so, it
 // holds jobs back for as long as an earlier one that it dropped may yet be needed.
@@ -132,14 +140,13 @@ func (l *Log) identityOf(job *jobfile.Job, forget bool) identity {
 
 // Observe writes a record for each event that ends an attempt or a job.
 func (l *Log) Observe(e Event) error {
-	hasCleanup := e.Value.Cleanup != ""
 	switch {
-	case e.Kind == runner.Started && hasCleanup:
+	case e.Kind == runner.Started && e.Value.Cleanup != "":
 		l.cleanupsDue = append(l.cleanupsDue, l.identityOf(e.Value, false))
 	case e.Kind == runner.Ready:
 		l.readyAt[e.ID] = e.End
 	case e.Kind == runner.Ended:
-		return l.write(e, l.identityOf(e.Value, e.Final && !hasCleanup), nil)
+		return l.write(e, l.identityOf(e.Value, e.Final && !l.outlivesItsEnd(e.Value)), nil)
 	}
 	return nil
 }

@@ -22,6 +22,9 @@ func (s *session) openReports() (ok bool) {
 	if path := s.config.LogPath; path != "" {
 		s.reports.log, err = report.OpenLog(path, s.config.Resume, s.setup())
 	}
+	if s.config.KeepOpen && s.reports.log != nil {
+		s.reports.log.ExpectRestarts()
+	}
 	if s.config.Resume && err == nil {
 		s.reports.log.Distrust(isOutOfDate(s.checker))
 	}

@@ -158,3 +158,25 @@ func TestUIFallsBackToPrefixOffATerminal(t *testing.T) {
 	w.equal(w.output("echo 'echo hi' | taskq run --ui"), "echo hi | hi\n")
 	w.contains(w.start("taskq run --ui --remote -c true").expect("exit status 2").stderr.String(), "needs a local run")
 }
+
+func TestResumeKnowsOfARerunThatFailed(t *testing.T) {
+	w := newWorld(t)
+	s := w.onScreen(`- {name: check, cmd: test ! -e broken}`, runUI+" --log run.log")
+	s.see("1 ok")
+	w.write("broken", "")
+	s.press("r")
+	s.see("1 failed")
+	s.press("q")
+	s.finalText("exit status 1")
+	w.start("taskq run jobs.yaml --log run.log --resume").expect("exit status 1")
+}
+
+func TestUIIsNotOverwrittenByTheReasonThatAJobRuns(t *testing.T) {
+	w := newWorld(t)
+	s := w.onScreen(`- {name: build, cmd: "true", inputs: jobs.yaml}`, runUI+" -v")
+	s.see("1 ok")
+	s.press("q")
+	if shown := s.finalText(succeeds); strings.Contains(shown, "no earlier success") {
+		t.Errorf("a start line was written over the view: %q", shown)
+	}
+}
