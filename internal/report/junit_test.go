@@ -79,6 +79,13 @@ func TestJUnitMasksSecrets(t *testing.T) {
 	}
 }
 
+func TestJUnitDropsTheCodesOfTput(t *testing.T) {
+	suite, _ := writeJUnit(t, "\x1b[31mhunter\x1b(B\x1b[m2 \x1b7failed\x1b8", ended(0, named("fmt"), runner.Failed, "exit 1"))
+	if got := suite.Cases[0].Failure.Text; got != "exit 1\n$ make fmt\n*** failed" {
+		t.Errorf("failure text %q", got)
+	}
+}
+
 func TestJUnitIsValidForAnyBytes(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
 	for range 50 {

@@ -11,7 +11,7 @@ import (
 )
 
 var terminalCodes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+	return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|[ -/]*[0-~])`)
 })
 
 // plainText drops colour and cursor codes, and replaces the bytes that XML and
@@ -37,5 +37,8 @@ func title(job *jobfile.Job) string {
 	return text
 }
 
-// oneLine is plainText with a single space for each run of white space.
-func oneLine(text string) string { return strings.Join(strings.Fields(plainText(text)), " ") }
+// oneLine is plainText with a single space for each run of white space, and with
+// nothing that a CI system would take for a command.
+func oneLine(text string) string {
+	return ci.Defuse(strings.Join(strings.Fields(plainText(text)), " "))
+}
