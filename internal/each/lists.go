@@ -32,10 +32,12 @@ type list struct {
 func (l list) isFile() bool { return l.path != "" }
 
 func (l list) name() string {
-	switch l.path {
-	case "":
+	switch {
+	case !l.isFile() && l.paired:
+		return "the list after :::+"
+	case !l.isFile():
 		return "the list after :::"
-	case stdinPath:
+	case l.path == stdinPath:
 		return "stdin"
 	}
 	return l.path

@@ -32,7 +32,7 @@ func TestListsInFiles(t *testing.T) {
 }
 
 func TestPairedListsMustMatch(t *testing.T) {
-	refuse(t, line("p ::: a b :::+ 1"), "", 0, "has 2 items, and the list after ::: has 1")
+	refuse(t, line("p ::: a b :::+ 1"), "", 0, "has 2 items, and the list after :::+ has 1")
 	refuse(t, line("p ::: a ::::+ -"), "1\n2\n", 0, "has 1 item, and stdin has 2")
 	refuse(t, operands("p", "::::", fileOf(t, "a\n\nc\nd\n"), "::::+", "-"), "1\n2\n\n4\n", 0, "line 2 is empty in only one")
 	gap := fileOf(t, "x\n\ny\n")
