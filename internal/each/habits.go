@@ -162,7 +162,7 @@ func (s *Source) placeholderInOutputDir() error {
 	if first < 0 || parts[first].text[0] != '{' { // The word of -I may be there by chance.
 		return nil
 	}
-	return hint.Errorf("name one directory, in which the files are named after the items", "%s is not filled in in --output-dir", parts[first].text)
+	return hint.Errorf("name one directory, in which the files are named after the items", "%s is not filled in within --output-dir", parts[first].text)
 }
 
 func (s *Source) placeholderInEnv() error {
@@ -183,7 +183,7 @@ func (s *Source) placeholderInEnv() error {
 		if s.command.appended && slices.ContainsFunc(parts, func(p part) bool { return !p.isData() && p.isPlaceholder() }) {
 			advice = "put {} where the item goes, and " + advice
 		}
-		return hint.Errorf(advice, "%s is not filled in in --env", parts[first].text)
+		return hint.Errorf(advice, "%s is not filled in within --env", parts[first].text)
 	}
 	return nil
 }

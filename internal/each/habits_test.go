@@ -63,7 +63,7 @@ func TestHabitGetsOneWarning(t *testing.T) {
 		{line("make {} 2>&1"), "a", `"2>&1" is passed`},
 		{line("echo ::: 1 2 -j 2"), "", "-j is taken for an item"},
 		{withEnv("GPU={%}", "train", "{}"), "a", "{%} is not filled in"},
-		{with(Options{OutputDir: "out/{/.}"}, "echo"), "a", "{/.} is not filled in in --output-dir"},
+		{with(Options{OutputDir: "out/{/.}"}, "echo"), "a", "{/.} is not filled in within --output-dir"},
 		{withEnv("FILE={}", "train"), "a", "{} is not filled in"},
 		{sheet(":", "echo", "{a}"), "a\n1\n", `":" is taken for the command`},
 		{sheet("echo", "{file%.gz}"), "file\na\n", "add --plus"},
