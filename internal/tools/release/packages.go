@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,6 +44,7 @@ type manifest struct {
 	Priority      string    `yaml:"priority"`
 	Description   string    `yaml:"description"`
 	Date          time.Time `yaml:"mtime"`
+	Depends       []string  `yaml:"depends,omitempty"`
 	Contents      []content `yaml:"contents"`
 	RPM           struct {
 		BuildHost string `yaml:"buildhost"`
@@ -49,8 +52,9 @@ type manifest struct {
 }
 
 type content struct {
-	Source      string `yaml:"src"`
+	Source      string `yaml:"src,omitempty"`
 	Destination string `yaml:"dst"`
+	Type        string `yaml:"type,omitempty"`
 	Info        struct {
 		Mode fs.FileMode `yaml:"mode"`
 	} `yaml:"file_info"`
@@ -68,7 +72,13 @@ func (r release) linuxPackage(format, arch string, files []file) ([]byte, error)
 		Section: "utils", Priority: "optional", Description: description, Date: r.date,
 	}
 	m.RPM.BuildHost = "localhost" // The real name would differ from build to build.
-	for i, f := range r.layout(format, files) {
+	files = r.layout(format, files)
+	if format == "rpm" {
+		// A Debian or Alpine system always has a shell, but a root that rpm fills need not.
+		m.Depends = []string{"/bin/sh"}
+		m.Contents = ownDirectories(files)
+	}
+	for i, f := range files {
 		c := content{Source: filepath.Join(work, strconv.Itoa(i)), Destination: f.path}
 		c.Info.Mode = f.mode
 		m.Contents = append(m.Contents, c)
@@ -90,6 +100,24 @@ func (r release) linuxPackage(format, arch string, files []file) ([]byte, error)
 		return nil, fmt.Errorf("making the %s for %s: %w\n%s", format, arch, err, out)
 	}
 	return os.ReadFile(packed)
+}
+
+// ownDirectories lists the directories that no other package shares. rpm removes
+// only those that a package lists.
+func ownDirectories(files []file) []content {
+	own := map[string]bool{}
+	for _, f := range files {
+		for dir := path.Dir(f.path); strings.HasPrefix(dir, "/usr/share/doc/taskq"); dir = path.Dir(dir) {
+			own[dir] = true
+		}
+	}
+	var contents []content
+	for _, dir := range slices.Sorted(maps.Keys(own)) {
+		c := content{Destination: dir, Type: "dir"}
+		c.Info.Mode = 0o755
+		contents = append(contents, c)
+	}
+	return contents
 }
 
 // packageVersion makes a pre-release sort before its release, by each format's rules.
