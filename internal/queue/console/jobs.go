@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -69,31 +70,46 @@ type jobRow struct {
 
 // settings are those of a job that are set, by their keys in a jobfile.
 type settings struct {
-	At           string `json:"at,omitempty"`
-	Delay        string `json:"delay,omitempty"`
-	Times        int    `json:"times,omitempty"`
-	Timeout      string `json:"timeout,omitempty"`
-	Retries      int    `json:"retries,omitempty"`
-	Backoff      string `json:"backoff,omitempty"`
-	AllowFailure bool   `json:"allow_failure,omitempty"`
-	Rerun        *bool  `json:"rerun,omitempty"`
-	Dir          string `json:"dir,omitempty"`
-	Shell        string `json:"shell,omitempty"`
+	At           string  `json:"at,omitempty"`
+	Delay        string  `json:"delay,omitempty"`
+	Times        int     `json:"times,omitempty"`
+	Timeout      string  `json:"timeout,omitempty"`
+	Retries      retries `json:"retries,omitempty"`
+	Backoff      string  `json:"backoff,omitempty"`
+	AllowFailure bool    `json:"allow_failure,omitempty"`
+	Rerun        *bool   `json:"rerun,omitempty"`
+	Dir          string  `json:"dir,omitempty"`
+	Shell        string  `json:"shell,omitempty"`
 	// Env has only the names: a listing is no place for secrets.
 	Env      []string `json:"env,omitempty"`
 	Keep     string   `json:"keep,omitempty"`
 	Needs    []string `json:"needs,omitempty"`
 	Priority int      `json:"priority,omitempty"`
 	command.Options
+	// Grace hides that of Options, which would be in nanoseconds.
+	Grace string `json:"grace,omitempty"`
+}
+
+// retries is a number, or the word that a jobfile has for no limit.
+type retries int
+
+func (r retries) MarshalJSON() ([]byte, error) {
+	if r == jobfile.Forever {
+		return json.Marshal("forever")
+	}
+	return json.Marshal(int(r))
 }
 
 func settingsOf(spec *queue.Spec) settings {
 	s := settings{
 		At: spec.When.At, Delay: durationIfSet(spec.When.Delay), Times: spec.When.Times, Timeout: durationIfSet(spec.Timeout),
-		Priority: spec.Priority, Retries: spec.Retries, AllowFailure: spec.AllowFailure, Dir: spec.Dir, Shell: spec.Shell, Keep: durationIfSet(spec.Keeps()), Options: spec.Options,
+		Priority: spec.Priority, Retries: retries(spec.Retries), AllowFailure: spec.AllowFailure, Dir: spec.Dir, Shell: spec.Shell, Keep: durationIfSet(spec.Keeps()), Options: spec.Options,
 	}
 	if spec.Retries > 0 {
 		s.Backoff = durationIfSet(spec.Backoff)
+	}
+	if spec.Grace != nil {
+		s.Grace = phrase.Duration(*spec.Grace)
 	}
 	for _, need := range spec.Needs {
 		s.Needs = append(s.Needs, string(need))
