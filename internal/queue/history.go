@@ -14,7 +14,8 @@ import (
 // Ticks that found it busy are runner.Skipped.
 const Missed runner.Status = "missed"
 
-// Entry is one row of a job's history: a run, or a streak of ticks without one.
+// Entry is one row of a job's history: a run, a streak of ticks without one, or a
+// time that the job was skipped for its needs. Only a run has an Attempt.Run.
 type Entry struct {
 	// Serial counts the job's entries from 1.
 	Serial int64 `json:"serial"`
@@ -24,7 +25,7 @@ type Entry struct {
 	Due      time.Time `json:"due"`
 	Started  time.Time `json:"started,omitzero"`
 	Attempts int       `json:"attempts,omitempty"`
-	// Ticks is the length of a streak, and zero for a run.
+	// Ticks is the length of a streak, and zero for any other entry.
 	Ticks int `json:"ticks,omitempty"`
 	// Replaced is set if the job started over before the run had ended.
 	Replaced bool `json:"replaced,omitempty"`
@@ -126,10 +127,20 @@ func (d *draft) rememberTicks(ticks Entry) {
 
 func (d *draft) closeStreak() {
 	if streak := d.History.Streak; streak != nil {
-		entry := *streak
-		entry.Output = Span{d.History.OutputEnd, d.History.OutputEnd}
-		d.entries, d.History.Streak = append(d.entries, d.History.add(entry)), nil
+		d.rememberWithoutOutput(*streak)
+		d.History.Streak = nil
 	}
+}
+
+// rememberSkip is for a job that is skipped for its needs. That ends no run.
+func (d *draft) rememberSkip(result Result) {
+	result.Attempt.Version = d.Version
+	d.rememberWithoutOutput(Entry{Result: result, Due: d.now})
+}
+
+func (d *draft) rememberWithoutOutput(entry Entry) {
+	entry.Output = Span{d.History.OutputEnd, d.History.OutputEnd}
+	d.entries = append(d.entries, d.History.add(entry))
 }
 
 // storedEntries returns the entries that the store has of a job, in no order.

@@ -19,13 +19,16 @@ func (p *pool) end(claimed *queue.Record, status runner.Status, text string) {
 
 func (p *pool) entries(name string) []queue.Entry { return must(p.Entries(p.Context(), p.get(name))) }
 
-// history shows runs as "2 ok", and streaks as "3x missed".
+// history shows runs as "2 ok", streaks as "3x missed", and a skip for needs as "skipped".
 func (p *pool) history(name string) string {
 	var rows []string
 	for _, e := range p.entries(name) {
-		if e.Ticks > 0 {
+		switch {
+		case e.Ticks > 0:
 			rows = append(rows, fmt.Sprintf("%dx %s", e.Ticks, e.Status))
-		} else {
+		case e.Attempt.Run == 0:
+			rows = append(rows, string(e.Status))
+		default:
 			rows = append(rows, fmt.Sprint(e.Attempt.Run, " ", e.Status))
 		}
 	}

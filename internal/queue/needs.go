@@ -129,8 +129,11 @@ func (d *draft) heed() {
 // skip finishes a job for its verdict. It keeps its time and its pause, for when
 // that verdict changes.
 func (d *draft) skip() {
-	d.State, d.BadRuns = Skipped, 1
 	d.Last = &Result{Status: runner.Skipped, Exit: -1, Reason: explainCause(d.Verdict), Ended: d.now}
+	if d.State != Skipped { // A job that is skipped already only gets another cause.
+		d.rememberSkip(*d.Last)
+	}
+	d.State, d.BadRuns = Skipped, 1
 	if d.Expires.IsZero() {
 		d.Expires = d.now.Add(d.Spec.Keeps())
 	}

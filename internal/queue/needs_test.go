@@ -130,3 +130,26 @@ func TestTheBacklogDoesNotPassAnUrgentJobWhoseNeedHasJustEnded(t *testing.T) {
 		}
 	})
 }
+
+func TestEachSkipForNeedsIsInTheHistoryOnce(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		fail := func() {
+			p.finish(p.start("w"), runner.Failed)
+			p.advance()
+		}
+		must(p.Add(p.Context(), []string{"a", "b", "c"}, []queue.Spec{{}, needing("a"), needing("b")}))
+		fail()
+		equal(p, "after a failure", p.history("c"), "skipped")
+		equal(p, "the cause", p.entries("c")[0].Reason, "it needs a, which failed")
+		must(p.Retry(p.Context(), []string{"a"}))
+		fail()
+		must(p.Remove(p.Context(), []string{"a"})) // This changes only the cause.
+		p.add("a", queue.Spec{})
+		for range 3 {
+			p.finish(p.start("w"), runner.OK)
+			p.advance()
+		}
+		equal(p, "in the end", p.history("c"), "skipped, skipped, 1 ok")
+		equal(p, "failed runs", p.get("c").FailedRuns(p.Now()), 0)
+	})
+}

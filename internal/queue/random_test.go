@@ -237,7 +237,7 @@ func (r *trial) compareStates() {
 func (r *trial) compareHistory(name string) {
 	var lines []string
 	for _, e := range r.entries(name) {
-		if e.Ticks == 0 && !e.Ended.IsZero() {
+		if e.Attempt.Run > 0 && !e.Ended.IsZero() {
 			lines = append(lines, runLine(e.Attempt.Run, e.Attempt.Version, e.Attempts, e.Status, r.outputOf(name, e)))
 		}
 	}

@@ -49,7 +49,8 @@ func (c *Console) History(ctx context.Context, names []string, asJSON bool) erro
 // historyRow is a contract: it is what history --json prints.
 type historyRow struct {
 	Name string `json:"name"`
-	// Run is null for a streak of Ticks, which lasted from Due until Ended.
+	// Run is null for a job that was skipped for its needs, and for a streak of Ticks,
+	// which lasted from Due until Ended.
 	Run     *int       `json:"run"`
 	Ticks   int        `json:"ticks,omitempty"`
 	Version int        `json:"version"`
