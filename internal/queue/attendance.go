@@ -28,13 +28,7 @@ func (q Queue) Attend(ctx context.Context, submitter string) error {
 
 // Depart says that a remote run is over.
 func (q Queue) Depart(ctx context.Context, submitter string) error {
-	_, err := q.update(ctx, []string{attendancePrefix + submitter}, nil, func(_ int, d *draft) error {
-		if d.before == nil {
-			return errUnchanged
-		}
-		d.deleted = true
-		return nil
-	})
+	_, err := q.update(ctx, []string{attendancePrefix + submitter}, nil, deleteIfThere)
 	return err
 }
 

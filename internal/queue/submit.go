@@ -35,11 +35,16 @@ func (q Queue) Interrupt(ctx context.Context, known *Record, signal int) error {
 	return err
 }
 
-// Withdraw deletes a submitted attempt, if it is still there.
+// Withdraw deletes a submitted attempt, if it is still there, even a damaged one.
 func (q Queue) Withdraw(ctx context.Context, known *Record) error {
-	_, err := q.updateOne(ctx, known, func(d *draft) error {
-		d.deleted = true
-		return nil
-	})
+	_, err := q.update(ctx, []string{string(known.Name)}, []*Record{known}, deleteIfThere)
 	return err
+}
+
+func deleteIfThere(_ int, d *draft) error {
+	if d.before == nil {
+		return errUnchanged
+	}
+	d.deleted = true
+	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"go.etcd.io/bbolt"
+
 	"github.com/taskq/taskq/internal/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/filestore"
@@ -24,6 +26,7 @@ const workerName = "worker-1"
 // pool is a launcher on a real store. The test plays the worker, step by step.
 type pool struct {
 	*testing.T
+	path     string
 	queue    queue.Queue
 	launcher *remote.Launcher
 	// slots gets each capacity, and 0 when there is no worker.
@@ -33,8 +36,8 @@ type pool struct {
 
 func newPool(t *testing.T) *pool {
 	t.Parallel()
-	p := &pool{T: t, slots: make(chan int, 16), notes: make(chan string, 16)}
-	store, err := filestore.Open(t.Context(), filepath.Join(t.TempDir(), "queue.db"), "default")
+	p := &pool{T: t, path: filepath.Join(t.TempDir(), "queue.db"), slots: make(chan int, 16), notes: make(chan string, 16)}
+	store, err := filestore.Open(t.Context(), p.path, "default")
 	p.check(err)
 	p.queue = queue.Queue{Store: store}
 	p.beat(queue.Worker{Name: workerName, Slots: 3, Lease: time.Hour})
@@ -189,5 +192,22 @@ func TestTheCapacityFollowsTheWorkers(t *testing.T) {
 	p.beat(queue.Worker{Name: workerName})
 	if third := <-p.slots; first != 3 || second != 5 || third != 0 {
 		t.Errorf("got %d, %d and %d slots", first, second, third)
+	}
+}
+
+func TestACommandWhoseRecordIsDamagedFailsAndIsWithdrawn(t *testing.T) {
+	p := newPool(t)
+	queued, outcome := p.run(t.Context(), proc.Streams{Stdout: io.Discard})
+	db, err := bbolt.Open(p.path, 0o600, nil)
+	p.check(err)
+	err = db.Update(func(tx *bbolt.Tx) error {
+		return tx.Bucket([]byte("default/jobs")).Put([]byte(queued.Name), []byte("{"))
+	})
+	p.check(errors.Join(err, db.Close()))
+	if got := <-outcome; got.Exit != -1 || !strings.Contains(got.Reason, "damaged") {
+		t.Errorf("got %+v", got)
+	}
+	if left := p.jobs(); len(left) > 0 {
+		t.Errorf("left behind: %q", queue.NamesOf(left))
 	}
 }

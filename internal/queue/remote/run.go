@@ -121,6 +121,8 @@ func (l *Launcher) follow(ctx, waiting context.Context, j *job, streams proc.Str
 		switch {
 		case record == nil:
 			return proc.Outcome{Exit: -1, Reason: "it was removed from the queue, by `taskq rm` or because this taskq was silent too long"}
+		case record.State == queue.Damaged:
+			return proc.Outcome{Exit: -1, Reason: "its record in the queue is damaged"}
 		case record.Finished():
 			return j.settle(record, outcomeOf(ctx, record))
 		case before.State == queue.Running && record.Ticket() != before.Ticket():
