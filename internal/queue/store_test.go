@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -243,6 +244,24 @@ func TestWatchHearsAnotherConnection(t *testing.T) {
 		case <-news:
 		case <-time.After(30 * time.Second):
 			p.Fatal("no news")
+		}
+	})
+}
+
+func TestAResentResultIsKnownForTheOneThatWasRecorded(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		p.add("ends", queue.Spec{})
+		p.add("tries again", queue.Spec{Retries: 1, Backoff: time.Hour})
+		p.add("replaced", queue.Spec{})
+		ends, triesAgain, replaced := p.start("w"), p.start("w"), p.start("w")
+		p.add("replaced", queue.Spec{})
+		for _, claimed := range []*queue.Record{ends, triesAgain, replaced} {
+			first := p.finish(claimed, runner.Failed)
+			again, err := p.Finish(p.Context(), claimed, nil, queue.Result{Status: runner.Failed})
+			equal(p, "the error for "+string(claimed.Name), err, nil)
+			equal(p, "revision", again.Revision, first.Revision)
+			sameRun := func(a, b queue.Entry) bool { return a.Attempt.Run == b.Attempt.Run && a.Status == b.Status }
+			equal(p, "the same has ended", slices.EqualFunc(again.JustEnded, first.JustEnded, sameRun), true)
 		}
 	})
 }

@@ -144,48 +144,6 @@ func (q Queue) AndStart(ctx context.Context, worker string, limit int, step func
 	return claimed, limit > 0 && len(s.taken) == limit, cmp.Or(err, errClaim)
 }
 
-func (r *Record) runsAs(worker, ticket string) bool {
-	return r != nil && r.Attempt != nil && r.Attempt.Worker == worker && r.Ticket() == ticket
-}
-
-// SameAttempt reports whether r, which may be nil, is still running the attempt
-// that claimed was.
-func (r *Record) SameAttempt(claimed *Record) bool {
-	return claimed.Attempt != nil && r.runsAs(claimed.Attempt.Worker, claimed.Ticket())
-}
-
-// report applies a rule for the worker that runs the attempt, and for no other.
-func (q Queue) report(ctx context.Context, claimed *Record, output []Chunk, apply func(*draft)) (*Record, error) {
-	after, err := q.updateOne(ctx, claimed, func(d *draft) error {
-		if !d.SameAttempt(claimed) {
-			return ErrNotOwner
-		}
-		d.write(output)
-		apply(d)
-		return nil
-	})
-	if err == nil && (after == nil || after.damage != nil) {
-		return nil, ErrNotOwner
-	}
-	return after, err
-}
-
-// Write stores output of a running attempt.
-func (q Queue) Write(ctx context.Context, claimed *Record, output []Chunk) (*Record, error) {
-	return q.report(ctx, claimed, output, func(*draft) {})
-}
-
-// Finish stores the last output and the result of an attempt.
-func (q Queue) Finish(ctx context.Context, claimed *Record, output []Chunk, result Result) (*Record, error) {
-	return q.report(ctx, claimed, output, func(d *draft) { d.endAttempt(result) })
-}
-
-// GiveBack is for an attempt that the worker stopped: because it is shutting
-// down or, if lost, because its lease ran out.
-func (q Queue) GiveBack(ctx context.Context, claimed *Record, output []Chunk, lost bool) (*Record, error) {
-	return q.report(ctx, claimed, output, func(d *draft) { d.giveBack(lost) })
-}
-
 // Release puts back jobs that a worker holds but never started.
 func (q Queue) Release(ctx context.Context, held []*Record) error {
 	_, err := q.updateKnown(ctx, held, func(i int, d *draft) error {

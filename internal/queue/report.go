@@ -1,0 +1,78 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+)
+
+func (r *Record) runsAs(worker, ticket string) bool {
+	return r != nil && r.Attempt != nil && r.Attempt.Worker == worker && r.Ticket() == ticket
+}
+
+// SameAttempt reports whether r, which may be nil, is still running the attempt
+// that claimed was.
+func (r *Record) SameAttempt(claimed *Record) bool {
+	return claimed.Attempt != nil && r.runsAs(claimed.Attempt.Worker, claimed.Ticket())
+}
+
+// report applies a rule for the worker that runs the attempt, and for no other.
+func (q Queue) report(ctx context.Context, claimed *Record, output []Chunk, apply func(*draft)) (*Record, error) {
+	after, err := q.updateOne(ctx, claimed, func(d *draft) error {
+		if !d.SameAttempt(claimed) {
+			return ErrNotOwner
+		}
+		d.write(output)
+		apply(d)
+		return nil
+	})
+	if err == nil && (after == nil || after.damage != nil) {
+		return nil, ErrNotOwner
+	}
+	return after, err
+}
+
+// Write stores output of a running attempt.
+func (q Queue) Write(ctx context.Context, claimed *Record, output []Chunk) (*Record, error) {
+	return q.report(ctx, claimed, output, func(*draft) {})
+}
+
+// Finish stores the last output and the result of an attempt. If a call whose answer
+// was lost has done that, it returns the job with what that call ended.
+func (q Queue) Finish(ctx context.Context, claimed *Record, output []Chunk, result Result) (*Record, error) {
+	after, err := q.report(ctx, claimed, output, func(d *draft) { d.endAttempt(result) })
+	if errors.Is(err, ErrNotOwner) {
+		return q.findResult(ctx, claimed, result)
+	}
+	return after, err
+}
+
+// findResult returns the job if it has this result of the claimed attempt, and else ErrNotOwner.
+func (q Queue) findResult(ctx context.Context, claimed *Record, result Result) (*Record, error) {
+	matches := func(stored Result) bool {
+		return stored.Attempt.Worker == claimed.Attempt.Worker && stored.Attempt.Started.Equal(claimed.Attempt.Started) &&
+			stored.Status == result.Status && stored.Exit == result.Exit && stored.Reason == result.Reason
+	}
+	found, err := q.Get(ctx, string(claimed.Name))
+	if err != nil || found[0] == nil {
+		return nil, cmp.Or(err, ErrNotOwner)
+	}
+	record := found[0]
+	entries, err := q.storedEntries(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	record.JustEnded = slices.DeleteFunc(entries, func(e Entry) bool { return !matches(e.Result) })
+	// An attempt that is followed by another, or is a remote job's, has no entry.
+	if len(record.JustEnded) == 0 && (record.Last == nil || !matches(*record.Last)) {
+		return nil, ErrNotOwner
+	}
+	return record, nil
+}
+
+// GiveBack is for an attempt that the worker stopped: because it is shutting
+// down or, if lost, because its lease ran out.
+func (q Queue) GiveBack(ctx context.Context, claimed *Record, output []Chunk, lost bool) (*Record, error) {
+	return q.report(ctx, claimed, output, func(d *draft) { d.giveBack(lost) })
+}
