@@ -19,8 +19,13 @@ func (p *pool) overwrite(name, data string) {
 		must(redistest.Client(p.T, p.address).HSet(p.Context(), "taskq:{default}:job:"+name, "record", data).Result())
 		return
 	}
+	p.overwriteRow("default/jobs", name, data)
+}
+
+// overwriteRow changes a file store behind its back.
+func (p *pool) overwriteRow(bucket, key, data string) {
 	db := must(bbolt.Open(p.address, 0o600, nil))
-	err := db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("default/jobs")).Put([]byte(name), []byte(data)) })
+	err := db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(bucket)).Put([]byte(key), []byte(data)) })
 	equal(p, "error", errors.Join(err, db.Close()), nil)
 }
 

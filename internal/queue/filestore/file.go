@@ -31,6 +31,7 @@ var errForeign = errors.New("it is not a taskq queue")
 type Store struct {
 	path, pool string
 	heartbeats heartbeats
+	own        ownHeartbeats
 	// turn spares this process's goroutines from polling for the file's lock.
 	turn      chan struct{}
 	stage     atomic.Int32
@@ -41,7 +42,7 @@ type Store struct {
 
 // Open checks the file at path, or creates it, private to its owner.
 func Open(ctx context.Context, path, poolName string) (*Store, error) {
-	s := &Store{path: path, pool: poolName, turn: make(chan struct{}, 1)}
+	s := &Store{path: path, pool: poolName, turn: make(chan struct{}, 1), own: ownHeartbeats{files: map[string]*os.File{}}}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -176,8 +177,11 @@ func (s *Store) awaitTurn(ctx context.Context) error {
 	}
 }
 
-// Close implements queue.Store. The file is open only during a step.
-func (s *Store) Close() error { return nil }
+// Close implements queue.Store. The queue's own file is open only during a step.
+func (s *Store) Close() error {
+	s.own.close()
+	return nil
+}
 
 // Now implements queue.Store.
 func (s *Store) Now() time.Time { return time.Now().Round(0) }

@@ -73,6 +73,8 @@ func (p *pool) take(worker string, limit int, start bool) (taken []*queue.Record
 	if len(names) == 0 || p.count(paused, 0) != 0 || !p.lives(worker) {
 		return nil
 	}
+	// The worker may be killed before its next heartbeat. One without a file has its lease in its row.
+	_ = p.heartbeats.touch(worker, p.now)
 	for _, name := range names {
 		row := p.row(name)
 		p.leavePlace(row.Place)

@@ -77,7 +77,7 @@ func (s *Store) Abandoned(ctx context.Context) (records []*queue.Record, err err
 // something new to say, if there may be workers of format 1 that know of no
 // heartbeat files, or if it cannot have such a file.
 func (s *Store) Beat(ctx context.Context, worker queue.Worker) (pulse queue.Pulse, err error) {
-	if worker.Lease > 0 && s.Stage() != queue.Legacy && s.heartbeats.beat(worker.Name, s.Now()) == nil {
+	if worker.Lease > 0 && s.Stage() != queue.Legacy && s.own.beat(s.heartbeats, worker, s.Now()) == nil {
 		briefly, cancel := context.WithTimeout(ctx, pulseTimeout)
 		defer cancel()
 		var known bool

@@ -75,8 +75,7 @@ func queueWrites(s *store) {
 		}
 		return []float64{float64(after-before) / 1e9 * float64(24*time.Hour) / float64(time.Since(began))}
 	}
-	// A heartbeat sets a file's time, and that may count as one block in the span.
-	s.report("idle, GB a day", gigabytesADay(), atMost(0.05))
+	s.report("idle, GB a day", gigabytesADay(), atMost(0.01))
 	s.do("add --every 1s date")
 	s.report("with --every 1s, GB a day", gigabytesADay(), atMost(4))
 }
