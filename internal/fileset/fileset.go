@@ -9,7 +9,6 @@ package fileset
 
 import (
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,9 +36,9 @@ func New(dir string, patterns []string) Set {
 	set := Set{dir: dir}
 	for _, text := range patterns {
 		if excluded, isExclusion := strings.CutPrefix(text, "!"); isExclusion {
-			set.exclusions = append(set.exclusions, parse(excluded))
+			set.exclusions = append(set.exclusions, parseAll(excluded)...)
 		} else if Variable(text) == "" {
-			set.included = append(set.included, parse(text))
+			set.included = append(set.included, parseAll(text)...)
 		}
 	}
 	return set
@@ -48,13 +47,15 @@ func New(dir string, patterns []string) Set {
 // Files returns the set's files, sorted by path, and the patterns that match
 // neither a file nor a directory.
 func (s Set) Files() (files []File, unmatched []string, err error) {
-	for _, p := range s.included {
-		w := walk{set: s, pattern: p, files: files}
+	matched := false // by any of the patterns that one text has given so far
+	for i, p := range s.included {
+		w := walk{set: s, pattern: p, files: files, matched: matched}
 		if err := w.start(); err != nil {
 			return nil, nil, err
 		}
-		files = w.files
-		if !w.matched {
+		textGoesOn := i+1 < len(s.included) && s.included[i+1].text == p.text
+		files, matched = w.files, w.matched && textGoesOn
+		if !w.matched && !textGoesOn {
 			unmatched = append(unmatched, p.text)
 		}
 	}
@@ -68,7 +69,7 @@ func (s Set) Contains(file string) bool {
 }
 
 func (s Set) excludes(file string) bool {
-	return slices.ContainsFunc(s.exclusions, func(p pattern) bool { return p.covers(file) })
+	return slices.ContainsFunc(s.exclusions, func(p pattern) bool { return p.covers(file) || p.matchesAnywhere(file) })
 }
 
 // Locate returns the name by which to open a file of the set.
@@ -116,77 +117,4 @@ func Unescape(pattern string) string {
 		return p.base
 	}
 	return pattern
-}
-
-// pattern is split where its first wildcard's part begins.
-type pattern struct {
-	text string
-	// base is a plain path. If glob is empty, that is all there is.
-	base, glob string
-}
-
-func parse(text string) pattern {
-	clean := path.Clean(text)
-	var plain []byte
-	baseEnd, globStart := 0, 0
-	for i := 0; i < len(clean); i++ {
-		switch c := clean[i]; {
-		case c == '\\' && i+1 < len(clean):
-			i++
-		case c == '/':
-			baseEnd, globStart = len(plain)+1, i+1
-		case strings.IndexByte("*?[{", c) >= 0:
-			return pattern{text, path.Clean(string(plain[:baseEnd])), clean[globStart:]}
-		}
-		plain = append(plain, clean[i])
-	}
-	return pattern{text: text, base: string(plain)}
-}
-
-// below returns the part of a path that is under the base: "" for the base itself.
-func (p pattern) below(file string) (rest string, isBelow bool) {
-	switch {
-	case file == p.base:
-		return "", true
-	case p.base == ".":
-		return file, !path.IsAbs(file) && file != ".." && !strings.HasPrefix(file, "../")
-	case p.base == "/":
-		return strings.CutPrefix(file, "/")
-	case len(file) > len(p.base) && file[len(p.base)] == '/' && strings.HasPrefix(file, p.base):
-		return file[len(p.base)+1:], true
-	}
-	return "", false
-}
-
-// covers reports whether the pattern matches the path, or a directory above it.
-func (p pattern) covers(file string) bool {
-	rest, isBelow := p.below(file)
-	if !isBelow && p.base == "." && strings.HasPrefix(p.glob, "**") {
-		return doublestar.MatchUnvalidated(p.glob, strings.TrimPrefix(file, "/"))
-	}
-	if !isBelow || p.glob == "" {
-		return isBelow
-	}
-	for ; rest != ""; rest = rest[:max(strings.LastIndexByte(rest, '/'), 0)] {
-		if doublestar.MatchUnvalidated(p.glob, rest) {
-			return true
-		}
-	}
-	return false
-}
-
-// leadsInto reports whether a match can lie in this directory under the base.
-func (p pattern) leadsInto(dir string) bool {
-	glob := p.glob
-	for name := range strings.SplitSeq(dir, "/") {
-		part, rest, hasMore := strings.Cut(glob, "/")
-		switch {
-		case strings.Contains(part, "**"), !doublestar.ValidatePattern(part): // Braces can hold a slash.
-			return true
-		case !hasMore || !doublestar.MatchUnvalidated(part, name):
-			return false
-		}
-		glob = rest
-	}
-	return true
 }

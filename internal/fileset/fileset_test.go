@@ -69,6 +69,29 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
+func TestPatternsThatReachOutside(t *testing.T) {
+	root := tree(t, "app/a.c", "app/src/b.c", "lib/.hidden.c", "lib/x.c")
+	for patterns, want := range map[string]string{
+		"../**/x.c !**/.*":           "../lib/x.c",
+		"../lib !**/.*":              "../lib/x.c",
+		"{src,../lib}/[bx].c":        "../lib/x.c src/b.c",
+		"{.,s{rc,ub}}/*.c":           "a.c src/b.c",
+		"{a.c," + root + "/lib/x.c}": root + "/lib/x.c a.c",
+		"** ../lib !{src,../lib}":    "a.c",
+		`a{.,\,,[,}]}c`:              "a.c",
+	} {
+		if got, unmatched := list(t, New(root+"/app", strings.Fields(patterns))); strings.Join(got, " ") != want || unmatched != nil {
+			t.Errorf("%s gives %q with %q unmatched, want %s", patterns, got, unmatched, want)
+		}
+	}
+	// An input that passed for one of the job's outputs would never be compared.
+	for _, outside := range []string{"../lib/x.c", root + "/lib/x.c"} {
+		if New(root+"/app", []string{"**/*.c"}).Contains(outside) {
+			t.Errorf("**/*.c contains %s", outside)
+		}
+	}
+}
+
 func TestAnEscapedNameMatchesOnlyItself(t *testing.T) {
 	names := []string{"a", "*", "[a]", "{a,b}", "!a", "$a", `\a`, "?/x", "caf\xe9"}
 	root := tree(t, names...)
