@@ -60,6 +60,9 @@ func runOrList(c *invocation) error {
 // run is the body of both run and each, which differ only in their input.
 func run(c *invocation, request load.Request) error {
 	c.warnings.SendTo(func(text string) { note("warning: %s", text) })
+	if config := c.sessionConfig(); c.err == nil && !c.isOn("dry-run") {
+		config.ReserveReport()
+	}
 	config, err := configure(c, request)
 	switch {
 	case err != nil:
@@ -89,6 +92,7 @@ func configure(c *invocation, request load.Request) (session.Config, error) {
 	config.Limit, config.Output.Path = valueOr(limit, quantity.CPUs()), in.Path
 	config.Jobs, config.Stream, config.Warnings = in.Pointers(), in.Stream, &c.warnings
 	config.Preview, config.Sources = in.Preview, append(in.Sources(), c.list("env-file")...)
+	config.FromProcfile = in.Format == load.Procfile
 	arrange(&config, in)
 	config.LimitIsDefault, config.Resources = limit == nil, in.Resources
 	if config.Resources == nil {

@@ -52,6 +52,8 @@ type Input struct {
 	Share   *shard.Share
 	// Path is empty for stdin and for arguments.
 	Path string
+	// Format is empty for arguments.
+	Format string
 
 	envFiles []string
 	// Notes say what the format has that the jobs do not.
@@ -83,7 +85,8 @@ func Open(path, format string, defaults jobfile.Defaults) (*Input, error) {
 		in.Path, source = path, file
 	}
 	name := cmp.Or(in.Path, "stdin")
-	switch cmp.Or(format, usualFormat(in.Path)) {
+	in.Format = cmp.Or(format, usualFormat(in.Path))
+	switch in.Format {
 	case Lines:
 		in.streamFrom(source, func(r io.Reader) iter.Seq2[jobfile.Job, error] { return jobfile.Lines(name, r, defaults) })
 	case JSONL:

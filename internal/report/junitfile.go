@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -16,20 +17,42 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
+// xmlStart is how every report begins.
+const xmlStart = "<?xml"
+
 // NewJUnit opens the file at path, so that a bad path fails before the run. Until
 // Close, an ordinary file reports that the run never ended: however taskq dies,
 // it leaves a valid report, and never an older one.
-func NewJUnit(path, suite string) (*JUnit, error) {
-	if isInput(path) {
+// The suite is named after the jobfile, if there is one.
+func NewJUnit(path, jobfilePath string) (*JUnit, error) {
+	if isInput(path, jobfilePath) {
 		return nil, hint.Errorf("give --junit a file of its own, such as junit.xml", "the JUnit report would overwrite %s", path)
 	}
+	return openJUnit(path, cmp.Or(jobfilePath, "taskq"), "the run did not end")
+}
+
+// ReserveJUnit reports that the run did not start, for the time in which its jobs
+// are read. Their file is not known yet, so it replaces nothing but an earlier
+// report. It leaves any error for NewJUnit to find.
+func ReserveJUnit(path string) {
+	info, err := os.Lstat(path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !beginsWith(path, xmlStart)) {
+		return
+	}
+	if j, err := openJUnit(path, "taskq", "the run did not start"); err == nil {
+		j.file.Close()
+	}
+}
+
+// openJUnit gives an ordinary file one failure, with that reason.
+func openJUnit(path, suite, reason string) (*JUnit, error) {
 	j := &JUnit{suite: suite, start: time.Now()}
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		err = j.create(path)
+		err = j.create(path, reason)
 	case err == nil && info.Mode().IsRegular():
-		err = j.openProvisional(path, 0)
+		err = j.openProvisional(path, 0, reason)
 	default:
 		j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	}
@@ -40,10 +63,10 @@ func NewJUnit(path, suite string) (*JUnit, error) {
 }
 
 // create gives a new file its name only once it holds a report.
-func (j *JUnit) create(path string) error {
+func (j *JUnit) create(path, reason string) error {
 	dir, _ := filepath.Split(path)
 	draft := dir + ".taskq-" + rand.Text()
-	err := j.openProvisional(draft, os.O_CREATE|os.O_EXCL)
+	err := j.openProvisional(draft, os.O_CREATE|os.O_EXCL, reason)
 	if err == nil {
 		err = os.Rename(draft, path)
 	}
@@ -54,13 +77,13 @@ func (j *JUnit) create(path string) error {
 	return nil
 }
 
-func (j *JUnit) openProvisional(path string, flags int) (err error) {
+func (j *JUnit) openProvisional(path string, flags int, reason string) (err error) {
 	j.file, err = os.OpenFile(path, os.O_WRONLY|flags, 0o666)
 	if err != nil {
 		return err
 	}
 	j.provisional = true
-	unfinished := jobResult{job: &jobfile.Job{Name: "taskq", Cmd: "taskq"}, status: runner.Failed, reason: "the run did not end"}
+	unfinished := jobResult{job: &jobfile.Job{Name: "taskq", Cmd: "taskq"}, status: runner.Failed, reason: reason}
 	err = j.replace([]jobResult{unfinished}, func(text string) string { return text })
 	if err != nil {
 		j.file.Close()
@@ -93,19 +116,24 @@ func (j *JUnit) Close(mask func(string) string) (err error) {
 	return cannotWrite("JUnit report", errors.Join(err, j.file.Close()))
 }
 
-// isInput reports whether path is a jobfile or a run log, which a flag without
-// its value, as in `--junit jobs.yaml`, would destroy.
-func isInput(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+// isInput reports whether path is a jobfile, the run's own or another, or a run
+// log. A flag without its value, as in `--junit jobs.yaml`, would destroy it.
+func isInput(path, ownJobfile string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || beginsWith(path, xmlStart) {
 		return false
 	}
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".yaml" || ext == ".yml" {
-		return true
-	}
+	own, _ := os.Stat(ownJobfile)
+	ext := strings.ToLower(filepath.Ext(path))
+	return os.SameFile(info, own) || ext == ".yaml" || ext == ".yml" || beginsWith(path, headerPrefix)
+}
+
+func beginsWith(path, prefix string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	return checkBeginning(path, bufio.NewReader(file)) == nil
+	beginning, _ := bufio.NewReader(file).Peek(len(prefix)) // What cannot be read does not match.
+	return string(beginning) == prefix
 }

@@ -2,9 +2,11 @@ package report
 
 import (
 	"encoding/xml"
+	"errors"
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -41,6 +43,19 @@ func TestResumeMakesUpForTheCleanupsOfAKilledRun(t *testing.T) {
 			t.Errorf("exit status %d, ledger %q, want %q", status, ran, want)
 		}
 	}
+}
+
+func TestSignalWhileTheJobfileIsReadLeavesAReport(t *testing.T) {
+	enterDirWith(t, "")
+	check(t, errors.Join(os.Remove("jobs.yaml"), syscall.Mkfifo("jobs.yaml", 0o666)))
+	process, wait := startRun(t, "--junit junit.xml")
+	jobfile, err := os.OpenFile("jobs.yaml", os.O_WRONLY, 0) // It returns once taskq has opened the other end.
+	check(t, err)
+	defer jobfile.Close()
+	// Not HUP, which stays ignored if the tests were started under nohup.
+	check(t, process.Signal(syscall.SIGTERM))
+	wait()
+	wantParts(t, readFile(t, "junit.xml"), `tests="1" failures="1"`, "the run did not start")
 }
 
 func awaitSuccesses(t *testing.T, jobs int) {

@@ -23,6 +23,8 @@ type Config struct {
 	Stream iter.Seq2[jobfile.Job, error]
 	// Preview, if set, yields the jobs of Stream without consuming them.
 	Preview iter.Seq2[jobfile.Job, error]
+	// FromProcfile keeps hints from naming a key, for which a Procfile has no place.
+	FromProcfile bool
 	// Warnings, if set, are those of Stream. Run shows them among its own output.
 	Warnings *hint.Warnings
 

@@ -17,6 +17,14 @@ type reports struct {
 	dir   *outdir.Dir
 }
 
+// ReserveReport comes before the jobs are read, so that a signal or an error at
+// that time leaves a JUnit report too.
+func (c *Config) ReserveReport() {
+	if c.JUnitPath != "" && c.JUnitPath != c.LogPath {
+		report.ReserveJUnit(c.JUnitPath)
+	}
+}
+
 func (s *session) openReports() (ok bool) {
 	var err error
 	if path := s.config.LogPath; path != "" {
@@ -29,9 +37,9 @@ func (s *session) openReports() (ok bool) {
 		s.reports.log.Distrust(isOutOfDate(s.checker))
 	}
 	if path := s.config.JUnitPath; path != "" && err == nil {
-		s.reports.junit, err = report.NewJUnit(path, cmp.Or(s.config.Output.Path, "taskq"))
+		s.reports.junit, err = report.NewJUnit(path, s.config.Output.Path)
 	}
-	if _, io := errors.AsType[*fs.PathError](err); io {
+	if _, cannotOpen := errors.AsType[*fs.PathError](err); cannotOpen {
 		s.fail(err)
 	} else if err != nil {
 		s.refuse(err)

@@ -52,7 +52,10 @@ func (s *session) lendTerminal(job *jobfile.Job, streams *proc.Streams) (release
 func (s *session) hintAtTTY(service *jobfile.Job, exit int, lasted time.Duration) {
 	const atOnce, cannotRun = 3 * time.Second, 126
 	if !service.TTY && s.view == nil && lasted < atOnce && exit >= 0 && exit < cannotRun {
-		title := s.output.Title(service)
-		s.output.WarnOnce("tty "+title, title+" exited at once; if it needs a terminal or an open stdin, give it tty: true")
+		title, remedy := s.output.Title(service), "give it tty: true"
+		if s.config.FromProcfile {
+			remedy = "add --tty"
+		}
+		s.output.WarnOnce("tty "+title, title+" exited at once; if it needs a terminal or an open stdin, "+remedy)
 	}
 }

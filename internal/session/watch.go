@@ -37,6 +37,8 @@ func checkWatchable(config *Config) error {
 	switch {
 	case config.Stream != nil:
 		return hint.Errorf("put the jobs in a YAML jobfile, and give them inputs", "--watch cannot follow a stream of jobs")
+	case config.FromProcfile:
+		return hint.Errorf("a Procfile has no inputs; in a YAML jobfile, give each line service: true, inputs and any env_file", "there is nothing to watch")
 	case !slices.ContainsFunc(config.Jobs, hasFileInputs):
 		return hint.Errorf(`give a job the files that it reads, as in inputs: ["src/**"]`, "there is nothing to watch: no job to run has files among its inputs")
 	}
