@@ -38,7 +38,7 @@ func (c *command) seeHelp() string { return "see `taskq " + c.Name + " --help`" 
 
 // run has the library parse the flags that were typed. It does without the
 // library's App, whose help templates call methods by name: the linker would then
-// have to keep every method of every library, which doubles the binary.
+// have to keep every method of every library, which adds half to the binary.
 func (c *command) run(line commandLine) error {
 	set := goflag.NewFlagSet(c.Name, goflag.ContinueOnError)
 	set.SetOutput(io.Discard) // Main reports the error.

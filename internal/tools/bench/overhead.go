@@ -95,13 +95,14 @@ func startup(b *bench) error {
 	b.writeTrueJobs(1)
 	all, err := b.compare(b.size(40*b.rounds),
 		b.own("run").reading("lines"), b.own("run jobs.yaml"), ninja(""), tool("xargs /bin/true").reading("items"),
-		b.ofRelease(b.own("run").reading("lines")))
+		b.ofRelease(b.own("run").reading("lines")), b.own("--version"))
 	if err != nil {
 		return err
 	}
 	b.figure("line, ms", all[0].wallMS(), target{})
 	b.figure("line / ninja", all[0].over(all[2]), atMost(1.3))
 	b.figure("jobfile / ninja", all[1].over(all[2]), atMost(1.3))
+	b.figure("--version / ninja", all[5].over(all[2]), target{})
 	b.figure("line / xargs", all[0].over(all[3]), target{})
 	b.figure("line of the release / ninja", all[4].over(all[2]), target{})
 	b.figure("line beyond the release's, ms", all[0].beyond(all[4]), atMost(1))
