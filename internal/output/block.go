@@ -52,11 +52,11 @@ func (o *Output) goLive(b *block) {
 
 // putSpool needs the console's lock.
 func (o *Output) putSpool(b *block, s stream) {
-	o.readBack(&b.spools[s], func(text []byte) { o.console.put(s, author{b.author, b.verbatim[s]}, text) })
+	o.readBack(&b.spools[s], func(text []byte) { o.console.put(s, author{b.author, b.verbatim[s]}, text) }, o.console.shortcutTo(s))
 }
 
-func (o *Output) readBack(from *spool, emit func([]byte)) {
-	if err := from.drain(&o.spill, emit); err != nil {
+func (o *Output) readBack(from *spool, emit func([]byte), direct shortcut) {
+	if err := from.drain(&o.spill, emit, direct); err != nil {
 		o.fail(fmt.Errorf("cannot read back a job's output: %w", err))
 	}
 }

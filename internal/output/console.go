@@ -117,6 +117,15 @@ func (c *console) put(s stream, by author, text []byte) {
 	}
 }
 
+// shortcutTo is for text between two calls of put by one author. It returns nil
+// if the console has to see that text.
+func (c *console) shortcutTo(s stream) shortcut {
+	if c.loan != nil || c.pause != nil {
+		return nil
+	}
+	return c.outlets[s].splice
+}
+
 func (c *console) lineOf(s stream) *lastLine {
 	if c.shared {
 		s = stdout

@@ -60,7 +60,7 @@ func (c *console) endLoan() (err error) {
 	waiting := c.loan
 	c.loan = nil
 	for s := range waiting.spools {
-		err = cmp.Or(err, waiting.spools[s].drain(waiting.spill, func(text []byte) { c.write(stream(s), text) }))
+		err = cmp.Or(err, waiting.spools[s].drain(waiting.spill, func(text []byte) { c.write(stream(s), text) }, nil))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read back the output that waited for the terminal: %w", err)

@@ -56,6 +56,14 @@ func (o *outlet) write(text []byte) (err error) {
 	return err
 }
 
+// splice is a shortcut. It passes nothing to a file that is no pipe.
+func (o *outlet) splice(from *os.File, offset, length int64) (passed int64) {
+	if o.regular || o.broken || o.dropped > 0 {
+		return 0
+	}
+	return spliceWithoutBlocking(o.file, from, offset, length)
+}
+
 // writeWhileRead writes on a goroutine that can be left behind when taskq must
 // exit, since nothing interrupts a write to a full pipe. The goroutine gets a
 // copy, because the caller then reuses text.

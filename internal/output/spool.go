@@ -3,6 +3,7 @@ package output
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 )
 
 const pageSize = 64 << 10
@@ -14,6 +15,8 @@ type spillFile struct {
 	file *os.File // nil until first needed
 	size int64
 	free []int64
+	// annexes counts those that are open.
+	annexes atomic.Int32
 }
 
 type page struct {
@@ -33,11 +36,10 @@ func (f *spillFile) allocate() (offset int64, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.file == nil {
-		f.file, err = os.CreateTemp("", "taskq-output-")
+		f.file, err = createNameless()
 		if err != nil {
 			return 0, err
 		}
-		_ = os.Remove(f.file.Name()) // at worst it stays behind
 	}
 	if last := len(f.free) - 1; last >= 0 {
 		offset, f.free = f.free[last], f.free[:last]
@@ -45,6 +47,14 @@ func (f *spillFile) allocate() (offset int64, err error) {
 	}
 	f.size += pageSize
 	return f.size - pageSize, nil
+}
+
+func createNameless() (*os.File, error) {
+	file, err := os.CreateTemp("", "taskq-output-")
+	if err == nil {
+		_ = os.Remove(file.Name()) // At worst it stays behind.
+	}
+	return file, err
 }
 
 func (f *spillFile) release(pages []page) {
@@ -55,9 +65,10 @@ func (f *spillFile) release(pages []page) {
 	}
 }
 
-// spool is one stream's waiting output: its pages, and then what is in memory.
+// spool is one stream's waiting output: its pages, any annex, and then what is in memory.
 type spool struct {
 	pages  []page
+	annex  annex
 	memory []byte
 }
 
@@ -89,6 +100,15 @@ func (s *spool) spill(file *spillFile) error {
 // storePages stores the start of data until fewer than least bytes are left, and returns those.
 func (s *spool) storePages(data []byte, least int, file *spillFile) (rest []byte, err error) {
 	for len(data) >= least {
+		if s.annex.file == nil && len(s.pages) >= pagesBeforeAnnex {
+			s.annex = file.openAnnex()
+		}
+		if s.annex.file != nil {
+			if err := s.annex.store(data); err != nil {
+				return data, err
+			}
+			return nil, nil
+		}
 		p, err := file.store(data[:min(len(data), pageSize)])
 		if err != nil {
 			return data, err
@@ -98,8 +118,8 @@ func (s *spool) storePages(data []byte, least int, file *spillFile) (rest []byte
 	return data, nil
 }
 
-// drain passes everything to emit, and leaves the spool empty.
-func (s *spool) drain(file *spillFile, emit func([]byte)) error {
+// drain passes everything to emit or, if it is set, to direct. It leaves the spool empty.
+func (s *spool) drain(file *spillFile, emit func([]byte), direct shortcut) error {
 	defer s.discard(file)
 	if len(s.pages) > 0 {
 		buffer := make([]byte, pageSize)
@@ -108,6 +128,9 @@ func (s *spool) drain(file *spillFile, emit func([]byte)) error {
 				return err
 			}
 			emit(buffer[:p.length])
+		}
+		if err := s.annex.drain(buffer, emit, direct); err != nil {
+			return err
 		}
 	}
 	if len(s.memory) > 0 {
@@ -118,5 +141,6 @@ func (s *spool) drain(file *spillFile, emit func([]byte)) error {
 
 func (s *spool) discard(file *spillFile) {
 	file.release(s.pages)
+	file.closeAnnex(s.annex)
 	*s = spool{}
 }

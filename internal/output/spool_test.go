@@ -28,7 +28,7 @@ func TestSpoolOutlastsADiskThatFailsForAWhile(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []byte
-	if err := held.drain(&file, func(text []byte) { got = append(got, text...) }); err != nil || !bytes.Equal(got, want) {
+	if err := held.drain(&file, func(text []byte) { got = append(got, text...) }, nil); err != nil || !bytes.Equal(got, want) {
 		t.Errorf("got %d bytes and %v, want the %d that were added", len(got), err, len(want))
 	}
 }

@@ -34,7 +34,7 @@ func unreadBytes(pipe *os.File) int {
 // Terminals refuse, and so do pipes on older kernels; a real error comes again
 // at the ordinary write.
 func writeWithoutBlocking(file *os.File, text []byte) (rest []byte, refused bool) {
-	const mostWaits, waitMillis, atCurrentOffset = 4, 5, -1
+	const atCurrentOffset = -1
 	fd := int(file.Fd())
 	for range mostWaits {
 		n, err := unix.Pwritev2(fd, [][]byte{text}, atCurrentOffset, unix.RWF_NOWAIT)
@@ -45,7 +45,31 @@ func writeWithoutBlocking(file *os.File, text []byte) (rest []byte, refused bool
 		if len(text) == 0 {
 			break
 		}
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, waitMillis) // The next write tells.
+		awaitRoom(fd)
 	}
 	return text, false
+}
+
+// spliceWithoutBlocking is writeWithoutBlocking for a part of a file, which it
+// does not copy. It returns how much the pipe has taken.
+func spliceWithoutBlocking(pipe, from *os.File, offset, length int64) (passed int64) {
+	const mostAtOnce = 1 << 20
+	fd := int(pipe.Fd())
+	for range mostWaits {
+		n, err := unix.Splice(int(from.Fd()), new(offset+passed), fd, nil, int(min(length-passed, mostAtOnce)), unix.SPLICE_F_NONBLOCK)
+		passed += max(0, int64(n)) //nolint:unconvert // The type of n differs between architectures.
+		if passed == length || err != nil && !errors.Is(err, unix.EAGAIN) {
+			break
+		}
+		awaitRoom(fd)
+	}
+	return passed
+}
+
+// mostWaits is how often a write that must not block may call awaitRoom.
+const mostWaits = 4
+
+func awaitRoom(fd int) {
+	const waitMillis = 5
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, waitMillis) // The next write tells.
 }

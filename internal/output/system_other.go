@@ -19,3 +19,6 @@ func unreadBytes(*os.File) int     { return 0 }
 
 // writeWithoutBlocking refuses: only Linux can ask that of a single write.
 func writeWithoutBlocking(_ *os.File, text []byte) (rest []byte, refused bool) { return text, true }
+
+// spliceWithoutBlocking passes nothing: only Linux can give a pipe a part of a file.
+func spliceWithoutBlocking(_, _ *os.File, _, _ int64) (passed int64) { return 0 }

@@ -25,5 +25,5 @@ func (t *tentative) settle(to *streamWriter, ended Event) {
 		t.held.discard(&t.output.spill)
 		return
 	}
-	t.output.readBack(&t.held, func(text []byte) { _, _ = to.Write(text) })
+	t.output.readBack(&t.held, func(text []byte) { _, _ = to.Write(text) }, nil)
 }

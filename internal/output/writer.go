@@ -93,7 +93,7 @@ func (w *streamWriter) release(count int) {
 			o.console.Unlock()
 		}()
 	}
-	o.readBack(&held.spilled, w.show)
+	o.readBack(&held.spilled, w.show, nil)
 	held.spilledSize = 0
 	w.show(held.memory[:count])
 	w.flushLabelled()

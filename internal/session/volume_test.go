@@ -49,6 +49,15 @@ func TestEveryByteArrivesWithoutANewline(t *testing.T) {
 	}
 }
 
+// The later jobs spill while the end of an earlier block is still in the pipe.
+func TestLargeBlocksArriveExactly(t *testing.T) {
+	w := newWorld(t)
+	w.output(`for i in 1 2 3; do head -c 7000000 /dev/urandom > $i; done
+		cmp <(cat 1 2 3) <(taskq each -j 1 -o group cat ::: 1 2 3) &&
+		cmp <(cat 1 2 3) <(taskq each -j 3 -k cat ::: 1 2 3) &&
+		taskq each -j 1 -o group cat ::: 1 2 3 > all && cat 1 2 3 | cmp - all`)
+}
+
 func TestLinesOfTwoStreamsNeverMix(t *testing.T) {
 	w := newWorld(t)
 	w.write("jobs.yaml", "- {name: j, cmd: 'seq 100000 & seq 100000 >&2; wait'}")
