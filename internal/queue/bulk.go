@@ -78,7 +78,7 @@ func (q Queue) addInBulk(ctx context.Context, jobs []addition, began time.Time) 
 func (q Queue) stage(ctx context.Context, pieces [][]addition, add bulk) (*Record, error) {
 	known := []*Record{nil}
 	for i, piece := range pieces {
-		data, err := json.Marshal(piece)
+		data, err := encodePiece(piece)
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +104,18 @@ func (q Queue) stage(ctx context.Context, pieces [][]addition, add bulk) (*Recor
 		known = after
 	}
 	return known[0], nil
+}
+
+func encodePiece(jobs []addition) ([]byte, error) {
+	type encodedAddition struct {
+		*addition
+		Spec storedSpec `json:"spec"`
+	}
+	piece := make([]encodedAddition, len(jobs))
+	for i := range jobs {
+		piece[i] = encodedAddition{&jobs[i], jobs[i].Spec.stored()}
+	}
+	return json.Marshal(piece)
 }
 
 func (q Queue) unstage(ctx context.Context, staged *Record) {

@@ -195,34 +195,3 @@ func (q Queue) Unpause(ctx context.Context, names []string) ([]*Record, error) {
 		return nil
 	})
 }
-
-// Find is Get for a user's command: for any number of names, and never in the
-// middle of a large add.
-func (q Queue) Find(ctx context.Context, names ...string) ([]*Record, error) {
-	for {
-		records, err := q.read(ctx, append([]string{bulkName}, names...))
-		if err != nil {
-			return nil, err
-		}
-		if !records[0].isSealedBulk() {
-			return records[1:], nil
-		}
-		if err := q.awaitBulk(ctx); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// Jobs returns every job, in the order in which they were added.
-func (q Queue) Jobs(ctx context.Context) ([]*Record, error) {
-	if err := q.awaitBulk(ctx); err != nil {
-		return nil, err
-	}
-	records, err := q.List(ctx)
-	if slices.ContainsFunc(records, (*Record).isSealedBulk) {
-		return q.Jobs(ctx)
-	}
-	records = slices.DeleteFunc(records, func(r *Record) bool { return r.Name == bulkName || r.State == submitting })
-	slices.SortFunc(records, func(a, b *Record) int { return a.Added.Compare(b.Added) })
-	return records, err
-}

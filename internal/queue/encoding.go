@@ -35,6 +35,13 @@ type damage struct {
 type encoded struct {
 	Format int `json:"format"`
 	*Record
+	// Job hides the record's.
+	Job encodedJob `json:"job"`
+}
+
+type encodedJob struct {
+	Job
+	Spec storedSpec `json:"spec"`
 }
 
 const encodedPrefix = `{"format":`
@@ -46,7 +53,7 @@ func (r *Record) encode(format int) ([]byte, error) {
 	case format == 1:
 		return encodeFormat1(r)
 	}
-	return json.Marshal(encoded{format, r})
+	return json.Marshal(&encoded{format, r, encodedJob{r.Job, r.Spec.stored()}})
 }
 
 // Decode cannot fail: a record that makes no sense is Damaged.
@@ -68,12 +75,18 @@ func (s Stored) Decode() *Record {
 	return r
 }
 
-func decode(data []byte) (*Record, error) {
+func decode(data []byte) (r *Record, err error) {
 	if !bytes.HasPrefix(data, []byte(encodedPrefix)) {
 		return decodeFormat1(data)
 	}
 	stored := encoded{Record: &Record{}}
-	return stored.Record, json.Unmarshal(data, &stored)
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return nil, err
+	}
+	r = stored.Record
+	r.Job = stored.Job.Job
+	r.Spec, err = stored.Job.Spec.restored()
+	return r, err
 }
 
 // check finds what the rules take for granted and is not so.

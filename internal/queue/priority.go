@@ -59,7 +59,7 @@ func (q Queue) raise(ctx context.Context, owed map[Text]int) error {
 			return err
 		}
 		records = slices.DeleteFunc(records, func(r *Record) bool { return !isLower(r) })
-		slices.SortFunc(records, func(a, b *Record) int { return a.Added.Compare(b.Added) })
+		slices.SortFunc(records, byAdding)
 		further := map[Text]int{}
 		for piece := range slices.Chunk(records, jobsPerStep) {
 			_, err := q.updateKnown(ctx, piece, func(_ int, d *draft) error {

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -20,43 +19,93 @@ func States() []State {
 	}
 }
 
+// Find is Get for a user's command: for any number of names, and never in the
+// middle of a large add.
+func (q Queue) Find(ctx context.Context, names ...string) ([]*Record, error) {
+	for {
+		records, err := q.read(ctx, append([]string{bulkName}, names...))
+		if err != nil {
+			return nil, err
+		}
+		if !records[0].isSealedBulk() {
+			return records[1:], nil
+		}
+		if err := q.awaitBulk(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Jobs returns every job, in the order in which they were added.
+func (q Queue) Jobs(ctx context.Context) ([]*Record, error) { return q.jobsIn(ctx, nil) }
+
+// jobsIn is Jobs, but may leave out those that are in none of the states, if there are any.
+func (q Queue) jobsIn(ctx context.Context, states []State) ([]*Record, error) {
+	if err := q.awaitBulk(ctx); err != nil {
+		return nil, err
+	}
+	var stored []State
+	if len(states) > 0 && !slices.Contains(states, Damaged) { // Only reading a record shows damage.
+		stored = append(slices.Clip(states), adding)
+	}
+	records, err := q.List(ctx, stored...)
+	if slices.ContainsFunc(records, (*Record).isSealedBulk) {
+		return q.jobsIn(ctx, states)
+	}
+	records = slices.DeleteFunc(records, func(r *Record) bool { return r.Name == bulkName || r.State == submitting })
+	slices.SortFunc(records, byAdding)
+	return records, err
+}
+
 // Selection says which jobs a user's command is about. The zero value is all.
 type Selection struct {
 	// Each of Names is a job's name or, if there is no such job, a matrix's name
 	// or a glob. It must match some job.
 	Names []string
+	// States, if there are any, leave out the jobs that are in another.
+	States []State
 	// Where, if set, leaves out the jobs for which it is false.
 	Where func(*Record) bool
 }
 
-func (s Selection) admits(r *Record) bool { return r != nil && (s.Where == nil || s.Where(r)) }
+func (s Selection) admits(r *Record) bool {
+	return r != nil && (len(s.States) == 0 || slices.Contains(s.States, r.State)) && (s.Where == nil || s.Where(r))
+}
 
 // Select returns the jobs in the order in which they were added. It reads the
 // others only if there is a name that is no job's.
-func (q Queue) Select(ctx context.Context, s Selection) ([]*Record, error) {
-	names := distinct(s.Names)
-	selected, err := q.Find(ctx, names...)
+func (q Queue) Select(ctx context.Context, s Selection) (selected []*Record, err error) {
+	if len(s.Names) == 0 {
+		selected, err = q.jobsIn(ctx, s.States)
+	} else {
+		selected, err = q.named(ctx, distinct(s.Names))
+	}
 	if err != nil {
 		return nil, err
 	}
-	if len(names) == 0 || slices.Contains(selected, nil) {
-		all, err := q.Jobs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		selected, err = matchNames(all, names)
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.SortStableFunc(selected, func(a, b *Record) int { return a.Added.Compare(b.Added) })
 	return slices.DeleteFunc(selected, func(r *Record) bool { return !s.admits(r) }), nil
 }
 
-func matchNames(all []*Record, names []string) ([]*Record, error) {
-	if len(names) == 0 {
-		return all, nil
+// named returns the jobs that names, globs and matrices stand for, in the order of adding.
+func (q Queue) named(ctx context.Context, names []string) ([]*Record, error) {
+	found, err := q.Find(ctx, names...)
+	if err != nil {
+		return nil, err
 	}
+	if !slices.Contains(found, nil) {
+		slices.SortStableFunc(found, byAdding)
+		return found, nil
+	}
+	all, err := q.Jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return matchNames(all, names)
+}
+
+func byAdding(a, b *Record) int { return a.Added.Compare(b.Added) }
+
+func matchNames(all []*Record, names []string) ([]*Record, error) {
 	exists, wanted := make(map[Text]bool, len(all)), map[Text]bool{}
 	for _, record := range all {
 		exists[record.Name] = true
@@ -104,32 +153,6 @@ func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 	return nil, NoSuchJob(glob)
 }
 
-// An Action is a user's command on jobs that it is given by name, such as Queue.Retry.
-type Action func(q Queue, ctx context.Context, names []string) ([]*Record, error)
-
-// Applied is what became of the jobs of a selection.
-type Applied struct {
-	// Selected names them all.
-	Selected []string
-	// Changed has those for which there was something to do.
-	Changed map[string]bool
-	// PassedOver has the reason for each of those that the action does not fit.
-	PassedOver map[string]error
-}
-
-// Apply acts on the selected jobs, each of which must still be admitted when it
-// is changed. If the action refuses a job that was given by its own name, nothing
-// is changed. Any other is passed over.
-func (q Queue) Apply(ctx context.Context, s Selection, act Action) (Applied, error) {
-	records, err := q.Select(ctx, s)
-	if err != nil || len(records) == 0 {
-		return Applied{}, err
-	}
-	store := &selecting{Store: q.Store, selection: s, Applied: Applied{Selected: NamesOf(records), Changed: map[string]bool{}, PassedOver: map[string]error{}}}
-	_, err = act(Queue{store}, ctx, store.Selected)
-	return store.Applied, err
-}
-
 // NamesOf returns the name of each record.
 func NamesOf(records []*Record) []string {
 	names := make([]string, len(records))
@@ -137,39 +160,4 @@ func NamesOf(records []*Record) []string {
 		names[i] = string(record.Name)
 	}
 	return names
-}
-
-// selecting is a store on which a user's command keeps to a selection.
-type selecting struct {
-	Store
-	Applied
-	selection Selection
-}
-
-var errLeftSelection = Refuse(errors.New("a job has changed since it was selected"))
-
-// withinSelection makes a user's rule keep to the selection of Apply, if there is one.
-func (q Queue) withinSelection(apply rule) rule {
-	s, ok := q.Store.(*selecting)
-	if !ok {
-		return apply
-	}
-	named := distinct(s.selection.Names)
-	return func(i int, d *draft) error {
-		name := string(d.Name)
-		_, isNamed := slices.BinarySearch(named, name)
-		err := apply(i, d)
-		switch {
-		case errors.Is(err, errUnchanged) || (isNamed && err != nil):
-			return err
-		case err == nil && s.selection.admits(d.before):
-			s.Changed[name] = true
-			return nil
-		case err == nil:
-			err = errLeftSelection
-		}
-		delete(s.Changed, name)
-		s.PassedOver[name] = err
-		return errUnchanged
-	}
 }

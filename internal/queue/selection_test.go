@@ -2,11 +2,13 @@ package queue_test
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/filestore"
+	"github.com/taskq/taskq/runner"
 )
 
 func TestAJobThatLeavesTheSelectionMeanwhileIsPassedOver(t *testing.T) {
@@ -30,4 +32,25 @@ func TestAJobThatLeavesTheSelectionMeanwhileIsPassedOver(t *testing.T) {
 	if err != nil || len(applied.PassedOver) != 1 || len(left) != 1 || left[0].Name != "stays" {
 		t.Errorf("got %+v and %v, and left %q", applied, err, queue.NamesOf(left))
 	}
+}
+
+func TestSelectingByStateReadsOnlyThoseJobsAndMissesNone(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		inState := func(states ...queue.State) []*queue.Record {
+			return must(p.Select(p.Context(), queue.Selection{States: states}))
+		}
+		must(p.Add(p.Context(), []string{"failed", "started", "ready", "damaged"}, make([]queue.Spec, 4)))
+		p.finish(p.start("w"), runner.Failed)
+		must(p.Start(p.Context(), "w", 1))
+		p.overwrite("damaged", "{")
+		p.wantNames("read", must(p.List(p.Context(), "failed")), "failed")
+		p.wantNames("failed or running", inState(queue.Running, "failed"), "failed", "started")
+		p.wantNames("ready", inState(queue.Ready), "ready")
+		p.wantNames("damaged", inState(queue.Damaged), "damaged")
+	})
+}
+
+func TestJobsInFormat1AreSelectedByState(t *testing.T) {
+	p := open(t, fileWith(t, must(os.ReadFile(storedData+"format-1.db"))), "default")
+	p.wantNames("paused", must(p.Select(p.Context(), queue.Selection{States: []queue.State{queue.Paused}})), "paused")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/taskq/taskq/internal/command"
@@ -52,23 +51,34 @@ func SpecOf(job *jobfile.Job) Spec {
 	return spec
 }
 
-// storedSpec is a Spec whose command's strings are escaped as a Text is.
+// storedSpec is a Spec whose command's strings are escaped as a Text is. Records hold
+// one in its place, since encoding/json scans all text twice that a method handles.
 type storedSpec Spec
 
-// MarshalJSON keeps the command's bytes even if they are not UTF-8.
-func (s Spec) MarshalJSON() ([]byte, error) {
+func (s Spec) stored() storedSpec {
 	s.Command = s.MapText(escape)
-	return json.Marshal(storedSpec(s))
+	return storedSpec(s)
 }
 
-// UnmarshalJSON is the reverse of MarshalJSON.
-func (s *Spec) UnmarshalJSON(data []byte) error {
-	err := json.Unmarshal(data, (*storedSpec)(s))
+func (s storedSpec) restored() (spec Spec, err error) {
 	s.Command = s.MapText(func(escaped string) string {
 		text, damage := unescape(escaped)
 		err = cmp.Or(err, damage)
 		return text
 	})
+	return Spec(s), err
+}
+
+// MarshalJSON keeps the command's bytes even if they are not UTF-8.
+func (s Spec) MarshalJSON() ([]byte, error) { return json.Marshal(s.stored()) }
+
+// UnmarshalJSON is the reverse of MarshalJSON.
+func (s *Spec) UnmarshalJSON(data []byte) (err error) {
+	var stored storedSpec
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	*s, err = stored.restored()
 	return err
 }
 
@@ -146,5 +156,10 @@ func unescape(escaped string) (string, error) {
 
 // isPlain is true of most text, which is its own escaped form and needs no copy.
 func isPlain(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			return false
+		}
+	}
+	return true
 }

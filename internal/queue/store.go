@@ -35,8 +35,9 @@ type Store interface {
 type RecordStore interface {
 	// Get returns a record for each name, nil where there is none.
 	Get(ctx context.Context, names ...string) ([]*Record, error)
-	// List returns every record, in no order.
-	List(ctx context.Context) ([]*Record, error)
+	// List returns every record, in no order. If states are given, it may leave out
+	// those that were stored in another.
+	List(ctx context.Context, states ...State) ([]*Record, error)
 	// Commit makes all of the changes or none. Sending it twice does no harm.
 	Commit(ctx context.Context, changes ...Change) error
 	// Output returns the first few chunks of a job that are in the span.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
@@ -25,7 +26,7 @@ type Connection struct {
 	// withPasswords is a server's whole address.
 	withPasswords string
 	// local is set for a file, whose workers share the submitter's file system.
-	local bool
+	local func() surroundings
 }
 
 // Open opens a URL or a file. An empty address means the user's own file.
@@ -42,7 +43,7 @@ func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 	if err != nil {
 		return c, queue.Refuse(err)
 	}
-	c.local = true
+	c.local = sync.OnceValue(currentSurroundings)
 	c.Store, err = openFile(ctx, c.Address, pool)
 	return c, err
 }

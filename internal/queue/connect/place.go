@@ -9,18 +9,33 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
+// surroundings are a process's directory and its PATH=… pair. Each is empty if there is none.
+type surroundings struct{ dir, path string }
+
+func currentSurroundings() surroundings {
+	dir, _ := os.Getwd() // It fails only if the directory is gone.
+	s := surroundings{dir: dir}
+	if path, set := os.LookupEnv("PATH"); set {
+		s.path = "PATH=" + path
+	}
+	return s
+}
+
 // Place gives a job for a file store this process's directory and PATH, where
 // it has none of its own. On a server, those would mean nothing to a worker.
 func (c Connection) Place(spec *queue.Spec) {
-	if !c.local {
+	if c.local == nil {
 		return
 	}
-	if dir, err := filepath.Abs(spec.Dir); err == nil { // It fails only if the current directory is gone.
-		spec.Dir = dir
+	here := c.local()
+	if filepath.IsAbs(spec.Dir) {
+		spec.Dir = filepath.Clean(spec.Dir)
+	} else {
+		spec.Dir = filepath.Join(here.dir, spec.Dir)
 	}
 	setsPath := func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }
-	if path, set := os.LookupEnv("PATH"); set && !slices.ContainsFunc(spec.Env, setsPath) {
-		spec.Env = append(slices.Clip(spec.Env), "PATH="+path)
+	if here.path != "" && !slices.ContainsFunc(spec.Env, setsPath) {
+		spec.Env = append(slices.Clip(spec.Env), here.path)
 	}
 }
 

@@ -17,18 +17,14 @@ type Selection struct {
 	States []queue.State
 }
 
-func (c *Console) forQueue(ctx context.Context, s Selection) (selection queue.Selection, err error) {
-	var workers liveWorkers
-	wantsLost := slices.Contains(s.States, Lost)
-	if wantsLost {
-		workers, err = c.liveWorkers(ctx)
+func (c *Console) forQueue(ctx context.Context, s Selection) (queue.Selection, error) {
+	selection := queue.Selection{Names: s.Names, States: s.States}
+	if !slices.Contains(s.States, Lost) {
+		return selection, nil
 	}
-	selection.Names = s.Names
-	if len(s.States) > 0 {
-		selection.Where = func(r *queue.Record) bool {
-			return slices.Contains(s.States, r.State) || (wantsLost && workers.haveLost(r))
-		}
-	}
+	workers, err := c.liveWorkers(ctx)
+	selection.States = append(slices.Clip(s.States), queue.Running)
+	selection.Where = func(r *queue.Record) bool { return slices.Contains(s.States, r.State) || workers.haveLost(r) }
 	return selection, err
 }
 

@@ -32,8 +32,10 @@ type indexRow struct {
 }
 
 // storedRow is zero for a job in format 1, and for no job.
-func (p *pool) storedRow(name []byte) (row indexRow) {
-	if data := p.get(index, name); data != nil && json.Unmarshal(data, &row) != nil {
+func (p *pool) storedRow(name []byte) indexRow { return p.decodeRow(name, p.get(index, name)) }
+
+func (p *pool) decodeRow(name, data []byte) (row indexRow) {
+	if data != nil && json.Unmarshal(data, &row) != nil {
 		p.fail(fmt.Errorf("%w: the file is damaged where it indexes job %q", queue.ErrUnusable, name))
 	}
 	return row

@@ -3,6 +3,7 @@ package filestore
 import (
 	"bytes"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/taskq/taskq/internal/queue"
@@ -41,25 +42,39 @@ func (s *Store) read(ctx context.Context, step func(*pool) []*queue.Stored) ([]*
 }
 
 // List implements queue.Store.
-func (s *Store) List(ctx context.Context) (all []*queue.Record, err error) {
-	for from := []byte{}; ; from = under(string(all[len(all)-1].Name)) {
+func (s *Store) List(ctx context.Context, states ...queue.State) (all []*queue.Record, err error) {
+	for from := []byte{}; from != nil; {
 		page, err := s.read(ctx, func(p *pool) (found []*queue.Stored) {
-			for name, data := range p.scan(jobs, nil, from) {
-				found = append(found, new(p.stored(name, bytes.Clone(data))))
-				if len(found) == recordsAtOnce {
-					break
-				}
-			}
+			found, from = p.page(from, states)
 			return found
 		})
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, page...)
-		if len(page) < recordsAtOnce {
-			return all, nil
+	}
+	return all, nil
+}
+
+// page is one step of List. next is the name at which to go on, or nil at the end.
+func (p *pool) page(from []byte, states []queue.State) (found []*queue.Stored, next []byte) {
+	scanned := jobs
+	if len(states) > 0 && p.stage == queue.Current { // Until then, the index lacks some records.
+		scanned = index
+	}
+	seen := 0
+	for name, data := range p.scan(scanned, nil, from) {
+		if seen == recordsAtOnce {
+			return found, bytes.Clone(name)
+		}
+		seen++
+		if scanned == jobs {
+			found = append(found, new(p.stored(name, bytes.Clone(data))))
+		} else if row := p.decodeRow(name, data); slices.Contains(states, row.State) {
+			found = append(found, new(row.with(name, bytes.Clone(p.get(jobs, name)))))
 		}
 	}
+	return found, nil
 }
 
 // outputKey reads the key of a row in the output table. A chunk has no Serial.

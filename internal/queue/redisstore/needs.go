@@ -24,10 +24,7 @@ func (s *Store) Needed(ctx context.Context, names ...string) (bool, error) {
 func appendNeeds(args []any, c *queue.Change) []any {
 	r := c.Record
 	if c.Relink {
-		args = append(args, "link", len(r.Spec.Needs))
-		for _, need := range r.Spec.Needs {
-			args = append(args, string(need))
-		}
+		args = appendTexts(append(args, "link", len(r.Spec.Needs)), r.Spec.Needs)
 	}
 	if len(r.Spec.Needs) > 0 {
 		args = append(args, "heed", string(r.Verdict), r.Outcome() == queue.Follows, r.Priority())

@@ -40,9 +40,9 @@ func (s *Store) decodeListed(reply []string, err error) ([]*queue.Record, error)
 	return records, err
 }
 
-func appendTexts(args []any, texts []string) []any {
+func appendTexts[Text ~string](args []any, texts []Text) []any {
 	for _, text := range texts {
-		args = append(args, text)
+		args = append(args, string(text))
 	}
 	return args
 }
@@ -54,11 +54,11 @@ func (s *Store) Get(ctx context.Context, names ...string) ([]*queue.Record, erro
 }
 
 // List implements queue.Store.
-func (s *Store) List(ctx context.Context) ([]*queue.Record, error) {
+func (s *Store) List(ctx context.Context, states ...queue.State) ([]*queue.Record, error) {
 	var all []*queue.Record
 	seen := map[queue.Text]bool{} // A scan may give a name twice.
 	for cursor := "0"; ; {
-		reply, err := s.step(ctx, "list", cursor)
+		reply, err := s.step(ctx, "list", appendTexts([]any{cursor}, states)...)
 		if err != nil {
 			return nil, err
 		}

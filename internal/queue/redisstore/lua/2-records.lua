@@ -23,9 +23,16 @@ function steps.get()
   return reply
 end
 
+-- Any further arguments are the states that are wanted. A job in format 1 has none.
 function steps.list(cursor)
   local page = call('SSCAN', names, cursor, 'COUNT', 1000)
-  return appendJobs({page[1]}, page[2])
+  local reply, wanted = {page[1]}, {}
+  for i = 4, #ARGV do wanted[ARGV[i]] = true end
+  for _, name in ipairs(page[2]) do
+    local state = next(wanted) and call('HGET', jobKey(name), 'state')
+    if not state or wanted[state] then appendJob(reply, name) end
+  end
+  return reply
 end
 
 function steps.output(name, from, to, limit)

@@ -1,0 +1,68 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// An Action is a user's command on jobs that it is given by name, such as Queue.Retry.
+type Action func(q Queue, ctx context.Context, names []string) ([]*Record, error)
+
+// Applied is what became of the jobs of a selection.
+type Applied struct {
+	// Selected names them all.
+	Selected []string
+	// Changed has those for which there was something to do.
+	Changed map[string]bool
+	// PassedOver has the reason for each of those that the action does not fit.
+	PassedOver map[string]error
+}
+
+// Apply acts on the selected jobs, each of which must still be admitted when it
+// is changed. If the action refuses a job that was given by its own name, nothing
+// is changed. Any other is passed over.
+func (q Queue) Apply(ctx context.Context, s Selection, act Action) (Applied, error) {
+	records, err := q.Select(ctx, s)
+	if err != nil || len(records) == 0 {
+		return Applied{}, err
+	}
+	store := &selecting{Store: q.Store, selection: s, Applied: Applied{Selected: NamesOf(records), Changed: map[string]bool{}, PassedOver: map[string]error{}}}
+	_, err = act(Queue{store}, ctx, store.Selected)
+	return store.Applied, err
+}
+
+// selecting is a store on which a user's command keeps to a selection.
+type selecting struct {
+	Store
+	Applied
+	selection Selection
+}
+
+var errLeftSelection = Refuse(errors.New("a job has changed since it was selected"))
+
+// withinSelection makes a user's rule keep to the selection of Apply, if there is one.
+func (q Queue) withinSelection(apply rule) rule {
+	s, ok := q.Store.(*selecting)
+	if !ok {
+		return apply
+	}
+	named := distinct(s.selection.Names)
+	return func(i int, d *draft) error {
+		name := string(d.Name)
+		_, isNamed := slices.BinarySearch(named, name)
+		err := apply(i, d)
+		switch {
+		case errors.Is(err, errUnchanged) || (isNamed && err != nil):
+			return err
+		case err == nil && s.selection.admits(d.before):
+			s.Changed[name] = true
+			return nil
+		case err == nil:
+			err = errLeftSelection
+		}
+		delete(s.Changed, name)
+		s.PassedOver[name] = err
+		return errUnchanged
+	}
+}
