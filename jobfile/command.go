@@ -35,7 +35,11 @@ func (p *parser) command(e entry) string {
 	switch {
 	case !ok:
 	case strings.TrimSpace(cmd) == "" || isNull(n):
-		p.fail(e.key, "write a command or remove this; one that starts with # is a comment to YAML", "%s is empty", e.name)
+		advice := "write a command or remove this"
+		if !p.isJSON {
+			advice += "; one that starts with # is a comment to YAML"
+		}
+		p.fail(e.key, advice, "%s is empty", e.name)
 	case !p.isJSON && !p.checkedBefore(n):
 		p.checkComment(n)
 		p.checkFolds(n)

@@ -56,6 +56,7 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 		file.Resources = p.resources
 		p.releaseTree()
 		file.Jobs = p.expand(drafts)
+		p.blameNoBreakSpaces()
 	}
 	if err := p.err(); err != nil {
 		return nil, err

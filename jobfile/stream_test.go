@@ -116,6 +116,7 @@ func TestBadJSONLineEndsTheStream(t *testing.T) {
 		{`{"cmd": "x", "name": "b", "needs": "b"}`, `2:36: job "b" needs itself`, "remove"},
 		{`{"cmd": "x", "name": "first"}`, `2:22: the name "first" is taken by the job on line 1`, "of its own"},
 		{`{"cmd": null}`, "2:2: cmd is empty", "write a command"},
+		{`{"cmd": "a\u0000"}`, "2:9: cmd holds a NUL byte", `remove the \u0000`},
 		{`{"cmd": ["ls", "-l"]}`, "2:9: this command is a list", "one string"},
 		{`{"colour": "x"}`, `2:2: unknown key "colour"`, "a job takes"},
 		{`{"jobs": ["x"]}`, `2:2: unknown key "jobs"`, "--format yaml"},

@@ -150,6 +150,15 @@ func hasNoBreakSpace(line string) bool {
 	return strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") || strings.HasPrefix(afterKey, "\u00a0")
 }
 
+// blameNoBreakSpaces is for a file that YAML could read, but not as it looks.
+func (p *parser) blameNoBreakSpaces() {
+	for i, found := range p.list {
+		if !p.isJSON && hasNoBreakSpace(p.source.line(found.at.line)) {
+			p.list[i].hint = "this line has a no-break space (U+00A0): type an ordinary space in its place"
+		}
+	}
+}
+
 // splitLine returns what follows the dashes and the key of a line of block YAML.
 func splitLine(line string) (key, value string) {
 	value = strings.TrimLeft(line, " \t")

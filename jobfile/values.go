@@ -26,6 +26,8 @@ func (p *parser) text(e entry) (string, bool) {
 	case p.aborted:
 	case n.Kind != yaml.ScalarNode:
 		p.fail(n, "if that is the text you mean, put it in quotes", "%.60s must be a single value, not %s", e.name, kindName(n))
+	case p.isJSON && strings.Contains(n.Value, "\x00"):
+		p.fail(n, `no program can be given one; remove the \u0000`, "%.60s holds a NUL byte", e.name)
 	case strings.Contains(n.Value, "\x00"):
 		p.fail(n, `inside double quotes \0 is a NUL: use single quotes`, "%.60s holds a NUL byte", e.name)
 	case n.Anchor != "" && !p.isAliased(n):
