@@ -36,6 +36,9 @@ type draft struct {
 	hidden []region
 }
 
+// parsers are reused, since the buffers of one outweigh the tree of a short script.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
+
 // parse reads text as bash does, whose syntax includes that of sh.
 //
 // The parser is stricter than shells are. They take any bytes, look inside
@@ -52,7 +55,8 @@ func parse(text string) (*syntax.File, []region, error) {
 			d.text[i] = filler
 		}
 	}
-	parser := syntax.NewParser(syntax.KeepComments(true))
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
 	for repairs := 0; ; repairs++ {
 		file, err := parser.Parse(shallowReader{bytes.NewReader(d.text)}, "")
 		switch {
