@@ -59,8 +59,23 @@ func (s Set) Files() (files []File, unmatched []string, err error) {
 			unmatched = append(unmatched, p.text)
 		}
 	}
+	return Sorted(files), unmatched, nil
+}
+
+// Visible is Files, less those in any place that cannot be read.
+func (s Set) Visible() (files []File) {
+	for _, p := range s.included {
+		w := walk{set: s, pattern: p, files: files, lenient: true}
+		_ = w.start()
+		files = w.files
+	}
+	return Sorted(files)
+}
+
+// Sorted sorts files by path, in place, and keeps one of each.
+func Sorted(files []File) []File {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), unmatched, nil
+	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
 }
 
 // Contains reports whether a file with such a Path would be in the set.

@@ -17,7 +17,7 @@ type Places struct {
 func (s Set) Places() (places Places) {
 	for _, p := range s.included {
 		places.Bases = append(places.Bases, p.base)
-		w := walk{set: s, pattern: p, places: &places}
+		w := walk{set: s, pattern: p, lenient: true, places: &places}
 		_ = w.start()
 	}
 	return places

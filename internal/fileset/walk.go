@@ -21,6 +21,8 @@ type walk struct {
 	pattern pattern
 	files   []File
 	matched bool
+	// lenient passes over an entry that cannot be read, where the walk would end.
+	lenient bool
 	// places, if set, is told where the walk has been.
 	places *Places
 	// linked holds the directories that a link has led to. Each is entered once, so circles end.
@@ -112,7 +114,7 @@ func (w *walk) enter(path string, whole bool) error {
 		if w.places != nil && isLink(entry) {
 			w.places.Links = append(w.places.Links, child)
 		}
-		if err := w.visit(fd, name, child, matches, isLink(entry)); err != nil {
+		if err := w.visit(fd, name, child, matches, isLink(entry)); err != nil && !w.lenient {
 			return err
 		}
 	}

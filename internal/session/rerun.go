@@ -67,8 +67,7 @@ func (s *session) executeWatched(ctx context.Context, a attempt) runner.Result {
 		return s.executeKept(ctx, a)
 	}
 	w.mu.Lock()
-	// If a file cannot be read, the next snapshot differs, which at worst costs a rerun.
-	w.inputs, _ = s.checker.Snapshot(ctx, job, w.inputs)
+	w.inputs = s.checker.Snapshot(ctx, job, w.inputs)
 	w.began, w.ended, w.failed = time.Now(), time.Time{}, false
 	w.endPause()
 	w.mu.Unlock()
@@ -141,7 +140,7 @@ func (s *session) editsThatRerun(ctx context.Context, job *jobfile.Job) []uptoda
 	if w.began.IsZero() {
 		return nil
 	}
-	now, _ := s.checker.Snapshot(ctx, job, w.inputs) // What cannot be read counts as removed.
+	now := s.checker.Snapshot(ctx, job, w.inputs)
 	edits := slices.DeleteFunc(now.EditsSince(w.inputs), func(edit uptodate.Edit) bool {
 		return r.describe(w, edit).DuringRun && w.excuses(edit.Path)
 	})

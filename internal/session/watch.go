@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/taskq/taskq/internal/fileset"
@@ -92,7 +93,7 @@ func (s *session) watchFiles(ctx context.Context) (unwatch func()) {
 		for ctx.Err() == nil {
 			touched, err := watcher.Next(ctx)
 			if err != nil {
-				s.output.WarnOnce("watch", err.Error()+"; "+hint.Of(err))
+				s.output.WarnOnce("watch", strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; "))
 			}
 			var jobs []*jobfile.Job
 			for _, i := range touched {
@@ -113,7 +114,7 @@ func (s *session) watchFiles(ctx context.Context) (unwatch func()) {
 // reviewSources ends the run if its sources now describe another, valid one.
 func (s *session) reviewSources(ctx context.Context, definition *jobfile.Job) {
 	w := s.config.watching
-	now, _ := s.checker.Snapshot(ctx, definition, uptodate.Snapshot{}) // reload reports a file that cannot be read.
+	now := s.checker.Snapshot(ctx, definition, uptodate.Snapshot{})
 	before := w.sources
 	w.sources = &now
 	if before == nil || ctx.Err() != nil {

@@ -134,3 +134,20 @@ func TestWatchSaysWhenItCannotWork(t *testing.T) {
 		t.Error("a job ran")
 	}
 }
+
+// A database's directory that belongs to root is the usual case. These two stop root as well.
+func TestWatchSeesPastWhatItCannotRead(t *testing.T) {
+	for name, obstacle := range map[string]string{
+		"directory": `mkdir -p src/a$(printf '/%0200d' $(seq 25))`,
+		"file":      "mkdir src; ln -s /proc/self/mem src/a.c",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.output(obstacle + "; mkdir src/z; echo 1 > src/z/b.c")
+			run := w.watch(`- {cmd: cat src/z/b.c >> ran, inputs: src/**/*.c}`)
+			run.after("true", "1")
+			run.after("echo 2 > draft; mv draft src/z/b.c", "2")
+			run.interrupt()
+		})
+	}
+}

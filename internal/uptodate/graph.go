@@ -4,7 +4,6 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/taskq/taskq/internal/fileset"
@@ -100,8 +99,7 @@ func (g *graph) outputsOfNeeds(job *jobfile.Job) (all []fileset.File, err error)
 			all = append(all, f)
 		}
 	}
-	slices.SortFunc(all, func(a, b fileset.File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(all, func(a, b fileset.File) bool { return a.Path == b.Path }), nil
+	return fileset.Sorted(all), nil
 }
 
 // withoutOutputs leaves out what the job itself writes, which is compared as its

@@ -1,6 +1,7 @@
 package uptodate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -32,11 +33,12 @@ type hasher struct {
 }
 
 // hashAll reads the files whose stamps are not among those known. Both lists are sorted.
-func (h *hasher) hashAll(ctx context.Context, set fileset.Set, found []fileset.File, known []file) ([]file, error) {
+// It goes on past a file that it cannot read, which gets no digest, and returns the first error.
+func (h *hasher) hashAll(ctx context.Context, set fileset.Set, found []fileset.File, known []file) (files []file, firstErr error) {
 	if slices.EqualFunc(known, found, file.vouchesFor) {
 		return known, nil
 	}
-	files := make([]file, len(found))
+	files = make([]file, len(found))
 	for i, f := range found {
 		for len(known) > 0 && known[0].path < f.Path {
 			known = known[1:]
@@ -48,12 +50,12 @@ func (h *hasher) hashAll(ctx context.Context, set fileset.Set, found []fileset.F
 		settled := f.IsSettled(time.Now())
 		f.Path = set.Locate(f.Path)
 		sum, err := h.hash(ctx, f, settled)
-		if err != nil {
-			return nil, err
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
-		files[i] = file{found[i].Path, f.Stamp, sum, settled}
+		files[i], firstErr = file{found[i].Path, f.Stamp, sum, settled && err == nil}, cmp.Or(firstErr, err)
 	}
-	return files, nil
+	return files, firstErr
 }
 
 func (h *hasher) hash(ctx context.Context, f fileset.File, settled bool) (digest, error) {

@@ -12,14 +12,11 @@ import (
 type Snapshot struct{ files []file }
 
 // Snapshot reads only the files that may have changed since an earlier one, which may be zero.
-func (c *Checker) Snapshot(ctx context.Context, job *jobfile.Job, earlier Snapshot) (Snapshot, error) {
+// What cannot be read does not hide the changes of the rest.
+func (c *Checker) Snapshot(ctx context.Context, job *jobfile.Job, earlier Snapshot) Snapshot {
 	inputs := fileset.New(job.Dir, job.Inputs)
-	found, _, err := inputs.Files()
-	if err != nil {
-		return Snapshot{}, err
-	}
-	files, err := c.hasher.hashAll(ctx, inputs, withoutOutputs(job, found), earlier.files)
-	return Snapshot{files}, err
+	files, _ := c.hasher.hashAll(ctx, inputs, withoutOutputs(job, inputs.Visible()), earlier.files)
+	return Snapshot{files}
 }
 
 // Edit is a file that was changed, added or removed.
