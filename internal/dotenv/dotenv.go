@@ -124,7 +124,7 @@ func (v *variables) assign(lines []string) (used int, err error) {
 		return 0, hint.Errorf("write NAME=value, or begin a comment with #", "this line sets no variable")
 	}
 	name, text := head[1], lines[0][len(head[0]):]
-	if quoted := strings.TrimSpace(text); !strings.HasPrefix(quoted, `"`) && !strings.HasPrefix(quoted, "'") {
+	if openingQuote(text) == "" {
 		text = v.comment.ReplaceAllString(text, "") // The library would cut only at the last #.
 	}
 	for used = 1; ; used++ {
@@ -139,17 +139,18 @@ func (v *variables) assign(lines []string) (used int, err error) {
 	}
 }
 
-var errQuotes = errors.New("its value has no closing quote, or more text after that")
-
 // parse returns the value that text stands for.
 func (v *variables) parse(text string) (string, error) {
 	const literalHint = "put a literal $ in single quotes"
-	text = hideEscapes(text)
+	text, err := throughClosingQuote(hideEscapes(text))
+	if err != nil {
+		return "", err
+	}
 	parsed, err := godotenv.Unmarshal("value=" + text + "\n")
 	if err != nil || len(parsed) != 1 {
 		return "", errQuotes
 	}
-	if strings.HasPrefix(strings.TrimSpace(text), "'") || !strings.Contains(text, "$") {
+	if openingQuote(text) == "'" || !strings.Contains(text, "$") {
 		return reveal(parsed["value"]), nil
 	}
 	if v.unsupported.MatchString(text) {

@@ -33,6 +33,7 @@ func TestValues(t *testing.T) {
 		`A="say \"hi\""`:                            {`A=say "hi"`},
 		`A="^\d+\t\\n\$X\\$OUTER\\"`:                {"A=^\\d+\t\\n$X\\out\\"},
 		"A='C:\\dir\\'\nB=1 # it'":                  {`A=C:\dir\`, "B=1"},
+		`A="a" # or ${b}, "for" $5x`:                {"A=a"},
 		"A=x=y:z":                                   {"A=x=y:z"},
 	} {
 		if got, err := read(t, text); err != nil || !slices.Equal(got, want) {
@@ -47,6 +48,7 @@ func TestErrorsNameTheLineAndNoValue(t *testing.T) {
 		"A SECRET=1\nB=SECRET":                        ":1: this line sets no variable",
 		"\nA=\"SECRET\nB=SECRET\n":                    ":2: A: its value has no closing quote",
 		"A='SECRET'SECRET":                            ":1: A: its value has no closing quote, or more text",
+		`A="SECRET" value=SECRET`:                     ":1: A: its value has no closing quote, or more text",
 		"A=pa$SECRET":                                 "a variable that is not set",
 		"A=${HOME:-SECRET}":                           "only $NAME",
 		"A=SECRET\xff":                                "not UTF-8",
