@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -132,7 +133,16 @@ func (r *Runner[T]) link(e *entry[T]) {
 			e.services = append(e.services, need)
 			need.users++
 			need.needed = true
+			r.forgetEndedUsers(need)
 		}
+	}
+}
+
+// forgetEndedUsers keeps a service from holding on to all of an endless stream.
+// It waits until half have ended, so that the cost for each stays constant.
+func (r *Runner[T]) forgetEndedUsers(service *entry[T]) {
+	if !r.options.KeepOpen && len(service.dependants) > 2*service.users {
+		service.dependants = slices.DeleteFunc(service.dependants, func(e *entry[T]) bool { return e.state == ended })
 	}
 }
 
