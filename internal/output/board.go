@@ -108,3 +108,9 @@ func (b *board) appointments(now time.Time) (next appointment, last time.Time) {
 	}
 	return next, last
 }
+
+func (b *board) isQueued(id int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.running[id].queued
+}

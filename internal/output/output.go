@@ -7,18 +7,15 @@
 package output
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/fatih/color"
 	"github.com/rivo/uniseg"
 
 	"github.com/taskq/taskq/internal/ci"
-	"github.com/taskq/taskq/internal/phrase"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -51,8 +48,8 @@ type Output struct {
 	folds        int
 	mixed        string // the warning that a record was cut; under the console's lock
 
-	losingPatience, abandoning, failing sync.Once
-	err                                 error
+	abandoningStalled, abandoning, failing sync.Once
+	err                                    error
 }
 
 // New starts the clock of a run. Call Close when it is over.
@@ -148,34 +145,6 @@ func (o *Output) end(event Event) (tail string) {
 
 func failure(status runner.Status) bool { return status == runner.Failed || status == runner.TimedOut }
 
-func (o *Output) say(text string) {
-	if text != "" {
-		o.console.print(stderr, taskq, []byte(text))
-	}
-}
-
-// Note tells the user something that is no fault, unless they asked for quiet.
-func (o *Output) Note(text string) {
-	if !o.cover.takes(text, false) && !o.options.Quiet {
-		o.say("taskq: " + inert(text) + "\n")
-	}
-}
-
-// Warn tells the user that the run goes on, but not as they asked.
-func (o *Output) Warn(text string) {
-	if o.cover.takes(text, true) {
-		return
-	}
-	o.say("taskq: " + o.palettes[stderr].paint(color.FgYellow, "warning:") + " " + inert(text) + "\n")
-}
-
-// WarnOnce is Warn for the first warning on a topic, and drops the others.
-func (o *Output) WarnOnce(topic, text string) {
-	if _, again := o.warned.LoadOrStore(topic, true); !again {
-		o.Warn(text)
-	}
-}
-
 // InputDone says that no more jobs will come, so that the time left is known.
 func (o *Output) InputDone() {
 	o.board.inputDone.Store(true)
@@ -202,24 +171,12 @@ func (o *Output) Suspend(pause func()) {
 }
 
 // AbandonStalled gives up on any reader that has stopped reading, or later does.
-func (o *Output) AbandonStalled() { o.losingPatience.Do(func() { close(o.console.impatient) }) }
+func (o *Output) AbandonStalled() { o.abandoningStalled.Do(func() { close(o.console.impatient) }) }
 
 // Abandon gives up on any reader that does not keep up.
 func (o *Output) Abandon() { o.abandoning.Do(func() { close(o.console.abandoned) }) }
 
 func (o *Output) fail(err error) { o.failing.Do(func() { o.err = err }) }
-
-func (o *Output) warnOfLosses() {
-	o.console.Lock()
-	mixed, dropped := o.mixed, o.console.outlets[stdout].dropped
-	o.console.Unlock()
-	if mixed != "" {
-		o.Warn(mixed)
-	}
-	if dropped > 0 {
-		o.Warn(fmt.Sprintf("the reader of stdout fell behind as taskq stopped: about %s of output did not reach it", phrase.Count(dropped, "byte")))
-	}
-}
 
 // Close writes the summary, and returns what went wrong other than a write.
 func (o *Output) Close(counts runner.Counts, summarize bool) error {

@@ -70,3 +70,9 @@ func assignments(pairs []string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// PlanUpToDate is Plan for a job that would be skipped.
+func PlanUpToDate(job *jobfile.Job) string { return "# " + inert(job.Title()) + ": up to date\n" }
+
+// PlanWarning is the line of Warn, for a run that does not take place.
+func PlanWarning(text string) string { return "taskq: warning: " + inert(text) + "\n" }

@@ -10,8 +10,6 @@ import (
 
 	"github.com/fatih/color"
 	"github.com/rivo/uniseg"
-
-	"github.com/taskq/taskq/internal/ci"
 )
 
 // screenful is the most jobs that are drawn unless all are asked for.
@@ -173,31 +171,4 @@ func (c chart) criticalNames() string {
 		names = slices.Replace(names, atEachEnd, atEachEnd+hidden, fmt.Sprintf("(%d more)", hidden))
 	}
 	return strings.Join(names, " → ")
-}
-
-// cut shortens text to a width on the screen, keeping both of its ends: paths
-// and matrix members often differ only at the last.
-func cut(text string, width int) string {
-	total := uniseg.StringWidth(text)
-	if total <= width {
-		return text
-	}
-	var head, tail strings.Builder
-	headWidth := width / 2
-	for g, at := uniseg.NewGraphemes(text), 0; g.Next(); at += g.Width() {
-		if at+g.Width() <= headWidth {
-			head.WriteString(g.Str())
-		} else if total-at < width-headWidth {
-			tail.WriteString(g.Str())
-		}
-	}
-	if ci.Running() {
-		return ci.WholeWords(head.String(), text[head.Len():]) + "…" + ci.AfterCut(tail.String())
-	}
-	return head.String() + "…" + tail.String()
-}
-
-func pad(text string, width int) string {
-	text = cut(text, width)
-	return text + strings.Repeat(" ", max(width-uniseg.StringWidth(text), 0))
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/rivo/uniseg"
+
 	"github.com/taskq/taskq/internal/ci"
 	"github.com/taskq/taskq/jobfile"
 )
@@ -41,4 +43,31 @@ func title(job *jobfile.Job) string {
 // nothing that a CI system would take for a command.
 func oneLine(text string) string {
 	return ci.Defuse(strings.Join(strings.Fields(plainText(text)), " "))
+}
+
+// cut shortens text to a width on the screen, keeping both of its ends: paths
+// and matrix members often differ only at the last.
+func cut(text string, width int) string {
+	total := uniseg.StringWidth(text)
+	if total <= width {
+		return text
+	}
+	var head, tail strings.Builder
+	headWidth := width / 2
+	for g, at := uniseg.NewGraphemes(text), 0; g.Next(); at += g.Width() {
+		if at+g.Width() <= headWidth {
+			head.WriteString(g.Str())
+		} else if total-at < width-headWidth {
+			tail.WriteString(g.Str())
+		}
+	}
+	if ci.Running() {
+		return ci.WholeWords(head.String(), text[head.Len():]) + "…" + ci.AfterCut(tail.String())
+	}
+	return head.String() + "…" + tail.String()
+}
+
+func pad(text string, width int) string {
+	text = cut(text, width)
+	return text + strings.Repeat(" ", max(width-uniseg.StringWidth(text), 0))
 }

@@ -25,7 +25,7 @@ func (s *session) execute(ctx context.Context, a attempt) runner.Result {
 	}
 	streams := s.streamsOf(a)
 	streams.Started, streams.Lingering = a.Begin, a.Vacate
-	s.pool.share(job, &command, &streams)
+	s.tokenPool.share(job, &command, &streams)
 	if job.Service {
 		return s.serve(ctx, a, command, streams)
 	}
@@ -40,7 +40,7 @@ func (s *session) launch(ctx context.Context, job *jobfile.Job, command proc.Com
 	release := s.connectTerminal(job, &streams)
 	outcome := s.launcher.Run(ctx, job, command, streams)
 	release()
-	s.pool.noteEnd(outcome.Exit)
+	s.tokenPool.noteEnd(outcome.Exit)
 	if outcome.OutputCut {
 		s.output.WarnOnce(proc.OutputCutWarning, s.output.Title(job)+": "+proc.OutputCutWarning)
 	}
@@ -60,4 +60,14 @@ func resultOf(outcome proc.Outcome) runner.Result {
 		result.Status = runner.OK
 	}
 	return result
+}
+
+// streamsOf returns where a started attempt writes.
+func (s *session) streamsOf(a attempt) proc.Streams {
+	streams := proc.Streams{AwaitRoom: a.AwaitRoom}
+	streams.Stdout, streams.Stderr = s.output.Writers(a.ID)
+	if s.view != nil {
+		streams.Terminal = s.view.Terminal(a.ID)
+	}
+	return streams
 }

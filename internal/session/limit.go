@@ -14,8 +14,8 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// pool is the jobserver through which the run shares its limit, if there is one.
-type pool struct {
+// tokenPool is the jobserver through which the run shares its limit, if there is one.
+type tokenPool struct {
 	tokens interface {
 		runner.Tokens
 		Close()
@@ -29,7 +29,7 @@ type pool struct {
 
 // open joins make's pool if the run has no limit of its own, and otherwise
 // makes one if that was asked for.
-func (p *pool) open(config *Config) {
+func (p *tokenPool) open(config *Config) {
 	if config.LimitIsDefault && config.Remote == nil {
 		client, err := jobserver.Join(os.Getenv(jobserver.Variable))
 		if err == nil {
@@ -51,28 +51,29 @@ func (p *pool) open(config *Config) {
 	p.tokens, p.server = server, server
 }
 
-func (p *pool) isMakes() bool { return p.tokens != nil && p.server == nil }
+func (p *tokenPool) isMakes() bool { return p.tokens != nil && p.server == nil }
 
-func (p *pool) close() {
+func (p *tokenPool) close() {
 	if p.tokens != nil {
 		p.tokens.Close()
 	}
 }
 
-// reportPool reports whether the run can go on.
-func (s *session) reportPool() bool {
-	if s.pool.joinErr != nil && s.config.Output.Verbose {
-		s.output.Note(fmt.Sprintf("not using make's jobserver: %v", s.pool.joinErr))
+// reportTokenPool tells of any error from open, which came before there was an
+// output. It reports whether the run can go on.
+func (s *session) reportTokenPool() bool {
+	if s.tokenPool.joinErr != nil && s.config.Output.Verbose {
+		s.output.Note(fmt.Sprintf("not using make's jobserver: %v", s.tokenPool.joinErr))
 	}
-	if s.pool.serveErr != nil {
-		s.fail(s.pool.serveErr)
+	if s.tokenPool.serveErr != nil {
+		s.fail(s.tokenPool.serveErr)
 	}
-	return s.pool.serveErr == nil
+	return s.tokenPool.serveErr == nil
 }
 
 // share tells a command where to get further slots. A service is not told: it
 // holds no slot, and any tokens that it kept would be taken for lost.
-func (p *pool) share(job *jobfile.Job, command *proc.Command, streams *proc.Streams) {
+func (p *tokenPool) share(job *jobfile.Job, command *proc.Command, streams *proc.Streams) {
 	if p.server == nil || job.Service {
 		return
 	}
@@ -82,7 +83,7 @@ func (p *pool) share(job *jobfile.Job, command *proc.Command, streams *proc.Stre
 }
 
 // noteEnd is told each job's exit status, as a shell gives it.
-func (p *pool) noteEnd(exit int) {
+func (p *tokenPool) noteEnd(exit int) {
 	const signalled = 128
 	if p.server != nil && exit > signalled {
 		p.server.Suspect()
@@ -92,11 +93,11 @@ func (p *pool) noteEnd(exit int) {
 // changeLimit raises or lowers -j, never below 1, and returns the new one. Zero
 // is no limit. It may be called from any goroutine, and never waits for the output.
 func (s *session) changeLimit(by int) int {
-	s.pool.resizing.Lock()
-	defer s.pool.resizing.Unlock()
+	s.tokenPool.resizing.Lock()
+	defer s.tokenPool.resizing.Unlock()
 	limit := s.runner.ChangeLimit(by)
-	if s.pool.server != nil {
-		s.pool.server.Resize(limit)
+	if s.tokenPool.server != nil {
+		s.tokenPool.server.Resize(limit)
 	}
 	return limit
 }

@@ -86,7 +86,7 @@ func (s *session) rememberDurations() {
 // setup is what the run log tells a later report about this run.
 func (s *session) setup() report.Setup {
 	setup := report.Setup{Order: s.config.Order, Shard: s.config.Shard}
-	if limitIsOthers := s.pool.isMakes() || s.config.Remote != nil; !limitIsOthers {
+	if limitIsOthers := s.tokenPool.isMakes() || s.config.Remote != nil; !limitIsOthers {
 		setup.Limit = &s.config.Limit
 	}
 	return setup

@@ -11,7 +11,7 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// byHand is what a run that is kept open knows beyond the runner.
+// byHand is what it takes to stop and restart single jobs, as --ui and --watch do.
 type byHand struct {
 	// cleanups ends when cleanup commands are given up.
 	cleanups context.Context
@@ -78,9 +78,10 @@ func (s *session) cleanUpNow(a attempt) {
 	}
 }
 
-// unfinished is the jobs that were cancelled other than by hand, with which the
-// run has not succeeded. Someone else can cancel a remote job, for one.
+// unfinished tracks the jobs that were cancelled other than by hand, as a remote
+// job can be by someone else. While one remains, the run has not succeeded.
 type unfinished struct {
+	// forGood is set for one in a run that cannot restart it.
 	forGood bool
 	// ids holds those that a restart may yet finish.
 	ids map[int]bool
@@ -101,3 +102,11 @@ func (u *unfinished) note(event output.Event, canRestart bool) {
 }
 
 func (u *unfinished) remain() bool { return u.forGood || len(u.ids) > 0 }
+
+// rerun is restart for a job that is to run even if it is up to date.
+func (s *session) rerun(job *jobfile.Job) {
+	s.byHand.forced.Store(job, true)
+	s.restart(job)
+}
+
+func (s *session) stopJob(job *jobfile.Job) { s.runner.Stop(s.byHand.idsOf([]*jobfile.Job{job})...) }

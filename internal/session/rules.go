@@ -14,11 +14,11 @@ func (s *session) rules() runner.Options[*jobfile.Job] {
 	c := &s.config
 	rules := runner.Options[*jobfile.Job]{
 		Limit: c.Limit, LimitIsDefault: c.LimitIsDefault, Spacing: c.Spacing, FailFast: c.FailFast, MaxFailures: c.MaxFailures,
-		Resources: c.Resources.Sizes(), Headroom: c.Thresholds.Gauge(), Tokens: s.pool.tokens,
+		Resources: c.Resources.Sizes(), Headroom: c.Thresholds.Gauge(), Tokens: s.tokenPool.tokens,
 		KeepOpen: c.KeepOpen, Observe: s.observe,
 	}
 	rules.Resources[terminalResource] = 1
-	if s.pool.isMakes() {
+	if s.tokenPool.isMakes() {
 		rules.Limit = 0
 	}
 	if c.LogPath != "" {

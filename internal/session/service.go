@@ -50,3 +50,11 @@ func (s *session) serve(ctx context.Context, a attempt, command proc.Command, st
 	}
 	return result
 }
+
+// announceReady releases a service's dependants.
+func (s *session) announceReady(a attempt) {
+	if s.view != nil {
+		s.view.Ready(a.ID)
+	}
+	a.Ready()
+}

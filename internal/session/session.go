@@ -21,18 +21,18 @@ import (
 )
 
 type session struct {
-	config   Config
-	runner   *runner.Runner[*jobfile.Job]
-	launcher Launcher
-	fleet    *fleet // The launcher of a remote run, else nil.
-	output   *output.Output
-	view     *ui.View // nil unless the run is shown full-screen
-	reports  reports
-	feeder   feeder
-	pool     pool
-	pace     pace
-	memory   *state.Dir
-	checker  *uptodate.Checker
+	config    Config
+	runner    *runner.Runner[*jobfile.Job]
+	launcher  Launcher
+	fleet     *fleet // The launcher of a remote run, else nil.
+	output    *output.Output
+	view      *ui.View // nil unless the run is shown full-screen
+	reports   reports
+	feeder    feeder
+	tokenPool tokenPool
+	pace      pace
+	memory    *state.Dir
+	checker   *uptodate.Checker
 
 	// stop ends the jobs; abort ends the cleanup commands too.
 	stop, abort context.CancelCauseFunc
@@ -58,8 +58,8 @@ func Run(config Config) Result {
 	s.memory, s.checker = config.remembered()
 	defer s.memory.Trim()
 	collectLater(config.Jobs)
-	s.pool.open(&config)
-	defer s.pool.close()
+	s.tokenPool.open(&config)
+	defer s.tokenPool.close()
 	execute := s.execute
 	if config.KeepOpen {
 		execute, s.byHand.cleanups = s.executeKept, whole
@@ -72,7 +72,7 @@ func Run(config Config) Result {
 	s.view = s.newView()
 
 	var counts runner.Counts
-	if s.reportPool() && s.open() {
+	if s.reportTokenPool() && s.open() {
 		stopWatching := s.watchSignals()
 		defer stopWatching()
 		s.readAhead()
@@ -116,7 +116,7 @@ func (s *session) openOutput() {
 	}
 }
 
-// open reports whether all that the run needs is there.
+// open opens the launcher and the reports, and reports whether the run can go on.
 func (s *session) open() bool {
 	if err := s.config.refuseAnyLocalOnly(s.config.Jobs); err != nil {
 		s.refuse(err)

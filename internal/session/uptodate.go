@@ -92,7 +92,7 @@ func isOutOfDate(checker *uptodate.Checker) func(*jobfile.Job) bool {
 	}
 }
 
-// cause leaves out the name of the file, which for a draft means nothing to the user.
+// cause leaves out the name of the file, which may be a temporary one that the user has never seen.
 func cause(err error) error {
 	if errno, found := errors.AsType[syscall.Errno](err); found {
 		return errno

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/taskq/taskq/internal/proc"
 	"github.com/taskq/taskq/internal/ui"
-	"github.com/taskq/taskq/jobfile"
 )
 
 // openView shows the run full-screen, if that was asked for, until closeView.
@@ -44,30 +42,4 @@ func (s *session) newView() *ui.View {
 			Fail: s.fail,
 		},
 	})
-}
-
-// rerun is restart for a job that is to run even if it is up to date.
-func (s *session) rerun(job *jobfile.Job) {
-	s.byHand.forced.Store(job, true)
-	s.restart(job)
-}
-
-func (s *session) stopJob(job *jobfile.Job) { s.runner.Stop(s.byHand.idsOf([]*jobfile.Job{job})...) }
-
-// announceReady releases a service's dependants.
-func (s *session) announceReady(a attempt) {
-	if s.view != nil {
-		s.view.Ready(a.ID)
-	}
-	a.Ready()
-}
-
-// streamsOf returns where a started attempt writes.
-func (s *session) streamsOf(a attempt) proc.Streams {
-	streams := proc.Streams{AwaitRoom: a.AwaitRoom}
-	streams.Stdout, streams.Stderr = s.output.Writers(a.ID)
-	if s.view != nil {
-		streams.Terminal = s.view.Terminal(a.ID)
-	}
-	return streams
 }
