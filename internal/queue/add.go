@@ -22,6 +22,8 @@ type addition struct {
 	Tie   int `json:"tie,omitempty"`
 	// Inherited is from the other jobs of the add.
 	Inherited *int `json:"inherited,omitempty"`
+	// wasAbsent is set if this process has looked for a job of that name, and found none.
+	wasAbsent bool
 }
 
 // Add adds a job for each of the distinct names, all or nothing, and replaces any
@@ -70,6 +72,9 @@ func (q Queue) addAll(ctx context.Context, jobs []addition) ([]*Record, error) {
 	}
 	// Workers of format 1 could not finish an add that was cut short.
 	if isLarge && q.Stage() != Legacy {
+		for i := range jobs {
+			jobs[i].wasAbsent = known[i] == nil
+		}
 		return q.addInBulk(ctx, jobs, began)
 	}
 	return q.update(ctx, names, known, add)

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,20 +38,6 @@ type bulk struct {
 var errBulkMoved = errors.New("another process has taken over the add")
 
 func (r *Record) isSealedBulk() bool { return r != nil && r.Bulk != nil && r.Bulk.Sealed }
-
-// piecesOf cuts an add into what one step can take. Only a single job can pass
-// the bound on needs.
-func piecesOf(jobs []addition) (pieces [][]addition) {
-	const needsPerStep = 5000
-	from, needs := 0, 0
-	for i := range jobs {
-		needs += len(jobs[i].Spec.Needs)
-		if i-from == jobsPerStep || (needs > needsPerStep && i > from) {
-			pieces, from, needs = append(pieces, jobs[from:i]), i, len(jobs[i].Spec.Needs)
-		}
-	}
-	return append(pieces, jobs[from:])
-}
 
 func (q Queue) addInBulk(ctx context.Context, jobs []addition, began time.Time) ([]*Record, error) {
 	pieces := piecesOf(jobs)
@@ -106,18 +91,6 @@ func (q Queue) stage(ctx context.Context, pieces [][]addition, add bulk) (*Recor
 	return known[0], nil
 }
 
-func encodePiece(jobs []addition) ([]byte, error) {
-	type encodedAddition struct {
-		*addition
-		Spec storedSpec `json:"spec"`
-	}
-	piece := make([]encodedAddition, len(jobs))
-	for i := range jobs {
-		piece[i] = encodedAddition{&jobs[i], jobs[i].Spec.stored()}
-	}
-	return json.Marshal(piece)
-}
-
 func (q Queue) unstage(ctx context.Context, staged *Record) {
 	if staged == nil {
 		return
@@ -156,18 +129,6 @@ func (q Queue) finishBulk(ctx context.Context, sealed *Record, staged [][]additi
 	return added, nil
 }
 
-// piece returns no jobs if the stored ones are damaged.
-func (q Queue) piece(ctx context.Context, i int64, staged [][]addition) (jobs []addition, err error) {
-	if staged != nil {
-		return staged[i], nil
-	}
-	chunks, err := q.Output(ctx, bulkName, Span{i, i + 1})
-	if len(chunks) == 0 || json.Unmarshal(chunks[0].Data, &jobs) != nil {
-		return nil, err
-	}
-	return jobs, err
-}
-
 func (q Queue) addPiece(ctx context.Context, sealed *Record, staged [][]addition) (rest *Record, added []*Record, err error) {
 	done := sealed.Output.Start
 	jobs, err := q.piece(ctx, done, staged)
@@ -178,7 +139,13 @@ func (q Queue) addPiece(ctx context.Context, sealed *Record, staged [][]addition
 	for _, job := range jobs {
 		names = append(names, string(job.Name))
 	}
-	after, err := q.update(ctx, names, nil, func(i int, d *draft) error {
+	// New jobs need no second reading: if one has been added meanwhile, the commit conflicts.
+	var known []*Record
+	if !slices.ContainsFunc(jobs, func(job addition) bool { return !job.wasAbsent }) {
+		known = make([]*Record, len(names))
+		known[0] = sealed
+	}
+	after, err := q.update(ctx, names, known, func(i int, d *draft) error {
 		if i > 0 {
 			return d.addSealed(&jobs[i-1], sealed.Bulk.Began)
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -64,6 +65,15 @@ func TestALargeAddIsAllOrNothingWhereverItIsKilled(t *testing.T) {
 				p.wantNames("taken", p.take("w", 2), "501", "500")
 			}
 		}
+	})
+}
+
+func TestALargeAddLeavesAJobThatWasAddedMeanwhile(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		addOnce := sync.OnceFunc(func() { p.add("7", queue.Spec{Retries: 3}) })
+		must(queue.Queue{Store: resending{p.Store, addOnce}}.Add(p.Context(), countdown(501), make([]queue.Spec, 501)))
+		equal(p, "the later add's setting", p.get("7").Spec.Retries, 3)
+		equal(p, "jobs", p.counts(), "map[ready:501]")
 	})
 }
 

@@ -51,6 +51,7 @@ func TestBothStoresAgreeWithTheModel(t *testing.T) {
 				for name := range r.model.jobs {
 					r.compareHistory(name)
 				}
+				r.wantNothingLeftOfRemovedJobs(fmt.Sprint(seed))
 			})
 		}
 	})

@@ -193,7 +193,7 @@ func (w *Worker) shutDown(ctx context.Context, idle <-chan struct{}) {
 	}
 }
 
-// leaveWithin bounds the last calls to a store that may be away.
+// longestGrace is the most time that any running job gets to stop.
 func (w *Worker) longestGrace() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -204,6 +204,7 @@ func (w *Worker) longestGrace() time.Duration {
 	return longest
 }
 
+// leaveWithin bounds the last calls to a store that may be away.
 const leaveWithin = 3 * time.Second
 
 // leave ends the lease, and so frees anything that the worker still holds.

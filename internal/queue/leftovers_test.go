@@ -1,0 +1,47 @@
+package queue_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/tools/redistest"
+)
+
+// wantNothingLeftOfRemovedJobs removes every job of the named pool, and looks behind the store's back.
+func (p *pool) wantNothingLeftOfRemovedJobs(pool string) {
+	must(p.Remove(p.Context(), queue.NamesOf(must(p.Jobs(p.Context())))))
+	inUse, poolsOwn := p.bucketsInUse, []string{"counts", "failures", "workers"}
+	if strings.Contains(p.address, "://") {
+		inUse, poolsOwn = p.keysInUse, []string{"created", "failures", "format", "leases", "links", "workers"}
+	}
+	left := slices.DeleteFunc(inUse(pool), func(name string) bool { return slices.Contains(poolsOwn, name) })
+	equal(p, "left behind", strings.Join(left, " "), "")
+}
+
+func (p *pool) keysInUse(pool string) (names []string) {
+	client, prefix := redistest.Client(p.T, p.address), "taskq:{"+pool+"}:"
+	for _, key := range must(client.Keys(p.Context(), prefix+"*").Result()) {
+		if key != prefix+"line" || must(client.XLen(p.Context(), key).Result()) > 0 {
+			names = append(names, strings.TrimPrefix(key, prefix))
+		}
+	}
+	return names
+}
+
+func (p *pool) bucketsInUse(pool string) (names []string) {
+	db := must(bbolt.Open(p.address, 0o600, &bbolt.Options{ReadOnly: true}))
+	err := db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
+			if table, ours := strings.CutPrefix(string(name), pool+"/"); ours && bucket.Stats().KeyN > 0 {
+				names = append(names, table)
+			}
+			return nil
+		})
+	})
+	equal(p, "error", errors.Join(err, db.Close()), nil)
+	return names
+}
