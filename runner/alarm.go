@@ -22,7 +22,7 @@ type alarmKind uint8
 const (
 	taskDue alarmKind = iota // a delay or a backoff is over
 	tickDue
-	turnDue     // Spacing allows the next start
+	spacingDue  // Spacing allows the next start
 	headroomDue // the headroom may be read again
 )
 
@@ -31,8 +31,8 @@ func (r *Runner[T]) ring(alarms []alarm[T]) {
 		for _, a := range alarms {
 			// A task may have ended between the timer's lock and ours.
 			switch {
-			case a.kind == turnDue:
-				r.spacing = false
+			case a.kind == spacingDue:
+				r.spacingAwaited = false
 			case a.kind == headroomDue:
 				r.headroom.awaited = false
 			case a.kind == taskDue && a.task.state == delayed:
@@ -116,9 +116,9 @@ func (r *Runner[T]) spacingAllows(now time.Time) bool {
 	if r.options.Spacing == 0 || !now.Before(r.nextStart) {
 		return true
 	}
-	if !r.spacing {
-		r.spacing = true
-		r.alarms.Add(r.nextStart, alarm[T]{kind: turnDue})
+	if !r.spacingAwaited {
+		r.spacingAwaited = true
+		r.alarms.Add(r.nextStart, alarm[T]{kind: spacingDue})
 	}
 	return false
 }

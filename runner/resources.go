@@ -2,15 +2,14 @@ package runner
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 )
 
-// patientWaits is how often a task may be sent from one of its resources to
-// another before it keeps those that it gets. Without that it might never find
-// them all free at once; with it from the start, it would leave them idle.
-const patientWaits = 4
+// waitsBeforeKeeping is how often a task may be sent from one of its resources to
+// another before it keeps those that it gets. If it never kept them it might never
+// find them all free at once, and if it always did it would leave them idle.
+const waitsBeforeKeeping = 4
 
 // Use is a task's claim to some units of a resource while it runs.
 type Use struct {
@@ -59,23 +58,6 @@ func (r *Runner[T]) SetResource(name string, units int) {
 	})
 }
 
-func (r *Runner[T]) validateUses(task *Task[T]) error {
-	if task.Service && len(task.Uses) > 0 {
-		return fmt.Errorf("task %q is a service, so it cannot use a resource", task.Name)
-	}
-	for i, use := range task.Uses {
-		switch known := r.resources[use.Resource]; {
-		case known == nil:
-			return fmt.Errorf("task %q uses %q, which does not exist", task.Name, use.Resource)
-		case use.Units < 1 || use.Units > known.size:
-			return fmt.Errorf("task %q uses %d units of %q, which has %d", task.Name, use.Units, use.Resource, known.size)
-		case slices.ContainsFunc(task.Uses[:i], func(earlier Use) bool { return earlier.Resource == use.Resource }):
-			return fmt.Errorf("task %q uses %q twice", task.Name, use.Resource)
-		}
-	}
-	return nil
-}
-
 // resourcesAllow reports whether the first of the ready tasks can have all that
 // it uses. If not, it moves the task to the queue of a resource that it lacks.
 func (r *Runner[T]) resourcesAllow(e *entry[T]) bool {
@@ -94,7 +76,7 @@ func (r *Runner[T]) resourcesAllow(e *entry[T]) bool {
 	if previous != next {
 		t.waits++
 	}
-	if t.waits > patientWaits {
+	if t.waits > waitsBeforeKeeping {
 		take(t.claims[:lacking])
 	}
 	t.waitedFor = next
@@ -155,7 +137,8 @@ func (r *Runner[T]) endTurn(e *entry[T]) {
 }
 
 // callNext returns the first task that waits for s to the ready queue, if its
-// units are free and no earlier one is there. A turn has just been served.
+// units are free and no earlier one is there. served, which may be nil, is a turn
+// that has just left the ready queue, and so no longer holds the others up.
 func (r *Runner[T]) callNext(s *resource[T], served *turn[T]) {
 	if s == nil {
 		return

@@ -103,8 +103,8 @@ type Runner[T any] struct {
 	places    places
 	ceiling   ceiling
 
-	nextStart time.Time // the earliest that Spacing allows
-	spacing   bool      // an alarm is set for nextStart
+	nextStart      time.Time // the earliest that Spacing allows
+	spacingAwaited bool      // an alarm is set for nextStart
 
 	closed  bool // no task can be added
 	halted  bool // no task can start
