@@ -133,7 +133,7 @@ func (p *parser) checkFolds(n *yaml.Node) {
 		case n.Style == 0 && (f.text == "-" || strings.HasPrefix(f.text, "- ")):
 			p.failAt(at, "line the dash up with the one above; if it is part of the command, use | or quotes",
 				"this list item is indented into the command above it")
-		case n.Style == 0 && startsWithKey(f.text, ":"):
+		case n.Style == 0 && startsWithKey(f.text):
 			p.failAt(at, "line it up with the job's other keys, with a space after the colon", "this key is indented into the command above it")
 		case n.Style == 0 && f.indent == n.Column-1 && p.startsLine(n) && !continues(before, f.text) && contexts()[f.offset] == shell.Bare:
 			p.failAt(at, blockHint+", or after > to join them", "YAML joins this line to the one above, as more arguments")
@@ -194,8 +194,8 @@ func continues(before, line string) bool {
 	return strings.ContainsAny(before[len(before)-1:], "&|;") || strings.ContainsAny(line[:1], "-&|<>")
 }
 
-func startsWithKey(line, separator string) bool {
-	key, _, found := strings.Cut(line, separator)
+func startsWithKey(line string) bool {
+	key, _, found := strings.Cut(line, ":")
 	return found && isReserved(key) && !strings.Contains(key, " ")
 }
 
@@ -235,5 +235,5 @@ func mayHoldYAML(script string) bool {
 }
 
 func isDashOrKey(word string) bool {
-	return word == "-" || strings.HasSuffix(word, ":") && startsWithKey(word, ":")
+	return word == "-" || strings.HasSuffix(word, ":") && startsWithKey(word)
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"gopkg.in/yaml.v3"
 )
 
 // mostSuggestions bounds the searches for a misspelled name, each of which reads all names.
@@ -46,6 +48,18 @@ func (p *parser) needs(e entry) []need {
 		}
 	}
 	return needs
+}
+
+// defaultNames reads the top-level key default.
+func (p *parser) defaultNames(e entry) []need {
+	if e.value.Kind == yaml.MappingNode {
+		p.fail(e.key, `did you mean "defaults"?`, "default names jobs, and cannot be a mapping")
+		return nil
+	}
+	if isNull(e.value) {
+		return nil
+	}
+	return p.needs(e)
 }
 
 // declare enters the names of a draft and of its members.

@@ -1,5 +1,10 @@
 package jobfile
 
+import (
+	"strconv"
+	"strings"
+)
+
 // Order says which of the ready jobs of one priority starts first.
 type Order string
 
@@ -21,4 +26,15 @@ func (p *parser) order(e entry) Order {
 		p.fail(e.value, "write order: longest, or order: fifo", "there is no order %.60q", word)
 	}
 	return order
+}
+
+const highestPriority = 100
+
+func (p *parser) priority(e entry) int {
+	text, ok := p.word(e)
+	n, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
+	if ok && (err != nil || n < -highestPriority || n > highestPriority) {
+		p.fail(e.value, "the higher starts first, and a job without one has 0", "priority must be a whole number from -100 to 100, not %.60q", text)
+	}
+	return n
 }

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	highestPriority = 100
 	// mostUnits keeps the variable that lists a count's units within the system's limit.
 	mostUnits = 10_000
 	unitsHint = "give a count such as 2, or a list such as a,b; a list of one ends in a comma, as in 0,"
@@ -194,13 +193,4 @@ func (p *parser) unknownResource(at *yaml.Node, name string) {
 		advice = suggest(name, slices.Sorted(maps.Keys(p.resources)), advice)
 	}
 	p.fail(at, advice, "unknown resource %.60q", name)
-}
-
-func (p *parser) priority(e entry) int {
-	text, ok := p.word(e)
-	n, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
-	if ok && (err != nil || n < -highestPriority || n > highestPriority) {
-		p.fail(e.value, "the higher starts first, and a job without one has 0", "priority must be a whole number from -100 to 100, not %.60q", text)
-	}
-	return n
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/taskq/taskq/internal/hint"
 )
 
@@ -166,16 +164,4 @@ func (g *graph) remainingNeeds(i int) []string {
 		g.bypasses[i] = needs
 	}
 	return needs
-}
-
-// defaultNames reads the top-level key default.
-func (p *parser) defaultNames(e entry) []need {
-	if e.value.Kind == yaml.MappingNode {
-		p.fail(e.key, `did you mean "defaults"?`, "default names jobs, and cannot be a mapping")
-		return nil
-	}
-	if isNull(e.value) {
-		return nil
-	}
-	return p.needs(e)
 }

@@ -64,7 +64,7 @@ func init() {
 			p.checkSchedule(e.value, schedule.Spec{At: d.At})
 		}},
 		{"every", reserved, func(p *parser, d *draft, e entry) {
-			d.Every = p.interval(e)
+			d.Every = p.durationAboveZero(e, "use 100ms or more")
 			p.checkSchedule(e.value, schedule.Spec{Every: d.Every})
 		}},
 		{"cron", reserved, func(p *parser, d *draft, e entry) {
@@ -82,11 +82,7 @@ func init() {
 		{"pool", inDefaults, func(p *parser, d *draft, e entry) { d.Pool = p.pool(e) }},
 		{"rerun", reserved, func(p *parser, d *draft, e entry) { d.NoRerun = !p.boolean(e) }},
 		{"keep", inDefaults, func(p *parser, d *draft, e entry) {
-			before := p.failures
-			d.Keep = p.duration(e)
-			if d.Keep == 0 && p.failures == before {
-				p.fail(e.value, "say for how long, as in 1h or 30d", "keep cannot be zero")
-			}
+			d.Keep = p.durationAboveZero(e, "say for how long, as in 1h or 30d")
 		}},
 	}
 }

@@ -78,11 +78,11 @@ func (p *parser) duration(e entry) time.Duration {
 	return d
 }
 
-func (p *parser) interval(e entry) time.Duration {
+func (p *parser) durationAboveZero(e entry, advice string) time.Duration {
 	before := p.failures
 	d := p.duration(e)
 	if d == 0 && p.failures == before {
-		p.fail(e.value, "use 100ms or more", "every cannot be zero")
+		p.fail(e.value, advice, "%s cannot be zero", e.name)
 	}
 	return d
 }
