@@ -80,7 +80,7 @@ func Sorted(files []File) []File {
 
 // Contains reports whether a file with such a Path would be in the set.
 func (s Set) Contains(file string) bool {
-	return slices.ContainsFunc(s.included, func(p pattern) bool { return p.covers(file) }) && !s.excludes(file)
+	return slices.ContainsFunc(s.included, func(p pattern) bool { return p.covers(file) && !p.passesOver(file) }) && !s.excludes(file)
 }
 
 func (s Set) excludes(file string) bool {

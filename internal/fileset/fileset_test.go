@@ -85,7 +85,7 @@ func TestPatternsThatReachOutside(t *testing.T) {
 		}
 	}
 	// An input that passed for one of the job's outputs would never be compared.
-	for _, outside := range []string{"../lib/x.c", root + "/lib/x.c"} {
+	for _, outside := range []string{"../lib/x.c", root + "/lib/x.c", ".git/x.c"} {
 		if New(root+"/app", []string{"**/*.c"}).Contains(outside) {
 			t.Errorf("**/*.c contains %s", outside)
 		}

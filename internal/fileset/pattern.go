@@ -2,6 +2,7 @@ package fileset
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -59,6 +60,12 @@ func (p pattern) covers(file string) bool {
 		}
 	}
 	return false
+}
+
+// passesOver reports whether a walk from the base would leave out the path, as one in .git.
+func (p pattern) passesOver(file string) bool {
+	rest, _ := p.below(file)
+	return slices.ContainsFunc(strings.Split(rest, "/"), isPassedOver)
 }
 
 // matchesAnywhere lets an exclusion such as **/*.tmp reach outside the set's
