@@ -182,7 +182,9 @@ func (r *reruns) describe(w *watchedJob, edit uptodate.Edit) watch.Change {
 		at = time.Now().Add(-watch.Quiet)
 	}
 	own := w.ended.IsZero() || w.ended.After(at)
-	return watch.Change{Delay: at.Sub(w.began), DuringRun: own || r.wasBusyAfter(at), DuringFailure: own && w.failed}
+	// A log of taskq's own output gets its last lines just after the run.
+	duringRun := own || r.wasBusyAfter(at) || r.wasBusyAfter(at.Add(-watch.Quiet)) && edit.OnlyAppends()
+	return watch.Change{Delay: at.Sub(w.began), DuringRun: duringRun, DuringFailure: own && w.failed}
 }
 
 // restartWithDependants leaves it to their checks to skip those that are up to date.

@@ -151,3 +151,11 @@ func TestWatchSeesPastWhatItCannotRead(t *testing.T) {
 		})
 	}
 }
+
+func TestWatchDoesNotLoopOnItsOwnLog(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", `- {cmd: "true", inputs: .}`)
+	run := &watcher{process: w.start("exec taskq run jobs.yaml --watch 2> >(cat > said)")}
+	run.awaitSaying("said changes whenever")
+	run.interrupt()
+}
