@@ -17,7 +17,7 @@ func (s *session) execute(ctx context.Context, a attempt) runner.Result {
 	command.Env = append(slices.Clip(command.Env), s.config.Resources.Variables(a.Units)...)
 	if job.If != "" {
 		if result, holds := s.checkCondition(ctx, a, command); !holds {
-			return result
+			return s.unlaunched(a, result)
 		}
 	}
 	if job.OnlyGathers() {

@@ -59,3 +59,12 @@ func (s *session) launchSaving(ctx context.Context, job *jobfile.Job, command pr
 	}
 	return result
 }
+
+// unlaunched passes on the result of an attempt whose command never started. For
+// a failure it empties the job's files, which would pass for that attempt's output.
+func (s *session) unlaunched(a attempt, result runner.Result) runner.Result {
+	if s.reports.dir != nil && (result.Status == runner.Failed || result.Status == runner.TimedOut) {
+		s.reports.dir.Begin(a.Value, a.Number)
+	}
+	return result
+}

@@ -17,7 +17,7 @@ const defaultReadyTimeout = time.Minute
 func (s *session) serve(ctx context.Context, a attempt, command proc.Command, streams proc.Streams) runner.Result {
 	readiness, err := s.readinessOf(ctx, a.Value, command)
 	if err != nil {
-		return runner.Result{Status: runner.Failed, Exit: -1, Reason: err.Error()}
+		return s.unlaunched(a, runner.Result{Status: runner.Failed, Exit: -1, Reason: err.Error()})
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	var prober sync.WaitGroup

@@ -38,7 +38,7 @@ func (s *session) unlessUpToDate(ctx context.Context, a attempt, run func() runn
 		return s.requireOutputs(job, run())
 	}
 	if err := s.checkFilesToSend(job); err != nil {
-		return runner.Result{Status: runner.Failed, Exit: -1, Reason: err.Error()}
+		return s.unlaunched(a, runner.Result{Status: runner.Failed, Exit: -1, Reason: err.Error()})
 	}
 	check := s.checker.Check(ctx, job)
 	if ctx.Err() != nil {
