@@ -98,6 +98,9 @@ func (j *Job) SetProcess(s command.Spec) {
 // OnlyGathers reports whether the job has no command, and stands for its needs.
 func (j *Job) OnlyGathers() bool { return j.Cmd == "" && j.Argv == nil }
 
+// Repeats reports whether the job runs at each tick of a schedule.
+func (j *Job) Repeats() bool { return j.Every != 0 || j.Cron != "" }
+
 // MatrixName is the name that the job shares with the rest of its matrix, or "".
 func (j *Job) MatrixName() string { return j.matrix }
 

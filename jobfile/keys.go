@@ -29,8 +29,6 @@ type draft struct {
 	isDefaults bool
 }
 
-func (d *draft) repeats() bool { return d.Every != 0 || d.Cron != "" }
-
 // job reads an item of a list of jobs.
 func (p *parser) job(n *yaml.Node, base Job) *draft {
 	d := newDraft(n, base)
@@ -193,10 +191,10 @@ func (p *parser) checkCombination(d *draft, entries []entry) {
 	}
 	refuse(d.Service && d.OnlyGathers() && len(d.needs) > 0, "service", "a service needs a command", "add cmd, or remove service")
 	refuse(d.Ready != "" && !d.Service, "ready", "ready is only for a service", "add service: true")
-	refuse(d.Times != 0 && !d.repeats(), "times", "times is only for a job that repeats", "add every or cron; to try again after a failure, use retries")
-	refuse(d.TZ != "" && d.At == "" && !d.repeats(), "tz", "tz is only for a job with a schedule", "add at or cron; to give the command a zone, set TZ in env")
-	refuse(d.repeats() && len(d.needs) > 0, "needs", "a job that repeats cannot have needs", "let its command wait for what it needs")
-	refuse(d.repeats() && d.Service, "service", "a service cannot repeat", "remove service, or every and cron")
+	refuse(d.Times != 0 && !d.Repeats(), "times", "times is only for a job that repeats", "add every or cron; to try again after a failure, use retries")
+	refuse(d.TZ != "" && d.At == "" && !d.Repeats(), "tz", "tz is only for a job with a schedule", "add at or cron; to give the command a zone, set TZ in env")
+	refuse(d.Repeats() && len(d.needs) > 0, "needs", "a job that repeats cannot have needs", "let its command wait for what it needs")
+	refuse(d.Repeats() && d.Service, "service", "a service cannot repeat", "remove service, or every and cron")
 	refuse(d.Service && d.Interactive, "interactive", "a service cannot be interactive: it would keep the terminal for the whole run",
 		"use tty: true, or remove service")
 	refuse(d.Service && len(d.Outputs) > 0, "outputs", "a service has no outputs, as it never finishes making them", "remove outputs, or let a job that it needs make them")

@@ -67,7 +67,7 @@ func (p *parser) declare(d *draft, names *nameIndex) {
 	if d.Name == "" || p.aborted {
 		return
 	}
-	single := target{line: d.Line, repeats: d.repeats()}
+	single := target{line: d.Line, repeats: d.Repeats()}
 	if !names.streamed {
 		single.draft = d
 	}

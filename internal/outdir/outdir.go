@@ -112,7 +112,7 @@ func (d *Dir) Keep(event runner.Event[*jobfile.Job]) (stdout, stderr string) {
 	kept := stem
 	switch {
 	case event.Final || event.Status == runner.OK:
-	case event.Value.Every > 0 || event.Value.Cron != "": // Each tick counts its attempts anew.
+	case event.Value.Repeats(): // Each tick counts its attempts anew.
 		kept = attemptStem(stem+mark+event.Start.UTC().Format("20060102T150405.000Z"), event.Attempt)
 	default:
 		kept = attemptStem(stem, event.Attempt)

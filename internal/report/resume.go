@@ -136,10 +136,9 @@ func (r *resumer) judge(c *candidate) {
 		needsChanged = max(needsChanged, need.changed)
 	}
 	past := r.past.jobs[c.id]
-	repeats := c.job.Every > 0 || c.job.Cron != ""
 	if c.job.Service {
 		r.idleServices = append(r.idleServices, c)
-	} else if !past.ok || past.succeeded < needsChanged || repeats || r.outOfDate != nil && r.outOfDate(c.job) {
+	} else if !past.ok || past.succeeded < needsChanged || c.job.Repeats() || r.outOfDate != nil && r.outOfDate(c.job) {
 		r.take(c)
 	}
 	switch {

@@ -22,7 +22,7 @@ const (
 // countText adds a job's text to the backlog, or with a sign of -1 takes it off.
 func (f *feeder) countText(job *jobfile.Job, sign int64) {
 	switch {
-	case job.Every > 0 || job.Cron != "": // A repeat stays, so no pause would make room.
+	case job.Repeats(): // A repeat stays, so no pause would make room.
 	case job.Delay > 0 || len(job.Needs) > 0 || scheduled(job):
 		f.waitingBytes.Add(sign * textSize(job))
 	default:

@@ -35,4 +35,4 @@ func taskOf(job *jobfile.Job) (runner.Task[*jobfile.Job], error) {
 	return task, nil
 }
 
-func scheduled(job *jobfile.Job) bool { return job.At != "" || job.Every > 0 || job.Cron != "" }
+func scheduled(job *jobfile.Job) bool { return job.At != "" || job.Repeats() }
