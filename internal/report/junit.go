@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -95,6 +96,14 @@ func (j *JUnit) Observe(e Event, tail []byte) {
 
 // Resumed notes how many jobs were left out because they had already succeeded.
 func (j *JUnit) Resumed(jobs int) { j.resumed = jobs }
+
+// Fail adds a failure that is no job's, such as a bad line in a stream.
+func (j *JUnit) Fail(err error) { j.results = append(j.results, ownFailure(err.Error())) }
+
+// ownFailure is a failure of the run itself, which is listed after all jobs.
+func ownFailure(reason string) jobResult {
+	return jobResult{job: &jobfile.Job{Name: "taskq", Cmd: "taskq"}, id: math.MaxInt, status: runner.Failed, reason: reason}
+}
 
 // standIn is the one result of a run in which no job ended. Jenkins fails a
 // report that has no test case.

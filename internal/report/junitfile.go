@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/jobfile"
-	"github.com/taskq/taskq/runner"
 )
 
 // xmlStart is how every report begins.
@@ -83,8 +81,7 @@ func (j *JUnit) openProvisional(path string, flags int, reason string) (err erro
 		return err
 	}
 	j.provisional = true
-	unfinished := jobResult{job: &jobfile.Job{Name: "taskq", Cmd: "taskq"}, status: runner.Failed, reason: reason}
-	err = j.replace([]jobResult{unfinished}, func(text string) string { return text })
+	err = j.replace([]jobResult{ownFailure(reason)}, func(text string) string { return text })
 	if err != nil {
 		j.file.Close()
 	}

@@ -73,6 +73,10 @@ func (s *session) closeReports() {
 	}
 	if s.reports.junit != nil {
 		s.reports.junit.Resumed(s.feeder.given - s.feeder.admitted)
+		result := s.snapshot()
+		if err := cmp.Or(result.Input, result.Internal, logErr); err != nil {
+			s.reports.junit.Fail(err)
+		}
 		junitErr = s.reports.junit.Close(s.output.Mask)
 	}
 	if err := cmp.Or(logErr, junitErr); err != nil {
