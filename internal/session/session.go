@@ -51,6 +51,12 @@ type session struct {
 // Run returns when every job has ended and everything is reported.
 func Run(config Config) Result {
 	s := &session{config: config}
+	s.run()
+	return s.snapshot() // Only now can no further signal be recorded.
+}
+
+func (s *session) run() {
+	config := &s.config
 	whole, abort := context.WithCancelCause(context.Background())
 	defer abort(nil)
 	jobs, stop := context.WithCancelCause(whole)
@@ -58,7 +64,7 @@ func Run(config Config) Result {
 	s.memory, s.checker = config.remembered()
 	defer s.memory.Trim()
 	collectLater(config.Jobs)
-	s.tokenPool.open(&config)
+	s.tokenPool.open(config)
 	defer s.tokenPool.close()
 	execute := s.execute
 	if config.KeepOpen {
@@ -88,7 +94,7 @@ func Run(config Config) Result {
 		s.launcher.Close()
 		closeView()
 	}
-	return s.close(counts)
+	s.close(counts)
 }
 
 func (s *session) openOutput() {
@@ -169,7 +175,7 @@ func (s *session) observe(event output.Event) {
 	s.unfinished.note(event, s.config.KeepOpen)
 }
 
-func (s *session) close(counts runner.Counts) Result {
+func (s *session) close(counts runner.Counts) {
 	s.closeReports()
 	s.rememberDurations()
 	s.record(func(r *Result) { r.JobsFailed = r.JobsFailed || counts.Failed > 0 || s.unfinished.remain() })
@@ -183,7 +189,6 @@ func (s *session) close(counts runner.Counts) Result {
 	if err := s.output.Close(counts, result.Signal != syscall.SIGPIPE); err != nil {
 		s.fail(err)
 	}
-	return s.snapshot()
 }
 
 // fail stops the run because taskq itself cannot go on.

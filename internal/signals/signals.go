@@ -17,8 +17,11 @@ import (
 // that the terminal has already sent. No finger is that fast.
 const doubleDelivery = 30 * time.Millisecond
 
-// unwatchedQuits gets QUIT until Watch is called.
-var unwatchedQuits = make(chan os.Signal, 1)
+var (
+	// unwatchedQuits gets QUIT until Catch is called, and endings all that it catches.
+	unwatchedQuits = make(chan os.Signal, 1)
+	endings        = make(chan os.Signal, 8)
+)
 
 // DieOnQuit makes QUIT end the process as it ends any other, in place of Go's
 // stack dump and status 2. Watch takes over from it.
@@ -31,21 +34,21 @@ func DieOnQuit() {
 }
 
 // Catch returns the signals that ask the process to end. One that was ignored
-// at the start, as under nohup, stays ignored.
+// at the start, as under nohup, stays ignored. Every call returns the same
+// channel, so a signal that comes between two runs waits for the second.
 func Catch() <-chan os.Signal {
-	caught := make(chan os.Signal, 8)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
 		if !signal.Ignored(sig) {
-			signal.Notify(caught, sig)
+			signal.Notify(endings, sig)
 		}
 	}
 	signal.Stop(unwatchedQuits)
-	return caught
+	return endings
 }
 
 // Watch calls stop for the first signal that asks the process to end, and kill
 // for each Ctrl-C after that, until unwatch is called. The signals stay caught:
-// the process is then about to exit, and removing the handlers takes time.
+// the process is about to exit or to watch again, and removing the handlers takes time.
 func Watch(stop func(syscall.Signal), kill func()) (unwatch func()) {
 	// SIGPIPE is caught only so that a write to a closed stdout or stderr returns.
 	if !signal.Ignored(syscall.SIGPIPE) {

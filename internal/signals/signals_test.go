@@ -2,6 +2,7 @@ package signals
 
 import (
 	"os"
+	"os/signal"
 	"slices"
 	"syscall"
 	"testing"
@@ -35,4 +36,27 @@ func TestOnlyALaterCtrlCKills(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Under --watch, one run follows another.
+func TestASignalBetweenTwoWatchesReachesTheSecond(t *testing.T) {
+	Watch(func(sig syscall.Signal) { t.Errorf("the first watch got %v", sig) }, nil)()
+	delivered := make(chan os.Signal, 1)
+	signal.Notify(delivered, syscall.SIGTERM)
+	defer signal.Stop(delivered)
+	if err := syscall.Kill(os.Getpid(), syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	<-delivered
+
+	stopped := make(chan syscall.Signal, 1)
+	defer Watch(func(sig syscall.Signal) { stopped <- sig }, nil)()
+	select {
+	case sig := <-stopped:
+		if sig != syscall.SIGTERM {
+			t.Errorf("got %v, want TERM", sig)
+		}
+	case <-time.After(10 * time.Second):
+		t.Error("the signal was lost")
+	}
 }
