@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -103,7 +104,7 @@ func unknownCommand(args []string) error {
 	}
 	advice := "the commands are " + strings.Join(names, ", ")
 	_, err := os.Stat(name)
-	closest := spelling.Closest(name, names)
+	closest := cmp.Or(synonymOf(name), spelling.Closest(name, names))
 	if err == nil || flagsFirst || strings.ContainsAny(name, ". ") || asksForItems(args) || closest == "" && stdinIsPipe() {
 		if guess := guessCommand(args); guess != "" {
 			advice = "did you mean " + guess + "?"
@@ -114,6 +115,21 @@ func unknownCommand(args []string) error {
 		advice = "did you mean " + pasteable(closest) + "?"
 	}
 	return hint.Errorf(advice, "unknown command %q", name)
+}
+
+// synonymOf returns the command that does what name does in other queues, or "".
+func synonymOf(name string) string {
+	switch name {
+	case "resume":
+		return "unpause"
+	case "show", "info", "ps":
+		return "ls"
+	case "remove", "delete":
+		return "rm"
+	case "kill", "stop":
+		return "cancel"
+	}
+	return ""
 }
 
 // guessCommand returns the use of run or each that args were meant for, or "".

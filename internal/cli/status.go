@@ -20,6 +20,7 @@ Examples:
 			flag{Long: "json", Usage: "print a JSON object"},
 			flag{Long: "prometheus", Usage: "print metrics in Prometheus's text format"},
 		),
+		Operands: manual.Operands{Hint: "status is about a whole pool; for a job, give its name to `taskq ls` or `taskq history`"},
 	}, status}
 }
 

@@ -24,7 +24,7 @@ Examples:
   taskq worker --drain --on-failure 'echo "$TASKQ_JOB_NAME: $TASKQ_REASON"'`,
 		Flags: append(queueFlags(
 			flag{Long: "jobs", Short: "j", Placeholder: "N", Usage: "run at most N jobs at a time; 0 is no limit", Default: "TASKQ_JOBS, else the CPUs"},
-			flag{Long: "drain", Usage: "exit once no one-off job is left"},
+			flag{Long: "drain", Usage: "exit once no one-off job is left, even one that is due later"},
 			flag{Long: "on-failure", Placeholder: "COMMAND", Usage: "run COMMAND when a job has failed and has no retries left"},
 			flag{Long: "on-end", Placeholder: "COMMAND", Usage: "run COMMAND after every finished run and every skipped tick"},
 			flag{Long: "metrics", Placeholder: "ADDRESS", Usage: "serve the pool's status to Prometheus at http://ADDRESS/metrics"},

@@ -39,7 +39,7 @@ func parsePoint(text string, zone *time.Location) (*point, error) {
 			}
 		}
 	}
-	return nil, hint.Errorf("write 14:30, 2027-01-05 14:30 or 2027-01-05T14:30:00Z; name a zone with tz",
+	return nil, hint.Errorf("write 14:30, 2027-01-05 14:30 or 2027-01-05T14:30:00Z; name a zone with --tz, or tz in a jobfile",
 		"%q is not a time", text)
 }
 

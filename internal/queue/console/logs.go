@@ -7,6 +7,7 @@ import (
 
 	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/runner"
 )
 
 // Logs prints a job's output, each stream to its own. With follow, it goes on until the job has finished.
@@ -16,6 +17,9 @@ func (c *Console) Logs(ctx context.Context, name string, follow bool) error {
 		record, err := c.find(ctx, name)
 		if err != nil {
 			return false, err
+		}
+		if !follow && record.Output.End == record.Output.Base && record.State != queue.State(runner.OK) {
+			c.note("%q has no output, and its state is %s", name, record.State)
 		}
 		err = c.Queue.Copy(ctx, record, reader)
 		return record.Finished() || reader.Err != nil, err

@@ -45,6 +45,10 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 		log("metrics are at " + metricsURL)
 	}
 	c.SayIfPaused(ctx, log)
+	if options.Drain {
+		stop := c.explainLongDrain(ctx, log)
+		defer stop()
+	}
 	if err := w.Run(ctx); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (w *Worker) schedule(ctx context.Context) {
 func (w *Worker) logTicks(record *queue.Record) {
 	for _, ticks := range record.JustEnded {
 		if ticks.Status == runner.Skipped {
-			w.logf("%q: skipped a tick, because the last run is not over", record.Name)
+			w.logf("%q: skipped a tick, because %s", record.Name, ticks.Reason)
 		} else {
 			w.logf("%q: missed %d of its ticks: %s", record.Name, ticks.Ticks, ticks.Reason)
 		}
