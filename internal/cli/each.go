@@ -87,7 +87,11 @@ func inputOfEach(c *invocation, defaults jobfile.Defaults) (*load.Input, error) 
 		c.warnings.Warn(hint.Errorf("name them, as in --inputs {} --outputs {}.gz", "--transfer has no files to send or bring back, so each job runs in an empty directory"))
 	}
 	if source.ReadsStdin() && stdinIsTerminal() {
-		return nil, hint.Errorf("pipe them in, one a line, or list them: `taskq each gzip ::: *.log`", "no items given")
+		advice := "pipe them in, one a line, or list them: `taskq each gzip ::: *.log`"
+		if slices.ContainsFunc([]string{"csv", "tsv", "null"}, c.isOn) {
+			advice = "pipe them in, or end the command with :::: FILE"
+		}
+		return nil, hint.Errorf(advice, "no items given")
 	}
 	return &load.Input{Stream: source.Jobs(os.Stdin), Preview: source.Preview(os.Stdin)}, nil
 }

@@ -95,7 +95,7 @@ func (s *Source) checkOptions() error {
 	case o.Header && !s.isTable():
 		return hint.Errorf("add --csv, --tsv, --colsep or --pipe", "--header needs a table")
 	case (o.Null || o.CSV || o.TSV) && !slices.ContainsFunc(s.lists, list.isFile):
-		return hint.Errorf("give the items either on stdin or after :::", "-0, --csv and --tsv are for stdin, which ::: leaves unread")
+		return hint.Errorf("to read the items from a file, write :::: before it, with four colons", "-0, --csv and --tsv are for stdin or a file, not for the items after :::")
 	case o.Header && !s.isStreamed():
 		return hint.Errorf("delete the header, and count the columns as {1}, {2} and so on", "--header needs the table to be stdin or a file, and the only list")
 	case stdins > 1:

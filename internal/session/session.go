@@ -42,7 +42,7 @@ type session struct {
 	byHand     byHand
 	unfinished unfinished
 
-	functionWarning sync.Once
+	functionWarning, noMatchWarning sync.Once
 
 	mu     sync.Mutex
 	result Result
@@ -160,6 +160,7 @@ func (s *session) openLauncher() (Launcher, error) {
 func (s *session) observe(event output.Event) {
 	s.show(event)
 	s.explainMissingFunction(event)
+	s.explainNoMatch(event)
 	s.toClean.note(event)
 	if !s.config.KeepOpen && event.Kind == runner.Ended && event.Attempt > 0 {
 		s.toClean.noteResult(event.Value, event.Result)
