@@ -7,7 +7,7 @@ import (
 )
 
 func remoteFlags() []flag {
-	return queueFlags(flag{Long: "remote", Group: "Queue", Usage: "have the queue's workers run the jobs; -j then defaults to their slots"})
+	return queueFlags(flag{Long: "remote", Group: "Queue", Usage: "have the queue's workers run the jobs, in their own directory and environment; -j then defaults to their slots"})
 }
 
 // useRemote makes the run a remote one if the flags ask for that.

@@ -20,10 +20,11 @@ With no FILE it uses the nearest taskq.yaml, here or above, in that directory.
 With -, or no operands and no terminal, it runs each line of stdin as it comes.
 The ARGs are "$@" of the named jobs.
 
-A jobfile:
+A jobfile (taskq schema has every key):
   jobs:
     build: {cmd: cc -o app main.c, inputs: main.c, outputs: app}
     test: {cmd: ./app, needs: build, retries: 1, timeout: 10m}
+    db: {cmd: redis-server, service: true, ready: redis-cli ping}
 
 Examples:
   taskq run jobs.yaml -j 4

@@ -65,7 +65,7 @@ func runFlags() []flag {
 
 		{Long: "junit", Placeholder: "FILE", Group: reports, Takes: manual.File, Usage: "write a JUnit XML report to FILE"},
 		{Long: "log", Placeholder: "FILE", Group: reports, Takes: manual.File, Usage: "append a record of each attempt to FILE"},
-		{Long: "resume", Group: reports, Usage: "skip the jobs that the log shows to have succeeded"},
+		{Long: "resume", Group: reports, Usage: "skip the jobs that the FILE of --log shows to have succeeded"},
 	}, jobFlags()...)
 	for _, feature := range runFeatures() {
 		flags = append(flags, feature.flags...)

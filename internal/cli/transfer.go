@@ -9,7 +9,7 @@ import (
 
 func transferFeature() feature {
 	return feature{
-		flags: []flag{{Long: "transfer", Group: "Queue", Usage: "with --remote, run each job in a fresh directory that holds its inputs, and bring its outputs back"}},
+		flags: []flag{{Long: "transfer", Group: "Queue", Usage: "with --remote, run each job in a fresh directory that holds its declared inputs, and bring only its declared outputs back"}},
 		apply: func(c *invocation, config *session.Config) error {
 			config.Transfer = c.isOn("transfer")
 			if config.Transfer && !c.isOn("remote") {
