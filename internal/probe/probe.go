@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -27,6 +28,23 @@ func IsAddress(text string) bool {
 	scheme, _, found := strings.Cut(strings.TrimSpace(text), "://")
 	scheme = strings.ToLower(scheme)
 	return found && (scheme == "http" || scheme == "https" || scheme == "tcp")
+}
+
+// Meant returns the address that a text such as 3000 or localhost:3000/health
+// lacks only the start of, and "" for any other.
+func Meant(text string) string {
+	place, path, hasPath := strings.Cut(strings.TrimSpace(text), "/")
+	colon := strings.LastIndexByte(place, ':')
+	host, port := cmp.Or(place[:max(colon, 0)], "localhost"), place[colon+1:]
+	switch {
+	case !isPort(port) || strings.ContainsAny(host+path, " \t\n"):
+		return ""
+	case !hasPath:
+		return "tcp://" + host + ":" + port
+	case colon < 0: // A directory may have a number for its name.
+		return ""
+	}
+	return "http://" + host + ":" + port + "/" + path
 }
 
 // Parse reads a text that IsAddress. Each $NAME or ${NAME} in it is looked up.

@@ -63,3 +63,15 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestAPortWithoutASchemeIsMeantAsAnAddress(t *testing.T) {
+	for text, want := range map[string]string{
+		"3000": "tcp://localhost:3000", ":3000": "tcp://localhost:3000", "db:5432": "tcp://db:5432", "[::1]:80": "tcp://[::1]:80",
+		"localhost:3000/health": "http://localhost:3000/health",
+		"curl localhost:3000":   "", "sleep 1": "", "2024/check.sh": "", "./check": "", "true": "",
+	} {
+		if got := probe.Meant(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}

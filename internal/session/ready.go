@@ -38,6 +38,9 @@ func (s *session) readinessOf(ctx context.Context, service *jobfile.Job, command
 		return readiness{}, nil
 	}
 	if !probe.IsAddress(service.Ready) {
+		if address := probe.Meant(service.Ready); address != "" {
+			s.output.Warn("ready: " + service.Ready + " is run as a command; for an address, write " + address)
+		}
 		command.Spec = command.Check(service.Ready)
 		return readiness{func(ctx context.Context) error { return s.runProbe(ctx, service, command) }, longestCommandPause}, nil
 	}
