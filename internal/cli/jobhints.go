@@ -40,6 +40,31 @@ func noteUnusedProject(c *invocation) {
 	}
 }
 
+// warnOfEmptyPipe is noteUnusedProject for a stdin that shows itself empty only when it is read.
+func warnOfEmptyPipe(c *invocation, open func() (*load.Input, error)) func() (*load.Input, error) {
+	return func() (*load.Input, error) {
+		in, err := open()
+		if err != nil || in.Stream == nil || !stdinIsPipe() {
+			return in, err
+		}
+		jobs := in.Stream
+		in.Stream = func(yield func(jobfile.Job, error) bool) {
+			empty := true
+			jobs(func(job jobfile.Job, err error) bool {
+				empty = false
+				return yield(job, err)
+			})
+			if !empty {
+				return
+			}
+			if project := usableProject(); project != nil {
+				c.warnings.Warn(hint.Errorf("to run "+project.Path()+", name it: "+inProject(project, c.commandLine), "stdin is a pipe without commands"))
+			}
+		}
+		return in, nil
+	}
+}
+
 // inProject returns the command that runs the line on a project's file, whatever files lie here.
 func inProject(project *load.Project, line commandLine) string {
 	line.flags = append([]string{"--file=" + project.Name}, line.flags...)

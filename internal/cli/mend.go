@@ -118,15 +118,16 @@ func unknownCommand(args []string) error {
 }
 
 // synonymOf returns the command that does what name does in other queues, or "".
+// Programs such as kill are left out, since they may be meant for each.
 func synonymOf(name string) string {
 	switch name {
 	case "resume":
 		return "unpause"
-	case "show", "info", "ps":
+	case "show":
 		return "ls"
 	case "remove", "delete":
 		return "rm"
-	case "kill", "stop":
+	case "stop":
 		return "cancel"
 	}
 	return ""

@@ -30,7 +30,9 @@ func requestOfRun(c *invocation) (load.Request, error) {
 		return c.requestOfFile(operands[0], operands[1:]), nil
 	case len(operands) == 0 && !c.isOn("list") && !stdinIsTerminal() && (!c.isOn("watch") || !stdinIsNull()):
 		noteUnusedProject(c)
-		return c.requestOfFile("-", nil), nil
+		request := c.requestOfFile("-", nil)
+		request.Open = warnOfEmptyPipe(c, request.Open)
+		return request, nil
 	}
 	return requestOfProject(c)
 }
