@@ -24,6 +24,8 @@ type addition struct {
 	Inherited *int `json:"inherited,omitempty"`
 	// wasAbsent is set if this process has looked for a job of that name, and found none.
 	wasAbsent bool
+	// isAlone is set for the only job of an add. Its errors leave out its name, which may be a random one.
+	isAlone bool
 }
 
 // Add adds a job for each of the distinct names, all or nothing, and replaces any
@@ -87,7 +89,7 @@ func (q Queue) additionsOf(ctx context.Context, names []string, specs []Spec) ([
 		if name := names[i]; name == "" || len(name) > longestName || strings.Contains(name, "\x00") {
 			return nil, Refuse(hint.Errorf("a queued job's name is 1 to 1,000 bytes, none of them NUL", "%.60q cannot name a job", name))
 		}
-		jobs[i] = addition{Name: Text(names[i]), Spec: spec, Place: i, Tie: ties[spec.When]}
+		jobs[i] = addition{Name: Text(names[i]), Spec: spec, Place: i, Tie: ties[spec.When], isAlone: len(specs) == 1}
 		ties[spec.When]++
 	}
 	return q.arrange(ctx, jobs)
@@ -108,6 +110,9 @@ func (d *draft) add(job *addition) error {
 	// Nanoseconds apart, so that listings keep the order of a file.
 	d.Job = Job{Version: d.Version + 1, Spec: job.Spec, Added: d.now.Add(time.Duration(job.Place)), Paused: d.Paused && repeating}
 	if err := d.startOver(); err != nil {
+		if job.isAlone {
+			return err
+		}
 		return hint.Errorf(hint.Of(err), "%s: %w", job.Name, err)
 	}
 	d.Last = nil

@@ -2,12 +2,14 @@ package queue
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/nameglob"
 	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/spelling"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -149,6 +151,9 @@ func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 	case slices.ContainsFunc(all, func(r *Record) bool { return strings.HasPrefix(string(r.Name), glob+":") }):
 		// Format 1 does not say which matrix a job is of.
 		return nil, Refuse(hint.Errorf("the glob "+shell.Quote(glob+":*")+" takes the jobs whose names begin so", "no job is named %q", glob))
+	}
+	if closest := spelling.Closest(glob, NamesOf(all)); closest != "" {
+		return nil, Refuse(hint.Errorf(fmt.Sprintf("did you mean %q?", closest), "%w", NoSuchJob(glob)))
 	}
 	return nil, NoSuchJob(glob)
 }

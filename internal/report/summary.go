@@ -14,7 +14,7 @@ import (
 // headline is such as "12 jobs in 4.20s: 11 ok, 1 failed".
 func (t *Timeline) headline() string {
 	if len(t.jobs) == 0 {
-		return "No job ended in the last run"
+		return "No job ended in the last run: it was cut short, or had nothing left to do"
 	}
 	return fmt.Sprintf("%s in %s: %s", phrase.Count(len(t.jobs), "job"), brief(t.length), outcomes(t.jobs))
 }
