@@ -6,6 +6,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/hint"
 )
 
 // patterns reads inputs or outputs. An empty list is not nil: it declares that there are none.
@@ -26,9 +27,9 @@ func (p *parser) patterns(e entry) []string {
 }
 
 func (p *parser) checkPattern(key string, item *yaml.Node, pattern string) {
-	switch {
-	case !fileset.Valid(pattern):
-		p.fail(item, `close the bracket or brace, or write \ before a literal one`, "%.60q is not a valid glob", pattern)
+	switch err := fileset.Check(pattern); {
+	case err != nil:
+		p.fail(item, hint.Of(err), "%.60q %v", pattern, err)
 	case strings.HasPrefix(pattern, "~/"):
 		p.fail(item, "write the path in full", "~ is not expanded in %s", key)
 	}

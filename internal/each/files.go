@@ -15,13 +15,14 @@ type patterns [][]part
 func compilePatterns(flag string, texts []string, v *vocabulary) (compiled patterns, err error) {
 	for _, text := range texts {
 		parts, err := v.split(text)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
+		}
+		switch fault := fileset.Check(masked(parts)); {
 		case slices.ContainsFunc(parts, func(p part) bool { return p.kind == slotNumber || p.kind == slotFromZero }):
 			return nil, hint.Errorf("name the file after the item", "%s cannot hold the slot number, which differs from run to run", flag)
-		case !fileset.Valid(masked(parts)):
-			return nil, hint.Errorf(`give a path or a glob, with \ before a literal bracket or brace`, "%s %q is not a valid glob", flag, text)
+		case fault != nil:
+			return nil, hint.Errorf(hint.Of(fault), "%s %q %w", flag, text, fault)
 		case flag == "--outputs" && fileset.Variable(text) != "":
 			return nil, hint.Errorf("take off the single quotes", "--outputs %s names a variable, which only an input can", text)
 		}

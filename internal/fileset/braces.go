@@ -5,16 +5,14 @@ import (
 	"strings"
 )
 
-// parseAll returns one pattern for most texts. A walk below one base never comes
-// to the . or .. of {.,../lib}, nor to an absolute path among the alternatives,
-// so such braces give a pattern for each.
+// longestExpansion bounds the bytes that writing out a pattern's braces may take,
+// since each pair multiplies them.
+const longestExpansion = 64 << 10
+
+// parseAll returns the patterns of a text that Check has passed.
 func parseAll(text string) (patterns []pattern) {
-	brace := strings.IndexByte(text, '{')
-	follows := func(sign string) bool { return strings.Contains(text[brace:], sign) }
-	if brace < 0 || !slices.ContainsFunc([]string{"./", ".,", ".}", "{/", ",/"}, follows) {
-		return []pattern{parse(text)}
-	}
-	for _, alternative := range expandBraces(text) {
+	texts, _ := writeOut(text)
+	for _, alternative := range texts {
 		p := parse(alternative)
 		p.text = text
 		patterns = append(patterns, p)
@@ -22,8 +20,27 @@ func parseAll(text string) (patterns []pattern) {
 	return patterns
 }
 
+// writeOut leaves most texts as they are. A walk below one base never comes to the
+// . or .. of {.,../lib}, nor to an absolute path among the alternatives, so such
+// braces give a text for each, if those fit.
+func writeOut(text string) (texts []string, fits bool) {
+	brace := strings.IndexByte(text, '{')
+	follows := func(sign string) bool { return strings.Contains(text[brace:], sign) }
+	if brace < 0 || !slices.ContainsFunc([]string{"./", ".,", ".}", "{/", ",/"}, follows) {
+		return []string{text}, true
+	}
+	room := longestExpansion
+	texts = expandBraces(text, &room)
+	if room < 0 {
+		return []string{text}, false
+	}
+	return texts, true
+}
+
 // expandBraces returns the texts that a shell would make of a valid pattern's braces.
-func expandBraces(text string) (expanded []string) {
+// It takes each text that it makes from room, and gives up once that is negative.
+func expandBraces(text string, room *int) (expanded []string) {
+	*room -= len(text) + 1
 	var alternatives []string
 	depth, open, start, inClass := 0, 0, 0, false
 	for i := 0; i < len(text); i++ {
@@ -42,7 +59,10 @@ func expandBraces(text string) (expanded []string) {
 			depth--
 		case c == '}' && depth == 1:
 			for _, alternative := range append(alternatives, text[start:i]) {
-				expanded = append(expanded, expandBraces(text[:open]+alternative+text[i+1:])...)
+				if *room < 0 {
+					return nil
+				}
+				expanded = append(expanded, expandBraces(text[:open]+alternative+text[i+1:], room)...)
 			}
 			return expanded
 		}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/taskq/taskq/internal/hint"
 )
 
 // File is a regular file, seen through any links. A link that leads nowhere, or
@@ -108,10 +110,16 @@ func Variable(pattern string) string {
 	return name
 }
 
-// Valid reports whether a pattern is well formed.
-func Valid(pattern string) bool {
+// Check returns what is wrong with a pattern, in words that follow its name.
+func Check(pattern string) error {
 	pattern = strings.TrimPrefix(pattern, "!")
-	return pattern != "" && doublestar.ValidatePattern(pattern)
+	if pattern == "" || !doublestar.ValidatePattern(pattern) {
+		return hint.Errorf(`give a path or a glob: close the bracket or brace, or write \ before a literal one`, "is not a valid glob")
+	}
+	if _, fits := writeOut(pattern); !fits {
+		return hint.Errorf("give ., .. and each absolute path a pattern of its own", "has braces that stand for more than the limit of 64 KiB")
+	}
+	return nil
 }
 
 // Escape returns the pattern that matches just this text.

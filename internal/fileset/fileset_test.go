@@ -112,3 +112,16 @@ func TestLinksAreFollowedButNotInCircles(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestBracesCannotStandForEndlessPaths(t *testing.T) {
+	for pattern, refused := range map[string]bool{
+		"{.,../lib}/" + strings.Repeat("{a,b}", 6):   false,
+		"{.,../lib}/" + strings.Repeat("{a,b}", 60):  true,
+		"!{.,../lib}/" + strings.Repeat("{,}", 60):   true,
+		"{.,../lib}/" + strings.Repeat("{a}", 1<<20): true,
+	} {
+		if err := Check(pattern); (err != nil) != refused {
+			t.Errorf("%.40s…, of %d bytes: %v", pattern, len(pattern), err)
+		}
+	}
+}
