@@ -32,13 +32,28 @@ type (
 	options = runner.Options[work]
 )
 
+// after is time.After without a timer for no time. Go 1.26 fires such a timer of a
+// fake clock in place, and its race detector crashes if two threads do that at once.
+func after(wait time.Duration) <-chan time.Time {
+	if wait > 0 {
+		return time.After(wait)
+	}
+	now := make(chan time.Time)
+	close(now)
+	return now
+}
+
 func perform(ctx context.Context, attempt runner.Attempt[work]) runner.Result {
-	defer time.AfterFunc(attempt.Value.ready, attempt.Ready).Stop()
+	if attempt.Value.ready > 0 {
+		defer time.AfterFunc(attempt.Value.ready, attempt.Ready).Stop()
+	} else {
+		go attempt.Ready()
+	}
 	select {
 	case <-ctx.Done():
 		time.Sleep(attempt.Value.stops)
 		return runner.Result{Status: runner.Cancelled, Reason: context.Cause(ctx).Error()}
-	case <-time.After(attempt.Value.takes):
+	case <-after(attempt.Value.takes):
 	}
 	if attempt.Number <= attempt.Value.fails {
 		return runner.Result{Status: runner.Failed, Exit: 1, Reason: "exit 1"}

@@ -64,7 +64,7 @@ func steer(t *testing.T, o runner.Options[*step], tasks []stepTask, act func(*ru
 			mu.Unlock()
 			a.Ready()
 			select {
-			case <-time.After(lasts):
+			case <-after(lasts):
 			case <-ctx.Done():
 				time.Sleep(s.windDown)
 				status = runner.Cancelled
