@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -64,12 +64,12 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 	return file, nil
 }
 
-// releaseTree drops the nodes, which take 30 times the room of their text. Left
-// to itself, the collector would let the heap double before it reused them.
+// releaseTree drops the nodes, which take 30 times the room of their text. Their
+// memory goes back to the system, since the one slice of jobs fits none of its gaps.
 func (p *parser) releaseTree() {
 	p.root, p.aliased, p.longCommands, p.winners = nil, nil, nil, nil
 	if len(p.source.text) > largestFile/4 {
-		runtime.GC()
+		debug.FreeOSMemory()
 	}
 }
 
