@@ -24,7 +24,7 @@ type addition struct {
 	Inherited *int `json:"inherited,omitempty"`
 	// wasAbsent is set if this process has looked for a job of that name, and found none.
 	wasAbsent bool
-	// isAlone is set for the only job of an add. Its errors leave out its name, which may be a random one.
+	// isAlone is set for a single job that is from no file. Its errors leave out its name, which may be a random one.
 	isAlone bool
 }
 
@@ -89,7 +89,7 @@ func (q Queue) additionsOf(ctx context.Context, names []string, specs []Spec) ([
 		if name := names[i]; name == "" || len(name) > longestName || strings.Contains(name, "\x00") {
 			return nil, Refuse(hint.Errorf("a queued job's name is 1 to 1,000 bytes, none of them NUL", "%.60q cannot name a job", name))
 		}
-		jobs[i] = addition{Name: Text(names[i]), Spec: spec, Place: i, Tie: ties[spec.When], isAlone: len(specs) == 1}
+		jobs[i] = addition{Name: Text(names[i]), Spec: spec, Place: i, Tie: ties[spec.When], isAlone: len(specs) == 1 && spec.Origin.File == ""}
 		ties[spec.When]++
 	}
 	return q.arrange(ctx, jobs)
