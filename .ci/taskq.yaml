@@ -17,7 +17,9 @@ jobs:
     needs: build
   lint:
     desc: golangci-lint, on the tests too
+    # Its cache is keyed by content but holds absolute paths, so a shared one reports on the files of other checkouts.
     cmd: |
+      export GOLANGCI_LINT_CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/taskq-ci/lint-$(pwd -P | sha256sum | cut -c1-12)"
       lint=$(.ci/tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2)
       "$lint" run ./...
       "$lint" run --build-tags purego ./internal/proc
