@@ -22,8 +22,12 @@ type addition struct {
 	Tie   int `json:"tie,omitempty"`
 	// Inherited is from the other jobs of the add.
 	Inherited *int `json:"inherited,omitempty"`
+	// Holds is set if this adds nothing yet, and only keeps the old job from starting.
+	Holds bool `json:"holds,omitempty"`
 	// wasAbsent is set if this process has looked for a job of that name, and found none.
 	wasAbsent bool
+	// wasDependant is set if the job that it found was still to start after its needs.
+	wasDependant bool
 	// isAlone is set for a single job that is from no file. Its errors leave out its name, which may be a random one.
 	isAlone bool
 }
@@ -75,7 +79,7 @@ func (q Queue) addAll(ctx context.Context, jobs []addition) ([]*Record, error) {
 	// Workers of format 1 could not finish an add that was cut short.
 	if isLarge && q.Stage() != Legacy {
 		for i := range jobs {
-			jobs[i].wasAbsent = known[i] == nil
+			jobs[i].wasAbsent, jobs[i].wasDependant = known[i] == nil, known[i].startsAfterNeeds()
 		}
 		return q.addInBulk(ctx, jobs, began)
 	}

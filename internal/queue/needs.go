@@ -73,10 +73,13 @@ func (r *Record) Outcome() Outcome {
 	return Pending
 }
 
-// heldByNeeds reports whether the job is to run, but for its needs.
-func (r *Record) heldByNeeds() bool {
-	return len(r.Spec.Needs) > 0 && r.Verdict != Met && !r.Due.IsZero()
+// startsAfterNeeds reports whether the job has a run to come for which its needs count.
+func (r *Record) startsAfterNeeds() bool {
+	return r != nil && len(r.Spec.Needs) > 0 && !r.Due.IsZero()
 }
+
+// heldByNeeds reports whether the job is to run, but for its needs.
+func (r *Record) heldByNeeds() bool { return r.startsAfterNeeds() && r.Verdict != Met }
 
 // refuseRetry is for a skipped job, unless its cause is among the sorted names.
 func (r *Record) refuseRetry(names []string) error {

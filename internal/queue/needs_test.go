@@ -1,7 +1,6 @@
 package queue_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,20 +26,6 @@ func (p *pool) settleAsAWorker() {
 	}
 }
 
-// eager is a store with a worker that takes all it can after each step.
-type eager struct {
-	queue.Store
-	worker *pool
-	taken  []*queue.Record
-}
-
-func (s *eager) Commit(ctx context.Context, changes ...queue.Change) error {
-	err := s.Store.Commit(ctx, changes...)
-	s.worker.advance()
-	s.taken = append(s.taken, s.worker.take("w", 10)...)
-	return err
-}
-
 func TestARetryOfSeveralStepsStartsNoJobBeforeItsNeed(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		// By name, a step lies between the need and each of its dependants.
@@ -55,10 +40,15 @@ func TestARetryOfSeveralStepsStartsNoJobBeforeItsNeed(t *testing.T) {
 		p.finish(p.start("w"), runner.Failed)
 		p.settleAsAWorker()
 
-		store := &eager{Store: p.Store, worker: open(p.T, p.address, "default")}
+		worker := open(p.T, p.address, "default")
+		var taken []*queue.Record
+		store := followed{p.Store, func() {
+			worker.advance()
+			taken = append(taken, worker.take("w", 10)...)
+		}}
 		_, err := queue.Queue{Store: store}.Retry(p.Context(), append(names, "need", "!ran", "!failed"))
 		equal(p, "error", err, nil)
-		p.wantNames("taken", store.taken, "!failed", "need")
+		p.wantNames("taken", taken, "!failed", "need")
 		equal(p, "jobs", p.counts(), "map[ready:2 waiting:501]")
 	})
 }
