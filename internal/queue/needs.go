@@ -52,7 +52,7 @@ type NeedStore interface {
 	Unsettled() bool
 	// Affected spreads outcomes. Once none is left, it returns up to limit of the jobs
 	// whose Verdict is not the store's, by priority and then in the order of adding.
-	// Take gives out no job of a lower priority than these.
+	// Start gives out no job of a lower priority than these.
 	Affected(ctx context.Context, limit int) ([]*Record, error)
 	// Needed reports whether any job needs one of these names.
 	Needed(ctx context.Context, names ...string) (bool, error)

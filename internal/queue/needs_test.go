@@ -49,7 +49,7 @@ func TestARetryOfSeveralStepsStartsNoJobBeforeItsNeed(t *testing.T) {
 		_, err := queue.Queue{Store: store}.Retry(p.Context(), append(names, "need", "!ran", "!failed"))
 		equal(p, "error", err, nil)
 		p.wantNames("taken", taken, "!failed", "need")
-		equal(p, "jobs", p.counts(), "map[ready:2 waiting:501]")
+		equal(p, "jobs", p.counts(), "map[running:2 waiting:501]")
 	})
 }
 

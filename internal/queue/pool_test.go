@@ -67,7 +67,7 @@ func (p *pool) wantState(name string, want queue.State) {
 
 func (p *pool) take(worker string, limit int) []*queue.Record {
 	must(p.Beat(p.Context(), queue.Worker{Name: worker, Lease: time.Hour}))
-	return must(p.Take(p.Context(), worker, limit))
+	return must(p.Start(p.Context(), worker, limit))
 }
 
 func (p *pool) start(worker string) *queue.Record {

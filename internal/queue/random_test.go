@@ -171,11 +171,7 @@ func (r *trial) startOne() {
 		worker += "w"
 	}
 	r.logf("%s starts a job", worker)
-	taken := r.take(worker, r.random.IntN(2))
-	if len(taken) == 0 {
-		taken = must(r.Start(r.Context(), worker, 1))
-	}
-	claimed := must(r.Claim(r.Context(), worker, taken))
+	claimed := must(r.Claim(r.Context(), worker, r.take(worker, 1)))
 	var chosen *modelJob
 	if len(claimed) > 0 {
 		chosen = r.model.jobs[string(claimed[0].Name)]

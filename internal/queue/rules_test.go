@@ -45,24 +45,6 @@ func withClock(t *testing.T, start string) (*pool, func(time.Duration)) {
 
 const noon = "2031-01-01T12:00:00Z"
 
-func TestAChangeBetweenTakeAndClaimWins(t *testing.T) {
-	onBothStores(t, func(p *pool) {
-		must(p.Add(p.Context(), []string{"edited", "delayed", "removed", "paused", "cancelled", "replaced"}, make([]queue.Spec, 6)))
-		taken := p.take("w", 6)
-		must(p.Edit(p.Context(), "edited", func(s *queue.Spec) (bool, error) { s.Cmd = "new"; return false, nil }))
-		must(p.Edit(p.Context(), "delayed", func(s *queue.Spec) (bool, error) { s.When.Delay = time.Hour; return true, nil }))
-		must(p.Remove(p.Context(), []string{"removed"}))
-		must(p.Pause(p.Context(), []string{"paused"}))
-		must(p.Cancel(p.Context(), []string{"cancelled"}))
-		p.add("replaced", queue.Spec{Command: queue.Command{Cmd: "other"}})
-
-		claimed := must(p.Claim(p.Context(), "w", taken))
-		p.wantNames("claimed", claimed, "edited")
-		equal(p, "its command", claimed[0].Spec.Cmd, "new")
-		equal(p, "next in line", p.start("w").Spec.Cmd, "other")
-	})
-}
-
 func TestARefusedAddChangesNothing(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		for _, bad := range []queue.When{{At: "2001-01-01 00:00"}, {Cron: "61 * * * *"}} {

@@ -53,11 +53,9 @@ type RecordStore interface {
 
 // WorkStore hands the ready queue out to workers, by priority and then in order.
 type WorkStore interface {
-	// Take gives a live worker up to limit jobs, unless the pool is paused. It
-	// holds them until a Change moves them.
-	Take(ctx context.Context, worker string, limit int) ([]*Record, error)
-	// Start is Commit and then Take. It also starts an attempt of each job that
-	// is stored in format 2, by giving it a new revision and a Stored.Worker.
+	// Start is Commit, and then gives a live worker up to limit jobs, unless the pool
+	// is paused. It holds them until a Change moves them. An attempt starts of each
+	// that is stored in format 2, which gets a new revision and a Stored.Worker.
 	Start(ctx context.Context, worker string, limit int, changes ...Change) ([]*Record, error)
 	// Held returns the jobs that a worker holds.
 	Held(ctx context.Context, worker string) ([]*Record, error)

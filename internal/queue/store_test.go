@@ -152,7 +152,7 @@ func TestADeadWorkersJobGoesFirstAndItsResultIsRefused(t *testing.T) {
 		stale := p.start("dead")
 		p.wantNames("reclaimed from the living", must(p.Reclaim(p.Context())))
 		p.die("dead")
-		p.wantNames("taken by the dead", must(p.Take(p.Context(), "dead", 1)))
+		p.wantNames("taken by the dead", must(p.Start(p.Context(), "dead", 1)))
 		equal(p, "workers", len(must(p.Workers(p.Context()))), 0)
 		p.wantNames("reclaimed", must(p.Reclaim(p.Context())), "lost")
 

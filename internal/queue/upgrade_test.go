@@ -66,6 +66,27 @@ func TestAnUpgradeThatWasCutShortIsUsableAndGoesOn(t *testing.T) {
 	})
 }
 
+// Only in format 1 are these two steps.
+func TestAChangeBetweenTakeAndClaimWins(t *testing.T) {
+	onFormat1(t, func(p *pool) {
+		must(p.Store.Beat(p.Context(), queue.Worker{Name: "elder", Lease: time.Hour}))
+		must(p.Remove(p.Context(), []string{"ready"}))
+		must(p.Add(p.Context(), []string{"edited", "delayed", "removed", "paused", "cancelled", "replaced"}, make([]queue.Spec, 6)))
+		taken := p.take("w", 6)
+		must(p.Edit(p.Context(), "edited", func(s *queue.Spec) (bool, error) { s.Cmd = "new"; return false, nil }))
+		must(p.Edit(p.Context(), "delayed", func(s *queue.Spec) (bool, error) { s.When.Delay = time.Hour; return true, nil }))
+		must(p.Remove(p.Context(), []string{"removed"}))
+		must(p.Pause(p.Context(), []string{"paused"}))
+		must(p.Cancel(p.Context(), []string{"cancelled"}))
+		p.add("replaced", queue.Spec{Command: queue.Command{Cmd: "other"}})
+
+		claimed := must(p.Claim(p.Context(), "w", taken))
+		p.wantNames("claimed", claimed, "edited")
+		equal(p, "its command", claimed[0].Spec.Cmd, "new")
+		equal(p, "next in line", p.start("w").Spec.Cmd, "other")
+	})
+}
+
 func TestAnOldWorkerKeepsThePoolInFormat1(t *testing.T) {
 	onFormat1(t, func(p *pool) {
 		old := queue.Worker{Name: "elder", Lease: time.Hour}

@@ -129,7 +129,7 @@ func (q Queue) notStarting() Queue {
 }
 
 // AndStart calls step, which may be nil, and claims up to limit jobs for the worker
-// along with the step's commit. So Finish or Advance, Take and Claim together take
+// along with the step's commit. So Finish or Advance and the claim together take
 // one round trip, or one write to the disk. Jobs may be claimed despite an error.
 // more is set if further jobs may be ready.
 func (q Queue) AndStart(ctx context.Context, worker string, limit int, step func(Queue) error) (claimed []*Record, more bool, err error) {

@@ -35,25 +35,13 @@ func (p *pool) leavePlace(place []byte) {
 	}
 }
 
-// Take implements queue.Store.
-func (s *Store) Take(ctx context.Context, worker string, limit int) (taken []*queue.Record, err error) {
-	err = s.update(ctx, func(p *pool) error {
-		taken = p.take(worker, limit, false)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return taken, nil
-}
-
 // Start implements queue.Store.
 func (s *Store) Start(ctx context.Context, worker string, limit int, changes ...queue.Change) (taken []*queue.Record, err error) {
 	err = s.update(ctx, func(p *pool) error {
 		if err := p.commit(changes); err != nil {
 			return err
 		}
-		taken = p.take(worker, limit, true)
+		taken = p.take(worker, limit)
 		return nil
 	})
 	if err != nil {
@@ -62,7 +50,7 @@ func (s *Store) Start(ctx context.Context, worker string, limit int, changes ...
 	return taken, nil
 }
 
-func (p *pool) take(worker string, limit int, start bool) (taken []*queue.Record) {
+func (p *pool) take(worker string, limit int) (taken []*queue.Record) {
 	var names [][]byte
 	for place, name := range p.scan(readyQueue, nil, nil) {
 		if len(names) == limit || !p.mayGiveOut(place) {
@@ -80,7 +68,7 @@ func (p *pool) take(worker string, limit int, start bool) (taken []*queue.Record
 		p.leavePlace(row.Place)
 		row.Place = append(under(worker), name...)
 		p.put(held, row.Place, nil)
-		if start && row.State == queue.Ready {
+		if row.State == queue.Ready {
 			p.tally(row, -1)
 			row.Revision, row.State, row.Worker, row.Started = row.Revision+"+", queue.Running, worker, p.now
 			p.tally(row, +1)

@@ -8,11 +8,6 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// Take implements queue.Store.
-func (s *Store) Take(ctx context.Context, worker string, limit int) ([]*queue.Record, error) {
-	return s.decodeListed(s.step(ctx, "take", worker, limit))
-}
-
 // Held implements queue.Store.
 func (s *Store) Held(ctx context.Context, worker string) ([]*queue.Record, error) {
 	return s.decodeListed(s.step(ctx, "held", worker))

@@ -93,7 +93,7 @@ func (p *pool) awaitJob(wanted func(*queue.Record) bool) *queue.Record {
 
 func (p *pool) claim() *queue.Record {
 	p.Helper()
-	taken, err := p.queue.Take(p.Context(), workerName, 1)
+	taken, err := p.queue.Start(p.Context(), workerName, 1)
 	p.check(err)
 	claimed, err := p.queue.Claim(p.Context(), workerName, taken)
 	p.check(err)

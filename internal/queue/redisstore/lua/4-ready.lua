@@ -56,11 +56,6 @@ local function take(worker, limit)
   return taken
 end
 
-function steps.take(worker, limit)
-  evenIfFull()
-  return appendJobs({}, take(worker, tonumber(limit)))
-end
-
 -- start is take, and begins an attempt of each job. Those in format 1 have no state.
 local function start(reply, worker, limit)
   for _, name in ipairs(take(worker, limit)) do
