@@ -2,7 +2,6 @@ package report
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/taskq/taskq/internal/hint"
@@ -35,8 +34,5 @@ func (r Runs) SaveHTML(path string) error {
 	if err == nil {
 		err = errors.Join(r.WriteHTML(page), page.Close())
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write the page: %w", err)
-	}
-	return nil
+	return cannotWrite("page", err)
 }

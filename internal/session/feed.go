@@ -63,11 +63,8 @@ func (s *session) feed() (stop func()) {
 	}
 	go func() {
 		defer done()
-		for job, err := range s.config.Stream {
-			if err == nil {
-				err = s.config.refuseIfLocalOnly(&job)
-			}
-			if !s.admit([]*jobfile.Job{&job}, err) || !f.awaitRoom(over) {
+		for job, err := range s.config.checkedStream() {
+			if !s.admit([]*jobfile.Job{job}, err) || !f.awaitRoom(over) {
 				return
 			}
 		}

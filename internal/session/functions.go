@@ -25,6 +25,6 @@ func (s *session) explainMissingFunction(event output.Event) {
 		return
 	}
 	if name := shell.ExportedFunction(job.Cmd, os.Environ()); name != "" {
-		s.functionWarning.Do(func() { s.output.Warn(name + " is a function that only bash can call; add --shell bash") })
+		s.output.WarnOnce("function", name+" is a function that only bash can call; add --shell bash")
 	}
 }

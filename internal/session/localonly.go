@@ -1,9 +1,25 @@
 package session
 
 import (
+	"iter"
+
 	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/jobfile"
 )
+
+// checkedStream is Stream, with an error for a job that the run cannot take.
+func (c *Config) checkedStream() iter.Seq2[*jobfile.Job, error] {
+	return func(yield func(*jobfile.Job, error) bool) {
+		for job, err := range c.Stream {
+			if err == nil {
+				err = c.refuseIfLocalOnly(&job)
+			}
+			if !yield(&job, err) {
+				return
+			}
+		}
+	}
+}
 
 func (c *Config) refuseAnyLocalOnly(jobs []*jobfile.Job) error {
 	for _, job := range jobs {

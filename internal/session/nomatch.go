@@ -23,8 +23,6 @@ func (s *session) explainNoMatch(event output.Event) {
 	}
 	switch program := filepath.Base(commands[0].Words[0].In(script)); program {
 	case "grep", "egrep", "fgrep", "rg":
-		s.noMatchWarning.Do(func() {
-			s.output.Warn(program + " exits 1 for a block without a match; to allow that, make the command " + shell.Quote(script+" || [ $? = 1 ]"))
-		})
+		s.output.WarnOnce("no match", program+" exits 1 for a block without a match; to allow that, make the command "+shell.Quote(script+" || [ $? = 1 ]"))
 	}
 }

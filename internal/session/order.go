@@ -25,14 +25,11 @@ func (s *session) wholeInput() ([]*jobfile.Job, error) {
 		return s.config.Jobs, nil
 	}
 	var jobs []*jobfile.Job
-	for job, err := range s.config.Stream {
-		if err == nil {
-			err = s.config.refuseIfLocalOnly(&job)
-		}
+	for job, err := range s.config.checkedStream() {
 		if err != nil {
 			return nil, err
 		}
-		jobs = append(jobs, &job)
+		jobs = append(jobs, job)
 	}
 	return jobs, nil
 }

@@ -58,14 +58,11 @@ func plan(config Config, w io.Writer, checker *uptodate.Checker, admit func([]*j
 	if config.Stream == nil {
 		return Result{Internal: show(config.Jobs...)}
 	}
-	for job, err := range config.Stream {
-		if err == nil {
-			err = config.refuseIfLocalOnly(&job)
-		}
+	for job, err := range config.checkedStream() {
 		if err != nil {
 			return Result{Input: err}
 		}
-		if err := show(&job); err != nil {
+		if err := show(job); err != nil {
 			return Result{Internal: err}
 		}
 	}

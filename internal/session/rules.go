@@ -2,7 +2,6 @@ package session
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/taskq/taskq/internal/proc"
 	"github.com/taskq/taskq/jobfile"
@@ -28,10 +27,9 @@ func (s *session) rules() runner.Options[*jobfile.Job] {
 		rules.Queued = true
 		return rules
 	}
-	var once sync.Once
 	rules.Measure = proc.Capacity
 	rules.OnShortage = func(most int, reason string) {
-		once.Do(func() { s.output.Warn(fmt.Sprintf("%s: running at most %d jobs at a time", reason, most)) })
+		s.output.WarnOnce("shortage", fmt.Sprintf("%s: running at most %d jobs at a time", reason, most))
 	}
 	return rules
 }

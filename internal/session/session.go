@@ -42,8 +42,6 @@ type session struct {
 	byHand     byHand
 	unfinished unfinished
 
-	functionWarning, noMatchWarning sync.Once
-
 	mu     sync.Mutex
 	result Result
 }
