@@ -27,12 +27,15 @@ func (in *Input) List(w io.Writer) error {
 	}
 	var rows [][2]string
 	width := 0
-	for i := range jobs {
-		name := cmp.Or(jobs[i].MatrixName(), jobs[i].Title())
-		if i > 0 && jobs[i-1].MatrixName() == name {
-			continue
+	for len(jobs) > 0 {
+		name, about, members := cmp.Or(jobs[0].MatrixName(), jobs[0].Title()), jobs[0].Desc, 1
+		for members < len(jobs) && jobs[0].MatrixName() == name && jobs[members].MatrixName() == name {
+			members++
 		}
-		about := jobs[i].Desc
+		if members > 1 {
+			about += fmt.Sprintf(" (%d jobs, such as %s)", members, jobs[0].Name)
+		}
+		jobs = jobs[members:]
 		if isDefault[name] {
 			about += " (default)"
 		}

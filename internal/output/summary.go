@@ -87,7 +87,7 @@ func (o *Output) summary(counts runner.Counts) string {
 		return ""
 	}
 	var text strings.Builder
-	if !o.options.Quiet && (full || o.options.Verbose || counts.Failed > 0 || counts.UpToDate > 0) {
+	if !o.options.Quiet && (full || o.options.Verbose || counts.Failed+counts.Cancelled+counts.UpToDate > 0) {
 		text.WriteString("taskq: " + o.tally(counts, palette) + "\n")
 	}
 	if slowest := o.ledger.rank(); full && !o.options.Quiet && len(slowest) > 1 && slowest[0].End.Sub(slowest[0].Start) >= time.Second {

@@ -72,6 +72,14 @@ func TestNothingStartsAfterASignal(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedStreamSaysHowFarItGot(t *testing.T) {
+	w := newWorld(t)
+	p := w.start("exec taskq each -j 1 'test {} = a || { touch up; sleep 60; }' ::: a b")
+	w.awaitFile("up")
+	p.signal(syscall.SIGINT)
+	w.contains(p.expect("signal: interrupt").stderr.String(), "1 ok, 1 cancelled")
+}
+
 func TestIgnoredSignalStaysIgnored(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
