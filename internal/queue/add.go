@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,12 +23,10 @@ type addition struct {
 	Tie   int `json:"tie,omitempty"`
 	// Inherited is from the other jobs of the add.
 	Inherited *int `json:"inherited,omitempty"`
-	// Holds is set if this adds nothing yet, and only keeps the old job from starting.
+	// Holds is set if this adds nothing, and only keeps the old job from starting.
 	Holds bool `json:"holds,omitempty"`
 	// wasAbsent is set if this process has looked for a job of that name, and found none.
 	wasAbsent bool
-	// wasDependant is set if the job that it found was still to start after its needs.
-	wasDependant bool
 	// isAlone is set for a single job that is from no file. Its errors leave out its name, which may be a random one.
 	isAlone bool
 }
@@ -38,12 +37,15 @@ type addition struct {
 //
 // It returns the jobs as they were stored, before any verdict on their needs. Those
 // of a large add may be missing, if another process has finished it.
-func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record, error) {
+//
+// leaving are other jobs, which the caller removes next. The add pauses those that
+// it could otherwise start.
+func (q Queue) Add(ctx context.Context, names []string, specs []Spec, leaving ...*Record) ([]*Record, error) {
 	jobs, err := q.additionsOf(ctx, names, specs)
 	if err != nil {
 		return nil, err
 	}
-	added, err := q.addAll(ctx, jobs)
+	added, err := q.addAll(ctx, jobs, leaving)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +59,8 @@ func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record
 	return added, nil
 }
 
-func (q Queue) addAll(ctx context.Context, jobs []addition) ([]*Record, error) {
+func (q Queue) addAll(ctx context.Context, jobs []addition, leaving []*Record) ([]*Record, error) {
+	jobs = slices.Insert(jobs, 0, holdsFor(leaving)...)
 	names, isLarge := namesOfAdditions(jobs), len(piecesOf(jobs)) > 1
 	add := once(func(i int, d *draft) error {
 		d.isNew = true
@@ -79,11 +82,15 @@ func (q Queue) addAll(ctx context.Context, jobs []addition) ([]*Record, error) {
 	// Workers of format 1 could not finish an add that was cut short.
 	if isLarge && q.Stage() != Legacy {
 		for i := range jobs {
-			jobs[i].wasAbsent, jobs[i].wasDependant = known[i] == nil, known[i].startsAfterNeeds()
+			jobs[i].wasAbsent = known[i] == nil
 		}
-		return q.addInBulk(ctx, jobs, began)
+		// What the first piece replaces is gone before any new job can start.
+		pieces := piecesOf(jobs)
+		holds := slices.Collect(slices.Chunk(holdsFor(known[len(pieces[0]):]), jobsPerStep))
+		return q.addInBulk(ctx, append(holds, pieces...), began)
 	}
-	return q.update(ctx, names, known, add)
+	after, err := q.update(ctx, names, known, add)
+	return withoutHolds(jobs, after), err
 }
 
 // additionsOf checks an add, and returns its jobs in the order in which to store them.
@@ -100,6 +107,9 @@ func (q Queue) additionsOf(ctx context.Context, names []string, specs []Spec) ([
 }
 
 func (d *draft) add(job *addition) error {
+	if job.Holds {
+		return d.hold()
+	}
 	repeating := d.before != nil && d.Spec.Repeats() && !d.Finished()
 	if repeating && sameJob(d.Spec, job.Spec) {
 		if d.Spec.Origin == job.Spec.Origin {

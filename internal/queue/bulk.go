@@ -39,8 +39,7 @@ var errBulkMoved = errors.New("another process has taken over the add")
 
 func (r *Record) isSealedBulk() bool { return r != nil && r.Bulk != nil && r.Bulk.Sealed }
 
-func (q Queue) addInBulk(ctx context.Context, jobs []addition, began time.Time) ([]*Record, error) {
-	pieces := withHolds(piecesOf(jobs))
+func (q Queue) addInBulk(ctx context.Context, pieces [][]addition, began time.Time) ([]*Record, error) {
 	for {
 		sealed, err := q.stage(ctx, pieces, bulk{ID: NewID(), Began: began})
 		if err == nil {
@@ -162,10 +161,8 @@ func (q Queue) addPiece(ctx context.Context, sealed *Record, staged [][]addition
 	}
 	if len(jobs) == 0 {
 		Note(ctx, fmt.Sprintf("up to %d jobs of a large add were damaged in the store, and are lost", jobsPerStep))
-	} else if jobs[0].Holds {
-		return after[0], nil, nil
 	}
-	return after[0], after[1:], nil
+	return after[0], withoutHolds(jobs, after[1:]), nil
 }
 
 // addSealed is add for a job that can be refused no more.
@@ -173,9 +170,6 @@ func (d *draft) addSealed(job *addition, began time.Time) error {
 	// A small add does not wait for a large one, and is the later of the two.
 	if d.damage != nil || d.Added.After(began) {
 		return errUnchanged
-	}
-	if job.Holds {
-		return d.holdForReplacement()
 	}
 	d.now = began
 	err := d.add(job)
@@ -189,18 +183,6 @@ func (d *draft) addSealed(job *addition, began time.Time) error {
 	d.Due, d.Ticks = time.Time{}, Ticks{}
 	d.newRun(began)
 	d.endRun(Result{Status: runner.Failed, Exit: -1, Reason: Text(err.Error())})
-	return nil
-}
-
-// holdForReplacement is a pause, which the job's replacement ends.
-func (d *draft) holdForReplacement() error {
-	if !d.startsAfterNeeds() {
-		return errUnchanged
-	}
-	d.Paused = true
-	if d.Run == nil {
-		d.await()
-	}
 	return nil
 }
 

@@ -53,6 +53,21 @@ func TestARetryOfSeveralStepsStartsNoJobBeforeItsNeed(t *testing.T) {
 	})
 }
 
+func TestAnAddStartsNoJobThatIsAboutToBeRemoved(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		p.add("need", queue.Spec{})
+		p.add("dropped", needing("need"))
+		p.add("stays", needing("need"))
+		p.finish(p.start("w"), runner.Failed)
+		p.settleAsAWorker()
+
+		p.wantNames("added", must(p.Add(p.Context(), []string{"need"}, make([]queue.Spec, 1), p.get("dropped"))), "need")
+		p.finish(p.start("w"), runner.OK)
+		p.advance()
+		p.wantNames("started", p.take("w", 2), "stays")
+	})
+}
+
 func TestAnOutcomeReachesMoreDependantsThanOneStepCan(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		const wide = queue.LinksPerStep + 1

@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"encoding/json"
-	"slices"
 )
 
 // piecesOf cuts an add into what one step can take. Only a single job can pass
@@ -18,20 +17,6 @@ func piecesOf(jobs []addition) (pieces [][]addition) {
 		}
 	}
 	return append(pieces, jobs[from:])
-}
-
-// withHolds puts pieces in front that pause the old dependants which later ones
-// replace. Else a need that an early piece has replaced could start them.
-func withHolds(pieces [][]addition) [][]addition {
-	var holds []addition
-	for _, piece := range pieces[1:] {
-		for i := range piece {
-			if piece[i].wasDependant {
-				holds = append(holds, addition{Name: piece[i].Name, Holds: true})
-			}
-		}
-	}
-	return append(slices.Collect(slices.Chunk(holds, jobsPerStep)), pieces...)
 }
 
 func encodePiece(jobs []addition) ([]byte, error) {

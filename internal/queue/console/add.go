@@ -129,22 +129,23 @@ func (c *Console) Add(ctx context.Context, batch Batch) error {
 	if !batch.prunes() {
 		return c.add(ctx, &batch)
 	}
-	if err := c.checkPruning(ctx, &batch); err != nil {
+	dropped, err := c.toPrune(ctx, &batch)
+	if err != nil {
 		return err
 	}
 	if len(batch.names) > 0 {
-		if err := c.add(ctx, &batch); err != nil {
+		if err := c.add(ctx, &batch, dropped...); err != nil {
 			return err
 		}
 	}
 	return c.prune(ctx, &batch)
 }
 
-func (c *Console) add(ctx context.Context, batch *Batch) error {
+func (c *Console) add(ctx context.Context, batch *Batch, leaving ...*queue.Record) error {
 	if err := c.complete(ctx, batch); err != nil {
 		return err
 	}
-	added, err := c.Queue.Add(ctx, batch.names, batch.specs)
+	added, err := c.Queue.Add(ctx, batch.names, batch.specs, leaving...)
 	if err != nil {
 		return err
 	}

@@ -60,16 +60,16 @@ func (b *Batch) dropped() queue.Selection {
 	}}
 }
 
-func (c *Console) checkPruning(ctx context.Context, batch *Batch) error {
-	err := c.Queue.CanRead(ctx, "--prune")
-	if err != nil || len(batch.names) > 0 || batch.pruning == PruneEvenIfEmpty {
-		return err
+// toPrune returns the jobs that adding the batch would remove.
+func (c *Console) toPrune(ctx context.Context, batch *Batch) ([]*queue.Record, error) {
+	if err := c.Queue.CanRead(ctx, "--prune"); err != nil {
+		return nil, err
 	}
 	dropped, err := c.Queue.Select(ctx, batch.dropped())
-	if err != nil || len(dropped) == 0 {
-		return err
+	if err != nil || len(dropped) == 0 || len(batch.names) > 0 || batch.pruning == PruneEvenIfEmpty {
+		return dropped, err
 	}
-	return queue.Refuse(hint.Errorf("check that the file is whole; if it is meant to be empty, add --allow-empty",
+	return nil, queue.Refuse(hint.Errorf("check that the file is whole; if it is meant to be empty, add --allow-empty",
 		"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file, phrase.Some(queue.NamesOf(dropped))))
 }
 
@@ -98,10 +98,7 @@ func (c *Console) PreviewAdd(ctx context.Context, batch Batch) error {
 	effects, err := c.Queue.PreviewAdd(ctx, batch.names, batch.specs)
 	var dropped []*queue.Record
 	if err == nil && batch.prunes() {
-		err = c.checkPruning(ctx, &batch)
-	}
-	if err == nil && batch.prunes() {
-		dropped, err = c.Queue.Select(ctx, batch.dropped())
+		dropped, err = c.toPrune(ctx, &batch)
 	}
 	if err != nil {
 		return err
