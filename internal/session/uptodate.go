@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/taskq/taskq/internal/fileset"
@@ -18,8 +19,11 @@ import (
 
 // remembered returns what is known of earlier runs of the same input.
 func (c *Config) remembered() (*state.Dir, *uptodate.Checker) {
-	memory := state.Beside(c.Output.Path)
-	return memory, uptodate.New(memory, c.Output.Path)
+	memory, files := state.Beside(c.Output.Path), uptodate.Ours
+	if c.Remote != nil && !c.Transfer {
+		files = uptodate.Workers
+	}
+	return memory, uptodate.New(memory, c.Output.Path, files)
 }
 
 // collectLater is for a jobfile whose checks make much garbage and keep little. At
@@ -82,7 +86,11 @@ func (s *session) requireOutputs(job *jobfile.Job, result runner.Result) runner.
 }
 
 func unmatchedInput(title, pattern string) string {
-	return fmt.Sprintf("%s: no file matches its input %s", title, fileset.Unescape(pattern))
+	text := fmt.Sprintf("%s: no file matches its input %s", title, fileset.Unescape(pattern))
+	if strings.Contains(pattern, " ") {
+		text += "; write several inputs as a list: inputs: [one, two]"
+	}
+	return text
 }
 
 // isOutOfDate keeps a resumed run from skipping a job whose files have changed since it succeeded.

@@ -18,7 +18,7 @@ import (
 // since a variable may be a secret.
 type recipe [len(recipeParts)]digest
 
-var recipeParts = [...]string{"command", "shell", "directory", "variables", "arguments or options"}
+var recipeParts = [...]string{"command", "shell", "directory", "variables", "arguments or options", "use of --remote or --transfer"}
 
 func (r recipe) change(past recipe) string {
 	for i, part := range recipeParts {
@@ -32,12 +32,13 @@ func (r recipe) change(past recipe) string {
 // namer describes jobs in a way that stays true when the project moves.
 type namer struct {
 	jobfile string
+	files   Files
 	// here is the current directory, as seen from the memory.
 	here func() string
 }
 
-func newNamer(memory *state.Dir, path string) namer {
-	return namer{filepath.Base(path), sync.OnceValue(func() string {
+func newNamer(memory *state.Dir, path string, files Files) namer {
+	return namer{filepath.Base(path), files, sync.OnceValue(func() string {
 		// If either fails, so does the job.
 		home, _ := filepath.Abs(memory.Path())
 		here, _ := os.Getwd()
@@ -69,7 +70,7 @@ func (n namer) recipeOf(job *jobfile.Job) recipe {
 	}
 	return recipe{
 		digestOfLists(commandOf(job)), digestOf([]byte(job.Shell)), digestOf([]byte(dir)),
-		digestOfLists(variablesOf(job)), digestOfLists(options...),
+		digestOfLists(variablesOf(job)), digestOfLists(options...), {byte(n.files)},
 	}
 }
 

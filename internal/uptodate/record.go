@@ -9,7 +9,7 @@ import (
 )
 
 // format begins each record. A record of any other format reads as unknown.
-const format = 1
+const format = 2
 
 // record is what is remembered of a job's last run.
 type record struct {

@@ -22,10 +22,19 @@ type Checker struct {
 	hasher hasher
 }
 
+// Files says whose files the jobs work on. A success on the one says nothing of the other.
+type Files byte
+
+// The jobs work on the files that are checked, or on those that the workers have.
+const (
+	Ours Files = iota
+	Workers
+)
+
 // New returns a Checker for the jobfile at path, which is empty for other input.
 // It touches no file.
-func New(memory *state.Dir, path string) *Checker {
-	return &Checker{memory: memory, namer: newNamer(memory, path)}
+func New(memory *state.Dir, path string, files Files) *Checker {
+	return &Checker{memory: memory, namer: newNamer(memory, path, files)}
 }
 
 // Check is how a job stood before it ran.

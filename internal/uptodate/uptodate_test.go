@@ -23,7 +23,7 @@ func must(t *testing.T, err error) {
 func project(t *testing.T) (*jobfile.Job, func() *Check) {
 	t.Helper()
 	job := &jobfile.Job{Name: "job", Cmd: "x", Dir: t.TempDir(), Inputs: []string{"**"}, Outputs: []string{"out"}}
-	check := func() *Check { return New(state.In(job.Dir), "").Check(t.Context(), job) }
+	check := func() *Check { return New(state.In(job.Dir), "", Ours).Check(t.Context(), job) }
 	must(t, os.WriteFile(filepath.Join(job.Dir, "in"), nil, 0o666))
 	first := check()
 	must(t, first.Begin())

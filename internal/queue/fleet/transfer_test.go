@@ -101,6 +101,22 @@ jobs:
 	})
 }
 
+func TestASuccessOnTheWorkersOwnFilesVouchesForNoOthers(t *testing.T) {
+	f := onRedis(t)
+	f.farWorker("-j1")
+	f.write("bad", "")
+	const jobs = "[{name: lint, cmd: test ! -e bad, inputs: bad}]"
+	f.write("jobs.yaml", jobs)
+	succeedRemotely := func() {
+		f.start("run", "--remote", "jobs.yaml").want(0, "1 ok")
+		f.start("run", "--remote", "jobs.yaml").want(0, "1 up to date")
+	}
+	succeedRemotely()
+	f.start("run", "jobs.yaml", "-v").want(1, "its use of --remote or --transfer changed")
+	succeedRemotely()
+	f.transfer(jobs).want(1, "1 failed")
+}
+
 func TestOutputsComeBackWholeOrNotAtAll(t *testing.T) {
 	f := onRedis(t)
 	f.farWorker("-j4")
