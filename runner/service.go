@@ -171,12 +171,13 @@ func (r *Runner[T]) serviceReady(e *entry[T], now time.Time) {
 
 // judgeService turns a result round: a service succeeds by being stopped, and
 // fails by ending. Once the run is being stopped, a service that was ready may
-// end in any way: whoever stops the run may have signalled it too.
+// end in any way: whoever stops the run may have signalled it too. One that was
+// not has no success to show.
 func (r *Runner[T]) judgeService(e *entry[T], result Result) Result {
 	switch {
 	case e.refusal != "":
 		result.Status, result.Reason = Failed, e.refusal
-	case e.retired, e.released && r.ctx.Err() != nil:
+	case e.retired && r.ctx.Err() == nil, e.released && r.ctx.Err() != nil:
 		result.Status, result.Exit, result.Reason = OK, 0, ""
 	case result.Status == OK:
 		result.Status, result.Reason = Failed, "the service ended while it was still needed"

@@ -68,7 +68,11 @@ func (s *session) runProbe(ctx context.Context, service *jobfile.Job, command pr
 	case outcome.Ending == proc.Exited && outcome.Exit == 0:
 		return nil
 	}
-	return errors.New(cmp.Or(string(said), outcome.Reason))
+	why := cmp.Or(string(said), outcome.Reason)
+	if title := s.output.Title(service); outcome.Exit == statusNotFound {
+		s.output.WarnOnce("ready "+title, title+" is not ready, as its check cannot run: "+why)
+	}
+	return errors.New(why)
 }
 
 func (r readiness) await(ctx context.Context, limit time.Duration) error {
@@ -89,7 +93,11 @@ func (r readiness) await(ctx context.Context, limit time.Duration) error {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return notReadyError{ctx.Err(), "not ready after " + phrase.Duration(limit) + "; the last check: " + lastTry}
+			reason := "it was not ready"
+			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				reason = "not ready after " + phrase.Duration(limit)
+			}
+			return notReadyError{ctx.Err(), reason + "; the last check: " + lastTry}
 		}
 	}
 }

@@ -47,6 +47,8 @@ func (s *session) serve(ctx context.Context, a attempt, command proc.Command, st
 		result.Status = runner.TimedOut
 	case errors.Is(notReady, errNoRoomForProbe):
 		result.Status = runner.Failed
+	case notReady != nil:
+		result.Reason += "; " + notReady.Error()
 	}
 	return result
 }

@@ -80,6 +80,21 @@ func TestAnInterruptedStreamSaysHowFarItGot(t *testing.T) {
 	w.contains(p.expect("signal: interrupt").stderr.String(), "1 ok, 1 cancelled")
 }
 
+func TestAServiceThatWasNeverReadyIsNoSuccessAndSaysWhy(t *testing.T) {
+	w := newWorld(t)
+	w.write("jobs.yaml", `
+- {name: db, cmd: sleep 300, service: true, ready: "test -e tried && touch again; touch tried; no-such-check"}
+- {cmd: "true", needs: db}
+`)
+	p := w.start("exec taskq run jobs.yaml")
+	w.awaitFile("again")
+	p.signal(syscall.SIGINT)
+	said := p.expect("signal: interrupt").stderr.String()
+	w.contains(said, "warning: db is not ready, as its check cannot run")
+	w.contains(said, "cancel db: taskq received SIGINT; it was not ready; the last check: ")
+	w.contains(said, "2 cancelled")
+}
+
 func TestIgnoredSignalStaysIgnored(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
