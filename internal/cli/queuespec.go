@@ -22,7 +22,7 @@ func specFlags() []flag {
 		{Long: "cron", Placeholder: "RULE", Group: when, Usage: "repeat by RULE: five cron fields, or such as @daily"},
 		{Long: "tz", Placeholder: "ZONE", Group: when, Usage: "read --at and --cron in ZONE, such as Europe/Berlin", Default: "this machine's"},
 		{Long: "times", Placeholder: "N", Group: when, Usage: "end a repeat after N runs"},
-		{Long: "dir", Placeholder: "DIRECTORY", Group: job, Takes: manual.Directory, Usage: "run in DIRECTORY"},
+		{Long: "dir", Placeholder: "DIRECTORY", Group: job, Takes: manual.Directory, Usage: "run in DIRECTORY (a new job's default: this one with a queue file, the worker's with Redis)"},
 		{Long: "priority", Placeholder: "N", Group: job, Usage: "start before ready jobs of a lower N, from -100 to 100", Default: "0"},
 		{Long: "allow-failure", Group: job, Usage: "do not let a failure fail wait"},
 		{Long: "keep", Placeholder: "DURATION", Group: job, Usage: "remember its runs, and the job once it has finished, for DURATION", Default: "7d"},

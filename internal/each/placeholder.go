@@ -172,7 +172,7 @@ func cutPath(inside string) (name, path string) {
 func (v *vocabulary) numbered(found part, digits string) (part, error) {
 	number, err := strconv.Atoi(digits)
 	if err != nil || v.columns > 0 && number > v.columns {
-		return part{}, hint.Errorf(`for literal braces, split them with quotes in a shell command: '{'2'}'`,
+		return part{}, hint.Errorf("for literal braces, split them with quotes in a shell command: '{'"+digits+"'}'",
 			"%s: there is no such column; the last is {%d}", found.text, max(v.columns, 1))
 	}
 	if !v.single {
