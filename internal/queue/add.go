@@ -23,8 +23,6 @@ type addition struct {
 	Tie   int `json:"tie,omitempty"`
 	// Inherited is from the other jobs of the add.
 	Inherited *int `json:"inherited,omitempty"`
-	// Holds is set if this adds nothing, and only keeps the old job from starting.
-	Holds bool `json:"holds,omitempty"`
 	// wasAbsent is set if this process has looked for a job of that name, and found none.
 	wasAbsent bool
 	// isAlone is set for a single job that is from no file. Its errors leave out its name, which may be a random one.
@@ -37,15 +35,12 @@ type addition struct {
 //
 // It returns the jobs as they were stored, before any verdict on their needs. Those
 // of a large add may be missing, if another process has finished it.
-//
-// leaving are other jobs, which the caller removes next. The add pauses those that
-// it could otherwise start.
-func (q Queue) Add(ctx context.Context, names []string, specs []Spec, leaving ...*Record) ([]*Record, error) {
+func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record, error) {
 	jobs, err := q.additionsOf(ctx, names, specs)
 	if err != nil {
 		return nil, err
 	}
-	added, err := q.addAll(ctx, jobs, leaving)
+	added, err := q.addAll(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +54,7 @@ func (q Queue) Add(ctx context.Context, names []string, specs []Spec, leaving ..
 	return added, nil
 }
 
-func (q Queue) addAll(ctx context.Context, jobs []addition, leaving []*Record) ([]*Record, error) {
-	jobs = slices.Insert(jobs, 0, holdsFor(leaving)...)
+func (q Queue) addAll(ctx context.Context, jobs []addition) (added []*Record, err error) {
 	names, isLarge := namesOfAdditions(jobs), len(piecesOf(jobs)) > 1
 	add := once(func(i int, d *draft) error {
 		d.isNew = true
@@ -79,18 +73,25 @@ func (q Queue) addAll(ctx context.Context, jobs []addition, leaving []*Record) (
 			return nil, err
 		}
 	}
-	// Workers of format 1 could not finish an add that was cut short.
-	if isLarge && q.Stage() != Legacy {
-		for i := range jobs {
-			jobs[i].wasAbsent = known[i] == nil
+	replaced := 0
+	for i := range jobs {
+		if jobs[i].wasAbsent = known[i] == nil; !jobs[i].wasAbsent {
+			replaced++
 		}
-		// What the first piece replaces is gone before any new job can start.
-		pieces := piecesOf(jobs)
-		holds := slices.Collect(slices.Chunk(holdsFor(known[len(pieces[0]):]), jobsPerStep))
-		return q.addInBulk(ctx, append(holds, pieces...), began)
 	}
-	after, err := q.update(ctx, names, known, add)
-	return withoutHolds(jobs, after), err
+	// The steps of a large add may be seen one by one if its jobs are new, and equally urgent.
+	differsInPriority := func(job addition) bool { return job.priority() != jobs[0].priority() }
+	needsFreeze := replaced > fewJobs || isLarge && (replaced > 0 || slices.ContainsFunc(jobs, differsInPriority))
+	err = q.FrozenIf(ctx, needsFreeze, func(ctx context.Context) (err error) {
+		// Workers of format 1 could not finish an add that was cut short.
+		if isLarge && q.Stage() != Legacy {
+			added, err = q.addInBulk(ctx, jobs, began)
+		} else {
+			added, err = q.update(ctx, names, known, add)
+		}
+		return err
+	})
+	return added, err
 }
 
 // additionsOf checks an add, and returns its jobs in the order in which to store them.
@@ -107,9 +108,6 @@ func (q Queue) additionsOf(ctx context.Context, names []string, specs []Spec) ([
 }
 
 func (d *draft) add(job *addition) error {
-	if job.Holds {
-		return d.hold()
-	}
 	repeating := d.before != nil && d.Spec.Repeats() && !d.Finished()
 	if repeating && sameJob(d.Spec, job.Spec) {
 		if d.Spec.Origin == job.Spec.Origin {

@@ -13,7 +13,7 @@ import (
 func (q Queue) Retry(ctx context.Context, names []string) (retried []*Record, err error) {
 	sorted := distinct(names)
 	names = sorted
-	// Between two steps, a job could start on the old success of a need that is still to be retried.
+	// If this process dies between two steps, a job could start on the old success of a need that is still to be retried.
 	if len(names) > jobsPerStep {
 		names, err = q.NeedsFirst(ctx, names)
 	}

@@ -53,7 +53,13 @@ func (q Queue) withinSelection(apply rule) rule {
 		_, isNamed := slices.BinarySearch(named, name)
 		err := apply(i, d)
 		switch {
-		case errors.Is(err, errUnchanged) || (isNamed && err != nil):
+		case errors.Is(err, errUnchanged):
+			// An earlier try counts only if it was stored, and its answer lost.
+			if d.before != nil && d.before.Request != d.Request {
+				delete(s.Changed, name)
+			}
+			return err
+		case isNamed && err != nil:
 			return err
 		case err == nil && s.selection.admits(d.before):
 			s.Changed[name] = true

@@ -22,7 +22,6 @@ const (
 
 	// How long after its latest step a large add counts as left behind.
 	stagingLease, sealedLease = 5 * time.Second, time.Second
-	lookAtBulkEvery           = 50 * time.Millisecond
 )
 
 // bulk is a large add. Its record's output offsets count pieces, not bytes.
@@ -39,7 +38,8 @@ var errBulkMoved = errors.New("another process has taken over the add")
 
 func (r *Record) isSealedBulk() bool { return r != nil && r.Bulk != nil && r.Bulk.Sealed }
 
-func (q Queue) addInBulk(ctx context.Context, pieces [][]addition, began time.Time) ([]*Record, error) {
+func (q Queue) addInBulk(ctx context.Context, jobs []addition, began time.Time) ([]*Record, error) {
+	pieces := piecesOf(jobs)
 	for {
 		sealed, err := q.stage(ctx, pieces, bulk{ID: NewID(), Began: began})
 		if err == nil {
@@ -162,7 +162,7 @@ func (q Queue) addPiece(ctx context.Context, sealed *Record, staged [][]addition
 	if len(jobs) == 0 {
 		Note(ctx, fmt.Sprintf("up to %d jobs of a large add were damaged in the store, and are lost", jobsPerStep))
 	}
-	return after[0], withoutHolds(jobs, after[1:]), nil
+	return after[0], after[1:], nil
 }
 
 // addSealed is add for a job that can be refused no more.
@@ -201,11 +201,19 @@ func (q Queue) awaitBulkEnd(ctx context.Context, matters func(*Record) bool) err
 		if err := q.adoptBulk(ctx, found[0]); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(lookAtBulkEvery):
+		if err := awaitNextLook(ctx); err != nil {
+			return err
 		}
+	}
+}
+
+// awaitNextLook paces the wait for another process's command.
+func awaitNextLook(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(50 * time.Millisecond):
+		return nil
 	}
 }
 
@@ -215,8 +223,10 @@ func (q Queue) adoptBulk(ctx context.Context, found *Record) error {
 	case found.Bulk != nil && !hasCome(found.Bulk.Lease, q.Now()):
 		return nil
 	case found.isSealedBulk():
-		_, err := q.finishBulk(ctx, found, nil)
-		return err
+		return q.FrozenIf(ctx, true, func(ctx context.Context) error {
+			_, err := q.finishBulk(ctx, found, nil)
+			return err
+		})
 	}
 	_, err := q.update(ctx, []string{bulkName}, []*Record{found}, func(_ int, d *draft) error {
 		if d.Revision != found.Revision {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/tools/redistest"
-	"github.com/taskq/taskq/runner"
 )
 
 var errKilled = errors.New("killed")
@@ -31,17 +29,6 @@ func (s *mortal) Commit(ctx context.Context, changes ...queue.Change) error {
 		return errKilled
 	}
 	s.largest = max(s.largest, len(changes))
-	return s.Store.Commit(ctx, changes...)
-}
-
-// followed is a store in which something else happens after each change.
-type followed struct {
-	queue.Store
-	then func()
-}
-
-func (s followed) Commit(ctx context.Context, changes ...queue.Change) error {
-	defer s.then()
 	return s.Store.Commit(ctx, changes...)
 }
 
@@ -87,44 +74,6 @@ func TestALargeAddLeavesAJobThatWasAddedMeanwhile(t *testing.T) {
 		must(queue.Queue{Store: resending{p.Store, addOnce}}.Add(p.Context(), countdown(501), make([]queue.Spec, 501)))
 		equal(p, "the later add's setting", p.get("7").Spec.Retries, 3)
 		equal(p, "jobs", p.counts(), "map[ready:501]")
-	})
-}
-
-func TestALargeAddStartsNoOldDependantOnANewNeed(t *testing.T) {
-	onBothStores(t, func(p *pool) {
-		// The need and the job that has it are replaced in different steps.
-		names := slices.Concat([]string{"need"}, countdown(499), []string{"last"})
-		specs := slices.Repeat([]queue.Spec{{When: queue.When{Delay: time.Hour}}}, len(names))
-		specs[0], specs[500] = queue.Spec{}, needing("need")
-		for _, old := range []queue.State{queue.Skipped, queue.Waiting} {
-			p := open(p.T, p.address, string(old))
-			p.add("need", queue.Spec{})
-			p.add("last", needing("need"))
-			if old == queue.Skipped {
-				p.finish(p.start("w"), runner.Failed)
-				equal(p, "error", p.Settle(p.Context()), nil)
-			}
-			p.wantState("last", old)
-
-			worker := open(p.T, p.address, string(old))
-			var ran []string
-			work := func() {
-				for range 2 {
-					if need := worker.get("need"); need.Version == 1 {
-						return
-					}
-					worker.advance()
-					for _, job := range must(worker.Claim(p.Context(), "w", worker.take("w", 1))) {
-						ran = append(ran, fmt.Sprint(job.Name, " ", job.Version))
-						worker.finish(job, runner.OK)
-					}
-				}
-			}
-			added := must(queue.Queue{Store: followed{p.Store, work}}.Add(p.Context(), names, specs))
-			work()
-			equal(p, "jobs added", len(added), len(names))
-			equal(p, "jobs and versions that ran", strings.Join(ran, ", "), "need 2, last 2")
-		}
 	})
 }
 

@@ -43,8 +43,18 @@ func (q Queue) rehearse(names []string, records []*Record, apply rule) error {
 
 // request applies a user's command to all of the named jobs or, if it refuses
 // one, to none. Very many are changed in several steps.
-func (q Queue) request(ctx context.Context, names []string, apply rule) ([]*Record, error) {
-	apply = q.withinSelection(once(apply))
+func (q Queue) request(ctx context.Context, names []string, apply rule) (after []*Record, err error) {
+	err = q.FrozenIf(ctx, len(names) > fewJobs, func(ctx context.Context) (err error) {
+		after, err = q.updateInSteps(ctx, names, q.withinSelection(once(apply)))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return after, q.Settle(ctx)
+}
+
+func (q Queue) updateInSteps(ctx context.Context, names []string, apply rule) ([]*Record, error) {
 	known, err := q.Find(ctx, names...)
 	if err != nil {
 		return nil, err
@@ -66,7 +76,7 @@ func (q Queue) request(ctx context.Context, names []string, apply rule) ([]*Reco
 		}
 		after = append(after, changed...)
 	}
-	return after, q.Settle(ctx)
+	return after, nil
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ type NeedStore interface {
 	Unsettled() bool
 	// Affected spreads outcomes. Once none is left, it returns up to limit of the jobs
 	// whose Verdict is not the store's, by priority and then in the order of adding.
-	// Start gives out no job of a lower priority than these.
+	// Start gives out no job of a lower priority than these. It may return ErrFrozen.
 	Affected(ctx context.Context, limit int) ([]*Record, error)
 	// Needed reports whether any job needs one of these names.
 	Needed(ctx context.Context, names ...string) (bool, error)
@@ -73,13 +74,10 @@ func (r *Record) Outcome() Outcome {
 	return Pending
 }
 
-// startsAfterNeeds reports whether the job has a run to come for which its needs count.
-func (r *Record) startsAfterNeeds() bool {
-	return r != nil && len(r.Spec.Needs) > 0 && !r.Due.IsZero()
-}
-
 // heldByNeeds reports whether the job is to run, but for its needs.
-func (r *Record) heldByNeeds() bool { return r.startsAfterNeeds() && r.Verdict != Met }
+func (r *Record) heldByNeeds() bool {
+	return len(r.Spec.Needs) > 0 && r.Verdict != Met && !r.Due.IsZero()
+}
 
 // refuseRetry is for a skipped job, unless its cause is among the sorted names.
 func (r *Record) refuseRetry(names []string) error {
@@ -150,10 +148,13 @@ func (d *draft) unskip() {
 }
 
 // Settle brings the jobs into line with what has become of their needs. Workers do
-// so too, but a command must not depend on there being one.
+// so too, but a command must not depend on there being one. Within a freeze it does nothing.
 func (q Queue) Settle(ctx context.Context) error {
-	for q.Unsettled() {
+	for q.Unsettled() && !holdsFreeze(ctx) {
 		affected, err := q.Affected(ctx, jobsPerStep)
+		if errors.Is(err, ErrFrozen) {
+			err = awaitNextLook(ctx)
+		}
 		if err != nil {
 			return err
 		}

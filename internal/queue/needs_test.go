@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,6 +27,22 @@ func (p *pool) settleAsAWorker() {
 	}
 }
 
+// eager is a store with a worker that takes all it can after each step, as if any freeze had lapsed.
+type eager struct {
+	queue.Store
+	worker *pool
+	taken  []*queue.Record
+}
+
+func (*eager) Freeze(context.Context, string, time.Duration) error { return nil }
+
+func (s *eager) Commit(ctx context.Context, changes ...queue.Change) error {
+	err := s.Store.Commit(ctx, changes...)
+	s.worker.advance()
+	s.taken = append(s.taken, s.worker.take("w", 10)...)
+	return err
+}
+
 func TestARetryOfSeveralStepsStartsNoJobBeforeItsNeed(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		// By name, a step lies between the need and each of its dependants.
@@ -40,31 +57,11 @@ func TestARetryOfSeveralStepsStartsNoJobBeforeItsNeed(t *testing.T) {
 		p.finish(p.start("w"), runner.Failed)
 		p.settleAsAWorker()
 
-		worker := open(p.T, p.address, "default")
-		var taken []*queue.Record
-		store := followed{p.Store, func() {
-			worker.advance()
-			taken = append(taken, worker.take("w", 10)...)
-		}}
+		store := &eager{Store: p.Store, worker: open(p.T, p.address, "default")}
 		_, err := queue.Queue{Store: store}.Retry(p.Context(), append(names, "need", "!ran", "!failed"))
 		equal(p, "error", err, nil)
-		p.wantNames("taken", taken, "!failed", "need")
+		p.wantNames("taken", store.taken, "!failed", "need")
 		equal(p, "jobs", p.counts(), "map[running:2 waiting:501]")
-	})
-}
-
-func TestAnAddStartsNoJobThatIsAboutToBeRemoved(t *testing.T) {
-	onBothStores(t, func(p *pool) {
-		p.add("need", queue.Spec{})
-		p.add("dropped", needing("need"))
-		p.add("stays", needing("need"))
-		p.finish(p.start("w"), runner.Failed)
-		p.settleAsAWorker()
-
-		p.wantNames("added", must(p.Add(p.Context(), []string{"need"}, make([]queue.Spec, 1), p.get("dropped"))), "need")
-		p.finish(p.start("w"), runner.OK)
-		p.advance()
-		p.wantNames("started", p.take("w", 2), "stays")
 	})
 }
 

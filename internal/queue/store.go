@@ -54,8 +54,8 @@ type RecordStore interface {
 // WorkStore hands the ready queue out to workers, by priority and then in order.
 type WorkStore interface {
 	// Start is Commit, and then gives a live worker up to limit jobs, unless the pool
-	// is paused. It holds them until a Change moves them. An attempt starts of each
-	// that is stored in format 2, which gets a new revision and a Stored.Worker.
+	// is paused or frozen. It holds them until a Change moves them. An attempt starts of
+	// each that is stored in format 2, which gets a new revision and a Stored.Worker.
 	Start(ctx context.Context, worker string, limit int, changes ...Change) ([]*Record, error)
 	// Held returns the jobs that a worker holds.
 	Held(ctx context.Context, worker string) ([]*Record, error)
@@ -80,6 +80,9 @@ type PoolStore interface {
 	Tally(ctx context.Context, overdue time.Time) (Tally, error)
 	// SetPaused says whether workers are kept from taking jobs. It needs format 2.
 	SetPaused(ctx context.Context, paused bool) error
+	// Freeze keeps workers from taking jobs and from heeding verdicts, until each
+	// holder's lease is over. A lease of zero ends it at once. It needs format 2.
+	Freeze(ctx context.Context, holder string, lease time.Duration) error
 	// Pools returns the names of all the pools at the store's address, in no order.
 	Pools(ctx context.Context) ([]string, error)
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 )
@@ -31,7 +32,8 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 		due = slices.Delete(due, i, i+1)
 	}
 	due, err = q.withAffected(ctx, due)
-	if err != nil {
+	frozen := errors.Is(err, ErrFrozen) // The thaw is announced.
+	if err != nil && !frozen {
 		return nil, next, err
 	}
 	ticksWhileReady := func(r *Record) bool { return r.State == Ready && hasCome(r.Ticks.Next, q.Now()) }
@@ -57,7 +59,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 			skipped = append(skipped, record)
 		}
 	}
-	if q.Unsettled() {
+	if q.Unsettled() && !frozen {
 		next = q.Now()
 	}
 	return skipped, next, err

@@ -123,38 +123,28 @@ func (c *Console) complete(ctx context.Context, batch *Batch) error {
 	return err
 }
 
-// Add stores the batch and prints its names. Only then does it prune, so that a
-// batch that is refused removes nothing.
+// Add stores the batch and prints its names.
 func (c *Console) Add(ctx context.Context, batch Batch) error {
-	if !batch.prunes() {
-		return c.add(ctx, &batch)
+	if err := c.complete(ctx, &batch); err != nil {
+		return err
 	}
-	dropped, err := c.toPrune(ctx, &batch)
+	if batch.prunes() {
+		return c.addAndPrune(ctx, &batch)
+	}
+	added, err := c.Queue.Add(ctx, batch.names, batch.specs)
 	if err != nil {
 		return err
 	}
-	if len(batch.names) > 0 {
-		if err := c.add(ctx, &batch, dropped...); err != nil {
-			return err
-		}
-	}
-	return c.prune(ctx, &batch)
+	return c.tellAdded(ctx, &batch, added)
 }
 
-func (c *Console) add(ctx context.Context, batch *Batch, leaving ...*queue.Record) error {
-	if err := c.complete(ctx, batch); err != nil {
-		return err
-	}
-	added, err := c.Queue.Add(ctx, batch.names, batch.specs, leaving...)
-	if err != nil {
-		return err
-	}
+func (c *Console) tellAdded(ctx context.Context, batch *Batch, added []*queue.Record) error {
 	for _, record := range added {
 		if record.Replaced() {
 			c.note("%q is running, and the new job waits for that attempt to end", record.Name)
 		}
 	}
-	_, err = fmt.Fprintln(c.Stdout, strings.Join(batch.names, "\n"))
+	_, err := fmt.Fprintln(c.Stdout, strings.Join(batch.names, "\n"))
 	if obstacle := c.whyNothingStarts(ctx); obstacle != "" {
 		c.note("%s", obstacle)
 	}

@@ -73,17 +73,41 @@ func (c *Console) toPrune(ctx context.Context, batch *Batch) ([]*queue.Record, e
 		"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file, phrase.Some(queue.NamesOf(dropped))))
 }
 
-func (c *Console) prune(ctx context.Context, batch *Batch) error {
-	applied, err := c.Queue.Apply(ctx, batch.dropped(), queue.Queue.Remove)
+// addAndPrune removes last, so that a batch that is refused removes nothing. The
+// pool is frozen in between, or a new job could start one that is about to go.
+func (c *Console) addAndPrune(ctx context.Context, batch *Batch) error {
+	dropped, err := c.toPrune(ctx, batch)
 	if err != nil {
-		return fmt.Errorf("the jobs were added, but the old ones were not all removed: %w", err)
+		return err
 	}
-	for _, name := range applied.Selected {
-		if applied.PassedOver[name] == nil {
+	var added []*queue.Record
+	var pruned queue.Applied
+	var errPrune error
+	err = c.Queue.FrozenIf(ctx, len(dropped) > 0, func(ctx context.Context) (err error) {
+		if len(batch.names) > 0 {
+			added, err = c.Queue.Add(ctx, batch.names, batch.specs)
+		}
+		if err == nil && len(dropped) > 0 {
+			pruned, errPrune = c.Queue.Apply(ctx, batch.dropped(), queue.Queue.Remove)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	errSettle := c.Queue.Settle(ctx)
+	if len(batch.names) > 0 {
+		err = c.tellAdded(ctx, batch, added)
+	}
+	if errPrune != nil {
+		return fmt.Errorf("the jobs were added, but the old ones were not all removed: %w", errPrune)
+	}
+	for _, name := range pruned.Selected {
+		if pruned.PassedOver[name] == nil {
 			c.note("removed %q", name)
 		}
 	}
-	return nil
+	return cmp.Or(err, errSettle)
 }
 
 // PreviewAdd prints what Add would do, a line for each job, and changes nothing.

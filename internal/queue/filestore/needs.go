@@ -183,6 +183,9 @@ func (s *Store) Unsettled() bool { return s.unsettled.Load() }
 // Affected implements queue.Store.
 func (s *Store) Affected(ctx context.Context, limit int) (records []*queue.Record, err error) {
 	err = s.update(ctx, func(p *pool) error {
+		if p.frozen() {
+			return queue.ErrFrozen
+		}
 		p.spread()
 		if p.has(spreading, nil) {
 			return nil

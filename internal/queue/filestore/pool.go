@@ -35,6 +35,7 @@ const (
 	failures   table = "failures" // a place in a ring: failure
 	blobs      table = "blobs"    // owner, NUL, hash: data
 	blobOwners table = "owners"   // owner: lease's end
+	freezes    table = "freezes"  // holder: lease's end
 
 	needs      table = "needs"      // name, NUL, need: its outcome
 	blockers   table = "blockers"   // the rows of needs that are a cause

@@ -118,6 +118,28 @@ func (s *Store) SetPaused(ctx context.Context, on bool) error {
 	})
 }
 
+// Freeze implements queue.Store.
+func (s *Store) Freeze(ctx context.Context, holder string, lease time.Duration) error {
+	return s.update(ctx, func(p *pool) error {
+		p.removeIf(freezes, nil, nil, func(key []byte) (remove, more bool) {
+			return string(key) == holder || !readMoment(p.get(freezes, key)).After(p.now), true
+		})
+		if lease > 0 {
+			p.put(freezes, []byte(holder), number(moment(p.now.Add(lease))))
+		}
+		return nil
+	})
+}
+
+func (p *pool) frozen() bool {
+	for _, end := range p.scan(freezes, nil, nil) {
+		if readMoment(end).After(p.now) {
+			return true
+		}
+	}
+	return false
+}
+
 // Tally implements queue.Store.
 func (s *Store) Tally(ctx context.Context, overdue time.Time) (tally queue.Tally, err error) {
 	err = s.view(ctx, func(p *pool) error {

@@ -58,7 +58,7 @@ func (p *pool) take(worker string, limit int) (taken []*queue.Record) {
 		}
 		names = append(names, bytes.Clone(name))
 	}
-	if len(names) == 0 || p.count(paused, 0) != 0 || !p.lives(worker) {
+	if len(names) == 0 || p.count(paused, 0) != 0 || p.frozen() || !p.lives(worker) {
 		return nil
 	}
 	// The worker may be killed before its next heartbeat. One without a file has its lease in its row.

@@ -11,7 +11,11 @@ func (s *Store) Unsettled() bool { return s.unsettled.Load() }
 
 // Affected implements queue.Store.
 func (s *Store) Affected(ctx context.Context, limit int) ([]*queue.Record, error) {
-	return s.decodeListed(s.step(ctx, "affected", limit))
+	reply, err := s.step(ctx, "affected", limit)
+	if len(reply) == 1 {
+		return nil, queue.ErrFrozen
+	}
+	return s.decodeListed(reply, err)
 }
 
 // Needed implements queue.Store.

@@ -25,6 +25,12 @@ func (s *Store) SetPaused(ctx context.Context, paused bool) error {
 	return err
 }
 
+// Freeze implements queue.Store.
+func (s *Store) Freeze(ctx context.Context, holder string, lease time.Duration) error {
+	_, err := s.step(ctx, "freeze", holder, lease.Milliseconds())
+	return err
+}
+
 // Tally implements queue.Store.
 func (s *Store) Tally(ctx context.Context, overdue time.Time) (queue.Tally, error) {
 	reply, err := s.step(ctx, "tally", overdue.UnixMicro())

@@ -78,6 +78,23 @@ function steps.upgrade(to)
   return old
 end
 
+local freezes = prefix .. 'freezes'
+
+local function frozen() return call('ZCOUNT', freezes, '(' .. now, '+inf') > 0 end
+
+function steps.freeze(holder, milliseconds)
+  evenIfFull()
+  if milliseconds == '0' then
+    call('ZREM', freezes, holder)
+    notify('due', '')
+    notify('ready', '')
+  else
+    call('ZADD', freezes, string.format('%.0f', tonumber(now) + milliseconds * 1000), holder)
+    call('PEXPIRE', freezes, milliseconds)
+  end
+  return {}
+end
+
 function steps.pause(on)
   evenIfFull()
   create()

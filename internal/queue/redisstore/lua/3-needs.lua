@@ -92,6 +92,7 @@ local function mostUrgentAffected()
 end
 
 function steps.affected(limit)
+  if frozen() then return {'frozen'} end
   evenIfFull()
   spread()
   if call('EXISTS', spreading) == 1 then return {} end

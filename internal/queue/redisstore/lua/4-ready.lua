@@ -45,7 +45,7 @@ end
 -- take returns the names of the jobs that it has given to the worker.
 local function take(worker, limit)
   local taken = {}
-  if paused or tonumber(call('ZSCORE', leases, worker) or 0) <= tonumber(now) then return taken end
+  if paused or frozen() or tonumber(call('ZSCORE', leases, worker) or 0) <= tonumber(now) then return taken end
   for _, stream in ipairs(streams(mostUrgentAffected())) do
     for _, entry in ipairs(#taken < limit and pending(stream, front, limit - #taken) or {}) do
       taken[#taken + 1] = call('XCLAIM', stream, group, worker, 0, entry[1])[1][2][2]
