@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,21 @@ func TestDrillClusterReshard(t *testing.T) {
 	l.write("release", "")
 	l.auditReruns(0)
 	t.Logf("%d adds were made during the reshards", len(l.added)-added)
+}
+
+func TestACommandWaitsWhileTwoNodesReferItToEachOther(t *testing.T) {
+	c := onCluster(t)
+	c.usePoolOnTheFirstSlot()
+	from, to := c.nodes[0], c.nodes[1]
+	handOver := func(told node) { c.check(told.client.Do(t.Context(), "CLUSTER", "SETSLOT", 0, "NODE", to.id).Err()) }
+	handOver(from)
+	add := c.start("add", "true")
+	// That is several times what the library follows by itself.
+	c.await("many referrals", func() bool {
+		return regexp.MustCompile(`errorstat_MOVED:count=\d\d`).MatchString(to.client.Info(t.Context(), "errorstats").Val())
+	})
+	handOver(to)
+	add.want(0, "")
 }
 
 func (c *cluster) awaitAgreementOnTheFirstSlot(owner node) {

@@ -55,7 +55,7 @@ func (s *Store) explain(err error) error {
 		return unusable("the user needs the ACL rules ~taskq:* &taskq:* +@all -@dangerous")
 	case errors.As(err, &distrusted):
 		return unusable("name the certificate of the server's authority, as in rediss://host:6379?ca=/path/ca.pem")
-	case moved:
+	case moved && !s.isMigrating(err):
 		return unusable("the server is part of a cluster: add ?cluster=true to the address")
 	case strings.Contains(text, "unknown command"):
 		return unusable("taskq needs Redis 7 or later, or Valkey; for a Sentinel, add ?master_name=NAME to the address")
@@ -64,7 +64,7 @@ func (s *Store) explain(err error) error {
 	case redis.IsOOMError(err):
 		return hint.Errorf("raise the server's maxmemory, or `taskq rm` finished jobs", "the queue at %s is full: %w", s.shown, err)
 	}
-	if advice := adviceOnRefusal(err); advice != "" {
+	if advice := s.adviceOnRefusal(err); advice != "" {
 		return hint.Errorf(advice, "the queue at %s refuses: %w", s.shown, err)
 	}
 	return hint.Errorf(s.adviceOnSilence(err), "cannot reach the queue at %s: %w", s.shown, err)
@@ -72,7 +72,7 @@ func (s *Store) explain(err error) error {
 
 // adviceOnRefusal is for a server that has answered, and may answer otherwise
 // later. It is empty for any other error.
-func adviceOnRefusal(err error) string {
+func (s *Store) adviceOnRefusal(err error) string {
 	answer, answered := errors.AsType[redis.Error](err)
 	if !answered {
 		return ""
@@ -90,7 +90,7 @@ func adviceOnRefusal(err error) string {
 		return "the server is loading its data: try again when it has"
 	case says("CLUSTERDOWN"):
 		return "the cluster has lost a master, or is not set up: see `redis-cli --cluster check`"
-	case isMigrating(err):
+	case s.isMigrating(err):
 		return "the pool is being moved to another node: try again, or finish a stuck move with `redis-cli --cluster fix`"
 	case says("BUSY"):
 		return "another client's script is holding up the server: try again, or end it with `redis-cli script kill`"

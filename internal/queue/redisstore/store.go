@@ -71,7 +71,7 @@ func (s *Store) Close() error { return s.client.Close() }
 
 // step runs one step of the script.
 func (s *Store) step(ctx context.Context, name string, args ...any) ([]string, error) {
-	reply, err := outwaitMigration(ctx, func() ([]string, error) {
+	reply, err := s.outwaitMigration(ctx, func() ([]string, error) {
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout+time.Duration(len(args))*timeoutPerArgument)
 		defer cancel()
 		return s.script.Run(ctx, s.client, []string{s.prefix, s.prefix + "-"}, append([]any{queue.Format, name}, args...)...).StringSlice()
