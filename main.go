@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"github.com/taskq/taskq/internal/cli"
-	"github.com/taskq/taskq/internal/proc"
-	"github.com/taskq/taskq/internal/signals"
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/exec/signals"
 )
 
 func main() {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/taskq/taskq/internal/tools/testbin"
+	"github.com/taskq/taskq/internal/dev/testbin"
 )
 
 // TestScripts runs the transcripts in testdata/script against the real binary.

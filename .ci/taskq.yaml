@@ -22,7 +22,7 @@ jobs:
       export GOLANGCI_LINT_CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/taskq-ci/lint-$(pwd -P | sha256sum | cut -c1-12)"
       lint=$(.ci/tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2)
       "$lint" run ./...
-      "$lint" run --build-tags purego ./internal/proc
+      "$lint" run --build-tags purego ./internal/exec/proc
     needs: build
   promises:
     desc: Exported names and stored data, against the release
@@ -37,16 +37,16 @@ jobs:
     # That way cannot guard a job's first moments against KILL or Ctrl-Z: see docs/run.md.
     cmd: |
       export GOFLAGS="$GOFLAGS -tags=purego"
-      go test ./internal/proc ./internal/session -skip 'TestNoGrandchildIsLeft/KILL|TestCtrlZAmidStarts'
+      go test ./internal/exec/proc ./internal/run -skip 'TestNoGrandchildIsLeft/KILL|TestCtrlZAmidStarts'
     needs: build
   arm64:
     desc: The process and signal tests for arm64, under QEMU
     env: {GOARCH: arm64, TASKQ_TEST_EMULATOR: qemu-aarch64}
     cmd: |
-      go vet ./internal/proc
-      go test -exec qemu-aarch64 ./internal/proc
-      tests=$(grep -ohP '^func \KTest\w+' internal/session/stopping_test.go internal/session/signals_test.go internal/session/strays_linux_test.go)
-      go test -exec qemu-aarch64 ./internal/session -run "^($(echo "$tests" | paste -sd'|'))\$"
+      go vet ./internal/exec/proc
+      go test -exec qemu-aarch64 ./internal/exec/proc
+      tests=$(grep -ohP '^func \KTest\w+' internal/run/stopping_test.go internal/run/signals_test.go internal/run/strays_linux_test.go)
+      go test -exec qemu-aarch64 ./internal/run -run "^($(echo "$tests" | paste -sd'|'))\$"
     needs: build
   race:
     desc: All tests under the race detector

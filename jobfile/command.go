@@ -6,7 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 const (

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/taskq/taskq/internal/job"
 )
 
 // programName is a word by which to know a command: its first program but for cd and the like.
@@ -24,7 +26,7 @@ func programName(command string) string {
 
 // nameCronJobs adds to each job's name a digest of its own line, so that its place
 // in the file does not count. Lines that are alike are told apart by their variables.
-func nameCronJobs(jobs []Job) {
+func nameCronJobs(jobs []job.Job) {
 	digest := func(parts ...string) string {
 		sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 		return fmt.Sprintf("-%x", sum[:4])
@@ -36,14 +38,14 @@ func nameCronJobs(jobs []Job) {
 	}
 	copies := map[string]int{}
 	for i := range jobs {
-		job := &jobs[i]
-		if alike[job.Name] == 1 {
+		j := &jobs[i]
+		if alike[j.Name] == 1 {
 			continue
 		}
-		job.Name += digest(slices.Sorted(slices.Values(job.Env))...)
-		copies[job.Name]++
-		if n := copies[job.Name]; n > 1 {
-			job.Name += fmt.Sprint("-", n)
+		j.Name += digest(slices.Sorted(slices.Values(j.Env))...)
+		copies[j.Name]++
+		if n := copies[j.Name]; n > 1 {
+			j.Name += fmt.Sprint("-", n)
 		}
 	}
 }

@@ -6,16 +6,17 @@ import (
 	"io"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/schedule"
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/schedule"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Crontab reads a user's crontab(5), with a named job for each rule. A job has a
 // Dir only if the file sets HOME. The notes say what is not carried over.
-func Crontab(name string, r io.Reader, d Defaults) (jobs []Job, notes []string, err error) {
+func Crontab(name string, r io.Reader, d Defaults) (jobs []job.Job, notes []string, err error) {
 	c := &crontab{name: name, base: d.job()}
-	c.base.Uses = d.Resources.oneOfEach()
+	c.base.Uses = d.Resources.OneOfEach()
 	c.lines = newLineReader(name, r)
 	for size := 0; c.lines.next(); {
 		size += len(c.lines.text)
@@ -46,8 +47,8 @@ type crontab struct {
 	name  string
 	lines *lineReader
 	// base has the effect of the variables so far.
-	base  Job
-	jobs  []Job
+	base  job.Job
+	jobs  []job.Job
 	notes []string
 }
 
@@ -118,20 +119,20 @@ func (c *crontab) addRule() error {
 	if _, err := schedule.New(schedule.Spec{Cron: rule}); err != nil {
 		return c.fail(hint.Of(err), "%.200v", err)
 	}
-	job := c.base
-	job.Cron, job.Cmd, job.Name, job.Line = rule, command, programName(command), c.lines.Number
+	j := c.base
+	j.Cron, j.Cmd, j.Name, j.Line = rule, command, programName(command), c.lines.Number
 	if input != nil {
 		if strings.HasSuffix(command, "+") || shell.Scan(command).Err != nil {
 			c.note(`as in cron, the command ends at its first %, and the rest is its input; write \% for a percent sign`)
 		}
-		reader := append(strings.Fields(cmp.Or(job.Shell, shell.System)), "-c", command)
-		job.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + shell.Join(reader)
-		job.Shell = shell.System
+		reader := append(strings.Fields(cmp.Or(j.Shell, shell.System)), "-c", command)
+		j.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + shell.Join(reader)
+		j.Shell = shell.System
 	}
-	if job.Shell == shell.System {
-		job.Shell = ""
+	if j.Shell == shell.System {
+		j.Shell = ""
 	}
-	c.jobs = append(c.jobs, job)
+	c.jobs = append(c.jobs, j)
 	return nil
 }
 

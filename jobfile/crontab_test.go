@@ -6,10 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/jobfile"
 )
 
-func readCrontab(t *testing.T, text string) ([]jobfile.Job, []string) {
+func readCrontab(t *testing.T, text string) ([]job.Job, []string) {
 	t.Helper()
 	jobs, notes, err := jobfile.Crontab("crontab", strings.NewReader(text), jobfile.Defaults{})
 	if err != nil {
@@ -34,12 +35,12 @@ GREETING=c
 	if first := jobs[0]; first.Cron != "@midnight" || first.Cmd != "first" || first.Env != nil || first.TZ+first.Shell+first.Dir != "" {
 		t.Errorf("got %+v", first)
 	}
-	job := jobs[1]
-	got := []string{job.Name, job.Cron, job.Cmd, job.Shell, job.TZ, job.Dir}
+	j := jobs[1]
+	got := []string{j.Name, j.Cron, j.Cmd, j.Shell, j.TZ, j.Dir}
 	// A name that changed with a new release would leave the old job running beside the new.
 	want := []string{"report-d795ee0f", "*/5 1-3 * jan mon-fri", "cd app && A=b ./bin/report.sh --to=x # nightly", "/bin/bash", "Asia/Tokyo", "/srv"}
-	if !slices.Equal(got, want) || !slices.Contains(job.Env, "GREETING= a b ") || !slices.Contains(jobs[2].Env, "GREETING=c") {
-		t.Errorf("got %q with %q, and then %q", got, job.Env, jobs[2].Env)
+	if !slices.Equal(got, want) || !slices.Contains(j.Env, "GREETING= a b ") || !slices.Contains(jobs[2].Env, "GREETING=c") {
+		t.Errorf("got %q with %q, and then %q", got, j.Env, jobs[2].Env)
 	}
 }
 
@@ -71,8 +72,8 @@ func TestACrontabsNamesStayWhenItsLinesMove(t *testing.T) {
 	parts := []string{"DB=a\n@daily dump\n", "DB=b\n@daily dump\n@daily dump\n", "DB=c\n@hourly dump\n0 1 * * * dump -v\n"}
 	names := func() (names []string) {
 		jobs, _ := readCrontab(t, strings.Join(parts, ""))
-		for _, job := range jobs {
-			names = append(names, job.Name+" "+job.Env[0]+" "+job.Cron)
+		for _, j := range jobs {
+			names = append(names, j.Name+" "+j.Env[0]+" "+j.Cron)
 		}
 		return slices.Compact(slices.Sorted(slices.Values(names)))
 	}

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const standardBackoff = time.Second
@@ -27,27 +28,27 @@ type Defaults struct {
 	FileEnv []string
 	// Resources may be used by any job. One that is only a command, with no
 	// keys, uses one unit of each.
-	Resources Resources
+	Resources job.Resources
 }
 
 // Command returns the job that runs cmd.
-func Command(cmd string, d Defaults) (Job, error) {
+func Command(cmd string, d Defaults) (job.Job, error) {
 	switch {
 	case strings.TrimSpace(cmd) == "":
-		return Job{}, hint.Errorf("check that the variable it came from is set", "the command is empty")
+		return job.Job{}, hint.Errorf("check that the variable it came from is set", "the command is empty")
 	case strings.Contains(cmd, "\x00"):
-		return Job{}, hint.Errorf("no program can be given one; remove it", "the command holds a NUL byte")
+		return job.Job{}, hint.Errorf("no program can be given one; remove it", "the command holds a NUL byte")
 	}
-	job := d.job()
-	job.Cmd, job.Uses = cmd, d.Resources.oneOfEach()
-	return job, nil
+	j := d.job()
+	j.Cmd, j.Uses = cmd, d.Resources.OneOfEach()
+	return j, nil
 }
 
 // job returns what a job starts as where there is no jobfile.
-func (d Defaults) job() Job { return d.over(Job{Backoff: standardBackoff}) }
+func (d Defaults) job() job.Job { return d.over(job.Job{Backoff: standardBackoff}) }
 
 // over returns base with the values of d in place of its own.
-func (d Defaults) over(base Job) Job {
+func (d Defaults) over(base job.Job) job.Job {
 	base.Timeout = *cmp.Or(d.Timeout, &base.Timeout)
 	base.Backoff = *cmp.Or(d.Backoff, &base.Backoff)
 	base.Retries = *cmp.Or(d.Retries, &base.Retries)
@@ -58,7 +59,7 @@ func (d Defaults) over(base Job) Job {
 	base.Shell = cmp.Or(d.Shell, base.Shell)
 	base.Env = overlay(base.Env, d.Env)
 	if len(d.FileEnv) > 0 {
-		base.envFiles = append(slices.Clip(base.envFiles), envFile{pairs: d.FileEnv})
+		base.UnreadEnvFiles = append(slices.Clip(base.UnreadEnvFiles), job.EnvFile{Pairs: d.FileEnv})
 	}
 	return base
 }

@@ -6,6 +6,7 @@ import (
 	"log"
 	"strings"
 
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -94,8 +95,8 @@ func ExampleOnly() {
 }
 
 func ExampleParseDuration() {
-	fmt.Println(jobfile.ParseDuration("1 day 2.5 hours"))
-	fmt.Println(jobfile.ParseDuration("90"))
+	fmt.Println(phrase.ParseDuration("1 day 2.5 hours"))
+	fmt.Println(phrase.ParseDuration("90"))
 	// Output:
 	// 26h30m0s <nil>
 	// 1m30s <nil>

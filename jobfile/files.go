@@ -5,8 +5,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/fileset"
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // patterns reads inputs or outputs. An empty list is not nil: it declares that there are none.
@@ -27,14 +27,10 @@ func (p *parser) patterns(e entry) []string {
 }
 
 func (p *parser) checkPattern(key string, item *yaml.Node, pattern string) {
-	switch err := fileset.Check(pattern); {
+	switch err := tree.Check(pattern); {
 	case err != nil:
 		p.fail(item, hint.Of(err), "%.60q %v", pattern, err)
 	case strings.HasPrefix(pattern, "~/"):
 		p.fail(item, "write the path in full", "~ is not expanded in %s", key)
 	}
 }
-
-// CanBeUpToDate reports whether the job is skipped when nothing has changed. A
-// service never is: its inputs only say when to restart it.
-func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.OnlyGathers() }

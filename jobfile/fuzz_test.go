@@ -9,8 +9,10 @@ import (
 	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
 
-	"github.com/taskq/taskq/internal/shell"
-	"github.com/taskq/taskq/internal/tools/testbin"
+	"github.com/taskq/taskq/internal/dev/testbin"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/phrase"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 func TestMain(m *testing.M) {
@@ -20,23 +22,23 @@ func TestMain(m *testing.M) {
 }
 
 // checkOutcome holds any input to what a runner and a terminal rely on.
-func checkOutcome(t *testing.T, jobs []Job, err error) {
+func checkOutcome(t *testing.T, jobs []job.Job, err error) {
 	t.Helper()
 	if err != nil && (!strings.Contains(err.Error(), "\nhint: ") || strings.ContainsAny(err.Error(), "\x00\x1b\r")) {
 		t.Errorf("the error has no hint or is not printable: %q", err)
 	}
 	named := map[string]bool{}
-	for _, job := range jobs {
-		texts := append([]string{job.Name, job.Cmd, job.Dir, job.Shell, job.Ready, job.Cleanup}, job.Env...)
-		if strings.TrimSpace(job.Cmd) == "" || strings.Contains(strings.Join(texts, ""), "\x00") || named[job.Name] ||
-			min(job.Delay, job.Timeout, job.Backoff, job.Every) < 0 || job.Line < 1 {
-			t.Errorf("bad job %+v", job)
+	for _, j := range jobs {
+		texts := append([]string{j.Name, j.Cmd, j.Dir, j.Shell, j.Ready, j.Cleanup}, j.Env...)
+		if strings.TrimSpace(j.Cmd) == "" || strings.Contains(strings.Join(texts, ""), "\x00") || named[j.Name] ||
+			min(j.Delay, j.Timeout, j.Backoff, j.Every) < 0 || j.Line < 1 {
+			t.Errorf("bad job %+v", j)
 		}
-		named[job.Name] = job.Name != ""
+		named[j.Name] = j.Name != ""
 	}
-	for _, job := range jobs {
-		if slices.ContainsFunc(job.Needs, func(need string) bool { return !named[need] || need == job.Name }) {
-			t.Errorf("bad needs in %+v", job)
+	for _, j := range jobs {
+		if slices.ContainsFunc(j.Needs, func(need string) bool { return !named[need] || need == j.Name }) {
+			t.Errorf("bad needs in %+v", j)
 		}
 	}
 }
@@ -74,8 +76,8 @@ func FuzzParseDuration(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if d, err := ParseDuration(text); err == nil {
-			if again, err := ParseDuration(d.String()); d < 0 || again != d {
+		if d, err := phrase.ParseDuration(text); err == nil {
+			if again, err := phrase.ParseDuration(d.String()); d < 0 || again != d {
 				t.Errorf("%q is %v, which reads back as %v, %v", text, d, again, err)
 			}
 		}

@@ -38,7 +38,7 @@ func (p *parser) matchGlobs(d *draft) {
 		case err != nil:
 			p.failAt(d.at, "narrow the glob, or make that readable", "cannot match %.60q: %v", a.glob, err)
 		case len(paths) == 0:
-			d.unmatched = a.glob
+			d.UnmatchedGlob = a.glob
 		case d.size*len(paths) > mostJobs:
 			p.abort(d.at, streamHint, "this matrix makes more than the limit of 200,000 jobs")
 		}

@@ -6,14 +6,14 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/schedule"
-	"github.com/taskq/taskq/internal/spelling"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/schedule"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // draft is a job before its needs are looked up and its matrix is expanded.
 type draft struct {
-	Job
+	job.Job
 	at, nameAt position
 	axes       []axis
 	// size is the number of jobs that it stands for.
@@ -30,14 +30,14 @@ type draft struct {
 }
 
 // job reads an item of a list of jobs.
-func (p *parser) job(n *yaml.Node, base Job) *draft {
+func (p *parser) job(n *yaml.Node, base job.Job) *draft {
 	d := newDraft(n, base)
 	p.fill(d, n)
 	return d
 }
 
 // namedJob reads an entry of a mapping of jobs.
-func (p *parser) namedJob(e entry, base Job) *draft {
+func (p *parser) namedJob(e entry, base job.Job) *draft {
 	d := newDraft(e.key, base)
 	name, _ := p.word(entry{"name", e.key, e.key})
 	if isUnlikelyName(name) && e.value.Kind != yaml.MappingNode {
@@ -63,7 +63,7 @@ func isUnlikelyName(name string) bool {
 	return isReserved(name)
 }
 
-func newDraft(n *yaml.Node, base Job) *draft {
+func newDraft(n *yaml.Node, base job.Job) *draft {
 	base.Line = n.Line
 	return &draft{Job: base, at: positionOf(n), nameAt: positionOf(n), size: 1}
 }
@@ -107,7 +107,7 @@ func find(entries []entry, name string) *entry {
 
 func resemblesJobKey(e entry) bool {
 	name, _, _ := strings.Cut(e.name, ":")
-	return spelling.Closest(name, append(jobKeys(), "command")) != "" || foreignKey(e.name) != ""
+	return hint.Closest(name, append(jobKeys(), "command")) != "" || foreignKey(e.name) != ""
 }
 
 // foreignKey gives our key for one that other tools have.

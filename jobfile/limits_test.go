@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taskq/taskq/internal/records"
+	"github.com/taskq/taskq/internal/text/records"
 )
 
 func numbered(format string, count int) string {

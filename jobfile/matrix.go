@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/job"
 )
 
 const matrixHint = "give each variable its values, as in matrix: {os: [linux, darwin]}"
@@ -105,23 +107,6 @@ func (d *draft) combinations() iter.Seq2[int, []string] {
 	}
 }
 
-// MatrixVariables returns the NAME=value pairs that a member of an unnamed
-// matrix has from it: the last in Env, whose values its label ends with.
-func (j *Job) MatrixVariables() []string {
-	if j.Label == "" {
-		return nil
-	}
-	values, isMember := strings.CutPrefix(j.Label, (&Job{Cmd: j.Cmd}).Title()+":")
-	for i := len(j.Env) - 1; isMember && i >= 0; i-- {
-		_, value, _ := strings.Cut(j.Env[i], "=")
-		if values == value {
-			return j.Env[i:]
-		}
-		values, isMember = strings.CutSuffix(values, ","+value)
-	}
-	return nil
-}
-
 // memberTitle is such as test:linux,amd64, which needs no quotes in a shell.
 func (d *draft) memberTitle(pairs []string) string {
 	var title strings.Builder
@@ -136,7 +121,7 @@ func (d *draft) memberTitle(pairs []string) string {
 }
 
 // appendJobs appends the jobs that a valid draft stands for.
-func (d *draft) appendJobs(jobs []Job) []Job {
+func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 	if d.axes == nil {
 		return append(jobs, d.Job)
 	}
@@ -146,15 +131,15 @@ func (d *draft) appendJobs(jobs []Job) []Job {
 			env := overlay(d.Env, pairs)
 			shared = env[:len(env)-len(pairs)]
 		}
-		job := d.Job
-		job.Env, job.matrix = slices.Concat(shared, pairs), d.Name
-		d.specialize(&job, member, pairs)
+		j := d.Job
+		j.Env, j.Matrix = slices.Concat(shared, pairs), d.Name
+		d.specialize(&j, member, pairs)
 		if d.Name != "" {
-			job.Name = d.members[member]
+			j.Name = d.members[member]
 		} else {
-			job.Label = d.memberTitle(pairs)
+			j.Label = d.memberTitle(pairs)
 		}
-		jobs = append(jobs, job)
+		jobs = append(jobs, j)
 	}
 	return jobs
 }

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // notCommands recognises another format by its first real line.

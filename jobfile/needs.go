@@ -103,7 +103,7 @@ func (p *parser) link(d *draft, names *nameIndex) {
 	for i, n := range d.needs {
 		t, known := names.targets[n.name]
 		switch {
-		case !known && d.unmatched != "" && variablesIn(n.name) != nil:
+		case !known && d.UnmatchedGlob != "" && variablesIn(n.name) != nil:
 			// The matrix has no values to put in. A Resolver refuses the job if it is to run.
 		case !known:
 			p.failAt(n.at, names.hintFor(n.name), "no job is named %.60q", n.name)

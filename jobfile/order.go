@@ -3,26 +3,18 @@ package jobfile
 import (
 	"strconv"
 	"strings"
-)
 
-// Order says which of the ready jobs of one priority starts first.
-type Order string
-
-// The orders. The zero value means FirstInFirstOut.
-const (
-	FirstInFirstOut Order = "fifo"
-	// LongestFirst goes by the longest remaining path, from past durations.
-	LongestFirst Order = "longest"
+	"github.com/taskq/taskq/internal/job"
 )
 
 // order reads the top-level key of that name.
-func (p *parser) order(e entry) Order {
+func (p *parser) order(e entry) job.Order {
 	if isNull(e.value) {
 		return ""
 	}
 	word, ok := p.word(e)
-	order := Order(word)
-	if ok && order != FirstInFirstOut && order != LongestFirst {
+	order := job.Order(word)
+	if ok && order != job.FirstInFirstOut && order != job.LongestFirst {
 		p.fail(e.value, "write order: longest, or order: fifo", "there is no order %.60q", word)
 	}
 	return order

@@ -5,7 +5,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/schedule"
 )
 
 const (
@@ -35,7 +36,7 @@ type parser struct {
 	// winners holds the keys of the mapping that is being flattened.
 	winners map[string]owner
 	// resources are those that jobs may use.
-	resources Resources
+	resources job.Resources
 	// values counts against mostValues, and failures the calls of failAt.
 	values, failures int
 	// aborted is set once a limit is passed. Nothing is read or reported after that.

@@ -3,7 +3,7 @@ package jobfile
 import (
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // CheckPool refuses a text that cannot be the name of a pool.

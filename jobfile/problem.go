@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/taskq/taskq/internal/ci"
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const (
@@ -94,7 +94,7 @@ func (p *problems) excerpt(line, column int) string {
 	if column > excerptWidth {
 		text = p.source.restOfLine(position{line, column - excerptWidth/2})
 		if ci.Running() {
-			text = ci.AfterCut(text)
+			text = hint.AfterCut(text)
 		}
 		text = "…" + text
 	}
@@ -107,7 +107,7 @@ func shorten(text string, width int) string {
 	case len(short) == len(text):
 		return text
 	case ci.Running():
-		short = ci.WholeWords(short, text[len(short):])
+		short = hint.WholeWords(short, text[len(short):])
 	}
 	return short + "…"
 }

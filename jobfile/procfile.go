@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // The ports that the services of a Procfile are given.
@@ -18,33 +19,33 @@ const firstPort, portStep, lastPort = 5000, 100, 65535
 // Procfile reads lines of NAME: COMMAND, with a service for each. They get
 // the pairs of dotenv, which the defaults beat. Their PORT counts up from the one
 // that they would have had.
-func Procfile(name string, r io.Reader, d Defaults, dotenv []string) ([]Job, error) {
+func Procfile(name string, r io.Reader, d Defaults, dotenv []string) ([]job.Job, error) {
 	d.FileEnv = overlay(dotenv, d.FileEnv)
 	port, err := basePort(d)
 	if err != nil {
 		return nil, err
 	}
-	var jobs []Job
+	var jobs []job.Job
 	lines := newLineReader(name, r)
 	fail := func(advice, format string, args ...any) error {
 		return problemIn(name, lines.text, problem{at: position{line: lines.Number}, message: fmt.Sprintf(format, args...), hint: advice})
 	}
 	for ; lines.next(); port += portStep {
-		job := d.job()
+		j := d.job()
 		before, after, found := strings.Cut(lines.text, ":")
-		job.Name, job.Cmd, job.Line, job.Service = strings.TrimSpace(before), strings.TrimSpace(after), lines.Number, true
+		j.Name, j.Cmd, j.Line, j.Service = strings.TrimSpace(before), strings.TrimSpace(after), lines.Number, true
 		switch {
-		case !found || !isProcessName(job.Name):
+		case !found || !isProcessName(j.Name):
 			return nil, fail("write NAME: COMMAND on one line, with a name of letters, digits, - and _; a comment begins with #", "this line of a Procfile names no process")
-		case job.Cmd == "" || job.Cmd[0] == '#':
-			return nil, fail("put it on the same line; for a jobfile, add --format yaml", "process %.60q has no command", job.Name)
-		case slices.ContainsFunc(jobs, func(earlier Job) bool { return earlier.Name == job.Name }):
-			return nil, fail("rename or remove one", "two processes are named %.60q", job.Name)
+		case j.Cmd == "" || j.Cmd[0] == '#':
+			return nil, fail("put it on the same line; for a jobfile, add --format yaml", "process %.60q has no command", j.Name)
+		case slices.ContainsFunc(jobs, func(earlier job.Job) bool { return earlier.Name == j.Name }):
+			return nil, fail("rename or remove one", "two processes are named %.60q", j.Name)
 		case port > lastPort:
-			return nil, fail("set a lower PORT, or split the file", "the PORT of %.60q would be %d, past the limit of %d", job.Name, port, lastPort)
+			return nil, fail("set a lower PORT, or split the file", "the PORT of %.60q would be %d, past the limit of %d", j.Name, port, lastPort)
 		}
-		job.Env = overlay(job.Env, []string{"PORT=" + strconv.Itoa(port)})
-		jobs = append(jobs, job)
+		j.Env = overlay(j.Env, []string{"PORT=" + strconv.Itoa(port)})
+		jobs = append(jobs, j)
 	}
 	return jobs, lines.err
 }

@@ -1,3 +1,6 @@
+// Package jobfile reads jobs from every input format: YAML and
+// JSON jobfiles, command lines and JSON Lines. It knows nothing of processes
+// or the terminal.
 package jobfile
 
 import (
@@ -10,7 +13,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/records"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/records"
 )
 
 const (
@@ -22,15 +26,15 @@ const (
 // File is a valid jobfile.
 type File struct {
 	// Jobs are in file order. Their needs exist and form no cycle.
-	Jobs []Job
+	Jobs []job.Job
 	// Concurrency is nil if the file does not set it. Zero is no limit.
 	Concurrency *int
 	// Default names the jobs that run when none is named. If it is empty, all do.
 	Default []string
 	// Resources are those of the file and of the Defaults, which beat them.
-	Resources Resources
+	Resources job.Resources
 	// Order is empty if the file does not set it.
-	Order Order
+	Order job.Order
 }
 
 // Read reads a YAML or JSON jobfile. The error lists all that is wrong with
@@ -97,7 +101,7 @@ func (p *parser) file(root *yaml.Node, file *File, d Defaults) []*draft {
 		p.fail(root, `start each job's line with "- "`, "a jobfile is a list of jobs, or a mapping with the key jobs")
 		return nil
 	}
-	base := Job{Backoff: standardBackoff}
+	base := job.Job{Backoff: standardBackoff}
 	var jobs *yaml.Node
 	for _, e := range p.entries(root, keyName) {
 		switch {
@@ -133,7 +137,7 @@ func (p *parser) file(root *yaml.Node, file *File, d Defaults) []*draft {
 	return p.jobs(jobs, d.over(base))
 }
 
-func (p *parser) defaults(section entry, base *Job) {
+func (p *parser) defaults(section entry, base *job.Job) {
 	if isNull(section.value) || isEmpty(section.value) {
 		return
 	}
@@ -156,7 +160,7 @@ func (p *parser) defaults(section entry, base *Job) {
 }
 
 // jobs reads the list or the mapping of jobs.
-func (p *parser) jobs(node *yaml.Node, base Job) []*draft {
+func (p *parser) jobs(node *yaml.Node, base job.Job) []*draft {
 	drafts := make([]*draft, 0, min(len(node.Content), mostJobs))
 	total := 0
 	add := func(d *draft) bool {
@@ -191,7 +195,7 @@ func (p *parser) jobs(node *yaml.Node, base Job) []*draft {
 }
 
 // expand checks the drafts against each other and makes jobs of them.
-func (p *parser) expand(drafts []*draft) []Job {
+func (p *parser) expand(drafts []*draft) []job.Job {
 	names, total := &nameIndex{targets: make(map[string]target, len(drafts))}, 0
 	for _, d := range drafts {
 		p.declare(d, names)
@@ -209,7 +213,7 @@ func (p *parser) expand(drafts []*draft) []Job {
 	if len(p.list) > 0 || total == 0 {
 		return nil
 	}
-	jobs := make([]Job, 0, total)
+	jobs := make([]job.Job, 0, total)
 	for _, d := range drafts {
 		jobs = d.appendJobs(jobs)
 	}

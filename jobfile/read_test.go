@@ -7,12 +7,15 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 func read(text string) (*File, error) { return Read("jobs.yaml", strings.NewReader(text), Defaults{}) }
 
 // jobsOf returns a file's jobs without their line numbers.
-func jobsOf(t *testing.T, text string) []Job {
+func jobsOf(t *testing.T, text string) []job.Job {
 	t.Helper()
 	file, err := read(text)
 	if err != nil {
@@ -31,10 +34,10 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func names(jobs []Job) string {
+func names(jobs []job.Job) string {
 	var titles []string
-	for _, job := range jobs {
-		titles = append(titles, job.Title())
+	for _, j := range jobs {
+		titles = append(titles, j.Title())
 	}
 	return strings.Join(titles, " ")
 }
@@ -77,14 +80,14 @@ func TestEveryKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, file.Concurrency, new(0))
-	equal(t, file.Jobs, []Job{
+	equal(t, file.Jobs, []job.Job{
 		{Name: "db", Cmd: "serve", Service: true, Ready: "ping", Cleanup: "rm sock", Timeout: time.Minute, Backoff: time.Second, Line: 4},
 		{
 			Label: "true:1.20", Cmd: "true", Needs: []string{"db"}, Delay: 1500 * time.Millisecond, Retries: 10, AllowFailure: true,
 			Env: []string{"A=1.10", "B=no", "C=", "D=$HOME", "E=null", "go=1.20"}, Dir: "sub dir", Shell: "bash -o pipefail", Line: 10,
 		},
 		{Cmd: "tick", At: "14:30", Every: 24 * time.Hour, TZ: "UTC", Times: 3, NoRerun: true, Pool: "gpu", Keep: 24 * time.Hour, Backoff: time.Second, Line: 20},
-		{Cmd: "tock", Desc: "Daily", If: "test -e x", envFiles: []envFile{{path: ".env", inDir: true}}, Cron: "@daily", Priority: -5, Slots: 2, Uses: []Use{{"lock", 1}}, Inputs: []string{}, Outputs: []string{"out"}, Backoff: time.Second, Line: 21},
+		{Cmd: "tock", Desc: "Daily", If: "test -e x", UnreadEnvFiles: []job.EnvFile{{Path: ".env", InDir: true}}, Cron: "@daily", Priority: -5, Slots: 2, Uses: []job.Use{{Resource: "lock", Units: 1}}, Inputs: []string{}, Outputs: []string{"out"}, Backoff: time.Second, Line: 21},
 	})
 }
 
@@ -158,7 +161,7 @@ defaults: {timeout: 1s, retries: 1, backoff: 3s, shell: sh, dir: file, env: {A: 
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, file.Jobs, []Job{
+	equal(t, file.Jobs, []job.Job{
 		{Cmd: "a", Timeout: 2 * time.Second, Retries: 2, Backoff: 3 * time.Second, Shell: "bash", Dir: "file", Env: []string{"F=file", "A=flag", "B=flag"}, Line: 3},
 		{Cmd: "b", Label: "b:matrix", Backoff: 3 * time.Second, Shell: "zsh", Dir: "own", Env: []string{"F=file", "A=flag", "B=job", "C=matrix"}, Line: 4},
 	})
@@ -183,7 +186,7 @@ func TestMatrix(t *testing.T) {
 }
 
 func TestOnly(t *testing.T) {
-	jobs := append(jobsOf(t, pipeline), Job{Cmd: "./lint [all]"})
+	jobs := append(jobsOf(t, pipeline), job.Job{Cmd: "./lint [all]"})
 	for globs, want := range map[string]string{
 		"build":        "build",
 		"one":          "test:mac,2 one build",
@@ -209,12 +212,12 @@ func TestParseDuration(t *testing.T) {
 		"1.5d": 36 * time.Hour, " 2 s ": 2 * time.Second, "5 Minutes": 5 * time.Minute, "1 hr 1 min": 61 * time.Minute,
 		"1w": 7 * 24 * time.Hour, "3µs": 3 * time.Microsecond, "2\u00a0secs": 2 * time.Second,
 	} {
-		if got, err := ParseDuration(text); got != want || err != nil {
+		if got, err := phrase.ParseDuration(text); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
 	for _, text := range []string{"", "s", ".", "-1s", "1m30", "1 000", "1,5s", "1:30", "1.2.3s", "1e3", "2 months", "inf", "107000d", "106751d 1d", "99999999999999999999"} {
-		if got, err := ParseDuration(text); err == nil {
+		if got, err := phrase.ParseDuration(text); err == nil {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}

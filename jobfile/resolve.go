@@ -4,31 +4,23 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/taskq/taskq/internal/dotenv"
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/dotenv"
+	"github.com/taskq/taskq/internal/text/hint"
 )
-
-// envFile is a file of variables that a job names.
-type envFile struct {
-	// path is relative to the job's directory if inDir is set, else to the current one.
-	path  string
-	inDir bool
-	// pairs stand in place of a path where the file has been read already.
-	pairs []string
-}
 
 func (p *parser) envFiles(d *draft, e entry) {
 	if isEmpty(e.value) {
 		return
 	}
 	items := p.items(e.value)
-	if !p.spend(d.at, 4*(len(d.envFiles)+len(items))) {
+	if !p.spend(d.at, 4*(len(d.UnreadEnvFiles)+len(items))) {
 		return
 	}
-	d.envFiles = slices.Clip(d.envFiles)
+	d.UnreadEnvFiles = slices.Clip(d.UnreadEnvFiles)
 	for _, item := range items {
 		path, _ := p.word(entry{"env_file", item, item})
-		d.envFiles = append(d.envFiles, envFile{path: path, inDir: !d.isDefaults})
+		d.UnreadEnvFiles = append(d.UnreadEnvFiles, job.EnvFile{Path: path, InDir: !d.isDefaults})
 	}
 }
 
@@ -45,33 +37,33 @@ func (r *Resolver) EnvFiles() []string { return r.paths }
 
 // Resolve adds the variables of the job's env files to its Env. It also refuses
 // a job whose matrix has a glob that matched nothing.
-func (r *Resolver) Resolve(job *Job) error {
-	if job.unmatched != "" {
+func (r *Resolver) Resolve(j *job.Job) error {
+	if j.UnmatchedGlob != "" {
 		return hint.Errorf("a glob is matched as the jobfile is read, in the job's dir",
-			"job %q would never run: no file matches %q", job.Title(), job.unmatched)
+			"job %q would never run: no file matches %q", j.Title(), j.UnmatchedGlob)
 	}
-	if len(job.envFiles) == 0 {
+	if len(j.UnreadEnvFiles) == 0 {
 		return nil
 	}
-	fromFiles, err := r.read(job)
+	fromFiles, err := r.read(j)
 	if err != nil {
 		return err
 	}
-	job.Env, job.envFiles = overlay(fromFiles, job.Env), nil
+	j.Env, j.UnreadEnvFiles = overlay(fromFiles, j.Env), nil
 	return nil
 }
 
 // ResolveAll is Resolve for jobs that are all held at once, which bounds their variables.
-func (r *Resolver) ResolveAll(jobs []Job) error {
+func (r *Resolver) ResolveAll(jobs []job.Job) error {
 	values := 0
 	for i := range jobs {
-		job := &jobs[i]
-		merges := len(job.envFiles) > 0 && len(job.Env) > 0
-		if err := r.Resolve(job); err != nil {
+		j := &jobs[i]
+		merges := len(j.UnreadEnvFiles) > 0 && len(j.Env) > 0
+		if err := r.Resolve(j); err != nil {
 			return err
 		}
 		if merges { // Other jobs share one list.
-			values += len(job.Env)
+			values += len(j.Env)
 		}
 		if values > mostValues {
 			return hint.Errorf(streamHint, "the env files give the jobs more than the limit of 5,000,000 variables in all")
@@ -82,22 +74,22 @@ func (r *Resolver) ResolveAll(jobs []Job) error {
 
 // read merges a job's files, and notes their paths in it. Each can refer to the
 // variables of those before it, so what is remembered is the result of each whole sequence.
-func (r *Resolver) read(job *Job) (merged []string, err error) {
+func (r *Resolver) read(j *job.Job) (merged []string, err error) {
 	if r.merged == nil {
 		r.merged = map[string][]string{}
 	}
 	sequence := ""
-	for _, file := range job.envFiles {
-		path := file.path
-		if file.inDir && !filepath.IsAbs(path) {
-			path = filepath.Join(job.Dir, path)
+	for _, file := range j.UnreadEnvFiles {
+		path := file.Path
+		if file.InDir && !filepath.IsAbs(path) {
+			path = filepath.Join(j.Dir, path)
 		}
 		if path != "" {
-			job.envPaths = append(job.envPaths, path)
+			j.EnvFiles = append(j.EnvFiles, path)
 		}
 		sequence += path + "\x00"
 		if _, known := r.merged[sequence]; !known {
-			pairs := file.pairs
+			pairs := file.Pairs
 			if path != "" {
 				r.paths = append(r.paths, path)
 				pairs, err = dotenv.ReadAfter(merged, path)

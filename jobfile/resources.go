@@ -9,7 +9,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const (
@@ -17,15 +18,6 @@ const (
 	mostUnits = 10_000
 	unitsHint = "give a count such as 2, or a list such as a,b; a list of one ends in a comma, as in 0,"
 )
-
-// Resources gives the units of each resource that jobs may use.
-type Resources map[string][]string
-
-// Use is how many units of a resource a job holds while it runs.
-type Use struct {
-	Resource string
-	Units    int
-}
 
 // ParseResource reads NAME=N, which stands for the units 0 to N-1, or NAME=a,b.
 func ParseResource(text string) (name string, units []string, err error) {
@@ -79,41 +71,6 @@ func checkUnits(units []string) error {
 	return nil
 }
 
-// Sizes returns the number of units of each resource.
-func (r Resources) Sizes() map[string]int {
-	sizes := make(map[string]int, len(r))
-	for name, units := range r {
-		sizes[name] = len(units)
-	}
-	return sizes
-}
-
-// Variables returns the NAME=units pairs that tell a job which units it holds,
-// given their positions. It passes over a resource of taskq's own.
-func (r Resources) Variables(held map[string][]int) (pairs []string) {
-	for name, positions := range held {
-		if _, declared := r[name]; !declared {
-			continue
-		}
-		units := make([]string, len(positions))
-		for i, position := range positions {
-			units[i] = r[name][position]
-		}
-		pairs = append(pairs, name+"="+strings.Join(units, ","))
-	}
-	slices.Sort(pairs)
-	return pairs
-}
-
-// oneOfEach is what a job uses that has no keys to say so.
-func (r Resources) oneOfEach() (uses []Use) {
-	for name := range r {
-		uses = append(uses, Use{name, 1})
-	}
-	slices.SortFunc(uses, func(a, b Use) int { return strings.Compare(a.Resource, b.Resource) })
-	return uses
-}
-
 // declareResources reads the top-level key. Those from flags, already known, beat it.
 func (p *parser) declareResources(section entry) {
 	if isNull(section.value) || isEmpty(section.value) {
@@ -123,7 +80,7 @@ func (p *parser) declareResources(section entry) {
 		p.fail(section.value, "give each a count or a list, as in {db: 1, gpu: [0, 2]}", "resources must be a mapping")
 		return
 	}
-	all := Resources{}
+	all := job.Resources{}
 	for _, e := range p.entries(section.value, asTyped) {
 		if err := checkResourceName(e.name); err != nil {
 			p.fail(e.key, hint.Of(err), "%v", err)
@@ -159,9 +116,9 @@ func (p *parser) units(e entry) (units []string) {
 }
 
 // uses reads a name, a list of names, or a mapping of name to number of units.
-func (p *parser) uses(section entry) (uses []Use) {
+func (p *parser) uses(section entry) (uses []job.Use) {
 	seen := map[string]bool{}
-	add := func(at *yaml.Node, use Use) {
+	add := func(at *yaml.Node, use job.Use) {
 		switch units, known := p.resources[use.Resource]; {
 		case !known:
 			p.unknownResource(at, use.Resource)
@@ -175,13 +132,13 @@ func (p *parser) uses(section entry) (uses []Use) {
 	}
 	if section.value.Kind == yaml.MappingNode {
 		for _, e := range p.entries(section.value, asTyped) {
-			add(e.key, Use{e.name, p.count(e, 1)})
+			add(e.key, job.Use{Resource: e.name, Units: p.count(e, 1)})
 		}
 		return uses
 	}
 	for _, item := range p.items(section.value) {
 		if name, ok := p.word(entry{"uses", section.key, item}); ok {
-			add(item, Use{name, 1})
+			add(item, job.Use{Resource: name, Units: 1})
 		}
 	}
 	return uses

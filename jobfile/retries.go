@@ -1,19 +1,17 @@
 package jobfile
 
 import (
-	"math"
 	"strings"
-)
 
-// Forever is the number of Retries that the word forever stands for.
-const Forever = math.MaxInt32
+	"github.com/taskq/taskq/internal/job"
+)
 
 // IsForever reports whether a text is the word that stands for Forever.
 func IsForever(text string) bool { return strings.EqualFold(strings.TrimSpace(text), "forever") }
 
 func (p *parser) retries(e entry) int {
 	if IsForever(e.value.Value) {
-		return Forever
+		return job.Forever
 	}
 	before := len(p.list)
 	count := p.count(e, 0)

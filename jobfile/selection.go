@@ -4,7 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // Selection says which of a file's jobs run.
@@ -24,7 +25,7 @@ var ErrNoMatch = errors.New("no job matches")
 
 // Select returns the selected jobs and all that they need, in their order. A job
 // that needs a skipped one waits instead for those of its needs that still run.
-func (s Selection) Select(jobs []Job) ([]Job, error) {
+func (s Selection) Select(jobs []job.Job) ([]job.Job, error) {
 	if len(s.Names)+len(s.Only)+len(s.Skip)+len(s.Args) == 0 {
 		return jobs, nil
 	}
@@ -42,26 +43,26 @@ func (s Selection) Select(jobs []Job) ([]Job, error) {
 	for _, i := range asked {
 		isAsked[i] = true
 	}
-	var kept []Job
-	for i, job := range jobs {
+	var kept []job.Job
+	for i, j := range jobs {
 		if !g.kept[i] {
 			continue
 		}
 		if isAsked[i] && len(s.Args) > 0 {
-			job.Args = s.Args
+			j.Args = s.Args
 		}
 		if len(skipped) > 0 {
-			job.Needs = g.remainingNeeds(i)
+			j.Needs = g.remainingNeeds(i)
 		}
 		if g.values > mostValues {
 			return nil, hint.Errorf("skip fewer jobs", "bypassing the skipped jobs takes more than the limit of 5,000,000 needs")
 		}
-		kept = append(kept, job)
+		kept = append(kept, j)
 	}
 	return kept, nil
 }
 
-func (s Selection) asked(jobs []Job) ([]int, error) {
+func (s Selection) asked(jobs []job.Job) ([]int, error) {
 	asked, err := matchingAny(jobs, s.Only)
 	if err != nil {
 		return nil, err
@@ -70,9 +71,9 @@ func (s Selection) asked(jobs []Job) ([]int, error) {
 	for i := range jobs {
 		if len(s.Names)+len(s.Only) == 0 {
 			asked = append(asked, i)
-		} else if job := &jobs[i]; len(s.Names) > 0 && job.Name != "" {
-			exact[job.Name] = append(exact[job.Name], i)
-			exact[job.matrix] = append(exact[job.matrix], i)
+		} else if j := &jobs[i]; len(s.Names) > 0 && j.Name != "" {
+			exact[j.Name] = append(exact[j.Name], i)
+			exact[j.Matrix] = append(exact[j.Matrix], i)
 		}
 	}
 	delete(exact, "")
@@ -89,7 +90,7 @@ func (s Selection) asked(jobs []Job) ([]int, error) {
 	return asked, nil
 }
 
-func matchingAny(jobs []Job, globs []string) (all []int, err error) {
+func matchingAny(jobs []job.Job, globs []string) (all []int, err error) {
 	for _, glob := range globs {
 		matches, err := matching(jobs, glob)
 		if err != nil {
@@ -102,7 +103,7 @@ func matchingAny(jobs []Job, globs []string) (all []int, err error) {
 
 // graph follows needs between jobs, which it knows by their positions.
 type graph struct {
-	jobs          []Job
+	jobs          []job.Job
 	index         map[string]int
 	skipped, kept []bool
 	// bypasses holds the remaining needs of skipped jobs, and values counts their names.
@@ -110,7 +111,7 @@ type graph struct {
 	values   int
 }
 
-func newGraph(jobs []Job, skipped []int) *graph {
+func newGraph(jobs []job.Job, skipped []int) *graph {
 	g := &graph{
 		jobs: jobs, index: make(map[string]int, len(jobs)), bypasses: map[int][]string{},
 		skipped: make([]bool, len(jobs)), kept: make([]bool, len(jobs)),

@@ -5,15 +5,17 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/taskq/taskq/internal/job"
 )
 
 // reachable returns what the named jobs lead to through needs, short of the blocked ones.
-func reachable(jobs []Job, names, blocked []string) map[string]bool {
+func reachable(jobs []job.Job, names, blocked []string) map[string]bool {
 	found := map[string]bool{}
 	for names = slices.Clone(names); len(names) > 0; names = names[1:] {
 		if name := names[0]; !found[name] && !slices.Contains(blocked, name) {
 			found[name] = true
-			names = append(names, jobs[slices.IndexFunc(jobs, func(j Job) bool { return j.Name == name })].Needs...)
+			names = append(names, jobs[slices.IndexFunc(jobs, func(j job.Job) bool { return j.Name == name })].Needs...)
 		}
 	}
 	return found
@@ -22,7 +24,7 @@ func reachable(jobs []Job, names, blocked []string) map[string]bool {
 func TestASelectionKeepsTheOrderOfWhatItKeeps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		var jobs []Job
+		var jobs []job.Job
 		var names []string
 		some := func() (drawn []string) {
 			for range random.IntN(4) {
@@ -31,11 +33,11 @@ func TestASelectionKeepsTheOrderOfWhatItKeeps(t *testing.T) {
 			return drawn
 		}
 		for i := range 1 + random.IntN(10) {
-			job := Job{Name: fmt.Sprint("job", i), Cmd: "x"}
+			j := job.Job{Name: fmt.Sprint("job", i), Cmd: "x"}
 			if i > 0 {
-				job.Needs = some()
+				j.Needs = some()
 			}
-			jobs, names = append(jobs, job), append(names, job.Name)
+			jobs, names = append(jobs, j), append(names, j.Name)
 		}
 		s := Selection{Names: append(some(), names[len(names)-1]), Skip: some(), Args: []string{"arg"}}
 		kept, err := s.Select(jobs)
@@ -43,14 +45,14 @@ func TestASelectionKeepsTheOrderOfWhatItKeeps(t *testing.T) {
 		if err != nil || len(kept) != len(want) {
 			t.Fatalf("got %v, %v; want %v", kept, err, want)
 		}
-		for _, job := range kept {
-			if !want[job.Name] || (job.Args != nil) != slices.Contains(s.Names, job.Name) {
-				t.Fatalf("%s is kept, with the arguments %q", job.Name, job.Args)
+		for _, j := range kept {
+			if !want[j.Name] || (j.Args != nil) != slices.Contains(s.Names, j.Name) {
+				t.Fatalf("%s is kept, with the arguments %q", j.Name, j.Args)
 			}
-			before, after := reachable(jobs, []string{job.Name}, nil), reachable(kept, []string{job.Name}, nil)
+			before, after := reachable(jobs, []string{j.Name}, nil), reachable(kept, []string{j.Name}, nil)
 			for name := range want {
 				if before[name] != after[name] {
-					t.Fatalf("%s waits for %s: %v, but in the whole file: %v", job.Name, name, after[name], before[name])
+					t.Fatalf("%s waits for %s: %v, but in the whole file: %v", j.Name, name, after[name], before[name])
 				}
 			}
 		}

@@ -3,8 +3,8 @@ package jobfile
 import (
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/probe"
+	"github.com/taskq/taskq/internal/exec/probe"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // ready leaves an address that holds a variable to be checked when its service starts.

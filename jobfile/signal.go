@@ -3,7 +3,7 @@ package jobfile
 import (
 	"strings"
 
-	"github.com/taskq/taskq/internal/command"
+	"github.com/taskq/taskq/internal/job/command"
 )
 
 func (p *parser) stopSignal(e entry) string {

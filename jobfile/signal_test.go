@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/taskq/taskq/internal/job/command"
 )
 
 const processKeys = `
@@ -14,15 +16,15 @@ jobs:
 `
 
 func TestKeysForTerminalsAndStopping(t *testing.T) {
-	own := ProcessOptions{Interactive: true, StopSignal: "QUIT", Grace: new(time.Duration)}
+	own := command.Options{Interactive: true, StopSignal: "QUIT", Grace: new(time.Duration)}
 	jobs := jobsOf(t, processKeys)
-	equal(t, jobs[0].ProcessOptions, ProcessOptions{TTY: true, StopSignal: "INT", Grace: new(time.Minute)})
-	equal(t, jobs[1].ProcessOptions, own)
+	equal(t, jobs[0].Options, command.Options{TTY: true, StopSignal: "INT", Grace: new(time.Minute)})
+	equal(t, jobs[1].Options, own)
 
 	flagged, err := Read("jobs.yaml", strings.NewReader(processKeys), Defaults{TTY: new(false), Grace: new(time.Second)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, flagged.Jobs[0].ProcessOptions, ProcessOptions{StopSignal: "INT", Grace: new(time.Second)})
-	equal(t, flagged.Jobs[1].ProcessOptions, own)
+	equal(t, flagged.Jobs[0].Options, command.Options{StopSignal: "INT", Grace: new(time.Second)})
+	equal(t, flagged.Jobs[1].Options, own)
 }

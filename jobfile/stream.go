@@ -9,43 +9,44 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/records"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/records"
 )
 
 // Lines yields a job for each line of r as it arrives, skipping blank lines
 // and # comments. An error ends the sequence; name is the input's name in it.
-func Lines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
-	return func(yield func(Job, error) bool) {
-		job := d.job()
-		job.Uses = d.Resources.oneOfEach()
+func Lines(name string, r io.Reader, d Defaults) iter.Seq2[job.Job, error] {
+	return func(yield func(job.Job, error) bool) {
+		j := d.job()
+		j.Uses = d.Resources.OneOfEach()
 		lines := newLineReader(name, r)
 		for first := true; lines.next(); first = false {
 			if first {
 				if found, ok := notCommands(lines.text); ok {
 					found.at.line = lines.Number
-					yield(Job{}, problemIn(name, lines.text, found))
+					yield(job.Job{}, problemIn(name, lines.text, found))
 					return
 				}
 			}
 			if startsWithCronRule(lines.text) { // Variables, which are commands too, may come first.
-				yield(Job{}, problemIn(name, lines.text, misreadCrontab(lines.Number, "a list of commands")))
+				yield(job.Job{}, problemIn(name, lines.text, misreadCrontab(lines.Number, "a list of commands")))
 				return
 			}
-			job.Cmd, job.Line = lines.text, lines.Number
-			if !yield(job, nil) {
+			j.Cmd, j.Line = lines.text, lines.Number
+			if !yield(j, nil) {
 				return
 			}
 		}
 		if lines.err != nil {
-			yield(Job{}, lines.err)
+			yield(job.Job{}, lines.err)
 		}
 	}
 }
 
 // JSONLines is like Lines for lines that are JSON objects with a jobfile's
 // keys. A job may need earlier jobs only.
-func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
-	return func(yield func(Job, error) bool) {
+func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[job.Job, error] {
+	return func(yield func(job.Job, error) bool) {
 		base, names := d.job(), &nameIndex{targets: map[string]target{}, streamed: true}
 		lines := newLineReader(name, r)
 		for lines.next() {
@@ -53,22 +54,22 @@ func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[Job, error] {
 			p.resources = d.Resources
 			jobs, err := p.jsonLine(base, names)
 			if err != nil {
-				yield(Job{}, err)
+				yield(job.Job{}, err)
 				return
 			}
-			for _, job := range jobs {
-				if !yield(job, nil) {
+			for _, j := range jobs {
+				if !yield(j, nil) {
 					return
 				}
 			}
 		}
 		if lines.err != nil {
-			yield(Job{}, lines.err)
+			yield(job.Job{}, lines.err)
 		}
 	}
 }
 
-func (p *parser) jsonLine(base Job, names *nameIndex) ([]Job, error) {
+func (p *parser) jsonLine(base job.Job, names *nameIndex) ([]job.Job, error) {
 	const advice = `write one object on each line, such as {"cmd": "make"}; a whole JSON jobfile takes --format yaml`
 	root, err := p.parseJSON()
 	if err != nil {

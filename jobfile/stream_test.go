@@ -10,30 +10,31 @@ import (
 	"testing/iotest"
 	"time"
 
-	"github.com/taskq/taskq/internal/records"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/records"
 )
 
-func collect(stream iter.Seq2[Job, error]) (jobs []Job, err error) {
-	for job, err := range stream {
+func collect(stream iter.Seq2[job.Job, error]) (jobs []job.Job, err error) {
+	for j, err := range stream {
 		if err != nil {
 			return jobs, err
 		}
-		jobs = append(jobs, job)
+		jobs = append(jobs, j)
 	}
 	return jobs, nil
 }
 
-func lines(text string) ([]Job, error) {
+func lines(text string) ([]job.Job, error) {
 	return collect(Lines("stdin", strings.NewReader(text), Defaults{}))
 }
 
-func jsonLines(text string) ([]Job, error) {
+func jsonLines(text string) ([]job.Job, error) {
 	return collect(JSONLines("stdin", strings.NewReader(text), Defaults{}))
 }
 
 func TestLines(t *testing.T) {
 	const clean = "true\n\n  # note\n \t\n touch é # x\nname: later\n"
-	want := []Job{{Cmd: "true", Line: 1}, {Cmd: " touch é # x", Line: 5}, {Cmd: "name: later", Line: 6}}
+	want := []job.Job{{Cmd: "true", Line: 1}, {Cmd: " touch é # x", Line: 5}, {Cmd: "name: later", Line: 6}}
 	for i := range want {
 		want[i].Backoff = time.Second
 	}
@@ -84,13 +85,13 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestJobIsYieldedBeforeMoreIsRead(t *testing.T) {
-	for line, stream := range map[string]func(string, io.Reader, Defaults) iter.Seq2[Job, error]{"ls\n": Lines, `{"cmd":"ls"}` + "\n": JSONLines} {
+	for line, stream := range map[string]func(string, io.Reader, Defaults) iter.Seq2[job.Job, error]{"ls\n": Lines, `{"cmd":"ls"}` + "\n": JSONLines} {
 		reads, yields := 0, 0
 		endless := readerFunc(func(p []byte) (int, error) { reads++; return copy(p, line), nil })
-		for job, err := range stream("stdin", endless, Defaults{}) {
+		for j, err := range stream("stdin", endless, Defaults{}) {
 			yields++
-			if err != nil || job.Cmd != "ls" || reads != yields {
-				t.Fatalf("job %d is %q after %d reads: %v", yields, job.Cmd, reads, err)
+			if err != nil || j.Cmd != "ls" || reads != yields {
+				t.Fatalf("job %d is %q after %d reads: %v", yields, j.Cmd, reads, err)
 			}
 			if yields == 3 {
 				break
@@ -106,7 +107,7 @@ func TestJSONLines(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, names(jobs), "a:1 a:2 ! y # z bare")
 	equal(t, jobs[0].Cmd, "x/y")
-	equal(t, jobs[2], Job{Cmd: "! y # z", Needs: []string{"a:1", "a:2"}, Delay: 50 * time.Microsecond, Backoff: time.Second, Line: 3})
+	equal(t, jobs[2], job.Job{Cmd: "! y # z", Needs: []string{"a:1", "a:2"}, Delay: 50 * time.Microsecond, Backoff: time.Second, Line: 3})
 }
 
 func TestBadJSONLineEndsTheStream(t *testing.T) {
@@ -133,9 +134,9 @@ func TestBadJSONLineEndsTheStream(t *testing.T) {
 }
 
 func TestCommand(t *testing.T) {
-	job, err := Command("make", Defaults{Backoff: new(time.Duration(0)), Retries: new(2)})
+	j, err := Command("make", Defaults{Backoff: new(time.Duration(0)), Retries: new(2)})
 	equal(t, err, nil)
-	equal(t, job, Job{Cmd: "make", Retries: 2})
+	equal(t, j, job.Job{Cmd: "make", Retries: 2})
 	for _, cmd := range []string{"", " \n", "a\x00"} {
 		if _, err := Command(cmd, Defaults{}); err == nil {
 			t.Errorf("%q was accepted", cmd)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
 )
 
 // replaceVariables replaces each $name and ${name} for which value has an answer.
@@ -88,7 +89,7 @@ func (p *parser) checkVariables(d *draft, entries []entry) {
 		}
 	}
 	for _, pattern := range d.Inputs {
-		if fileset.Variable(pattern) == "" {
+		if tree.Variable(pattern) == "" {
 			refuseOthers("inputs", pattern)
 		}
 	}
@@ -122,14 +123,14 @@ func (d *draft) valuesInPaths(longestValue int) (values int) {
 }
 
 // specialize gives a member of the matrix its own paths and needs.
-func (d *draft) specialize(job *Job, member int, pairs []string) {
+func (d *draft) specialize(j *job.Job, member int, pairs []string) {
 	if d.dirVaries {
-		job.Dir = substitute(d.Dir, pairs, asTyped)
+		j.Dir = substitute(d.Dir, pairs, asTyped)
 	}
 	if d.memberNeeds != nil {
-		job.Needs = d.memberNeeds[member]
+		j.Needs = d.memberNeeds[member]
 	}
-	job.Inputs, job.Outputs = d.patternsFor(d.Inputs, pairs), d.patternsFor(d.Outputs, pairs)
+	j.Inputs, j.Outputs = d.patternsFor(d.Inputs, pairs), d.patternsFor(d.Outputs, pairs)
 }
 
 // patternsFor takes a value for a path, never for a pattern.
@@ -139,7 +140,7 @@ func (d *draft) patternsFor(patterns, pairs []string) []string {
 	}
 	own := make([]string, 0, len(patterns))
 	for _, pattern := range patterns {
-		if path := substitute(pattern, pairs, fileset.Escape); path != "" && path != "!" {
+		if path := substitute(pattern, pairs, tree.Escape); path != "" && path != "!" {
 			own = append(own, path)
 		}
 	}
@@ -151,7 +152,7 @@ func (p *parser) linkMembers(d *draft, names *nameIndex) {
 	written, needed := d.needs, map[*draft]bool{}
 	d.needs, d.memberNeeds = nil, make([][]string, d.size)
 	for member, pairs := range d.combinations() {
-		single := draft{Job: Job{Name: d.Name, Line: d.Line}, size: 1, needs: slices.Clone(written)}
+		single := draft{Job: job.Job{Name: d.Name, Line: d.Line}, size: 1, needs: slices.Clone(written)}
 		for i, n := range written {
 			if d.needVaries(n, names) {
 				single.needs[i].name = substitute(n.name, pairs, asTyped)

@@ -198,3 +198,9 @@ func isValidValue(value string) bool {
 	return strings.HasSuffix(value, ",") || strings.Count(value, "[")+strings.Count(value, "{") > strings.Count(value, "]")+strings.Count(value, "}") ||
 		value[0] == ']' || value[0] == '}'
 }
+
+// cutWhile splits text after its leading matches, and drops the spaces there.
+func cutWhile(text string, matches func(rune) bool) (head, rest string) {
+	rest = strings.TrimLeftFunc(text, matches)
+	return text[:len(text)-len(rest)], strings.TrimLeftFunc(rest, unicode.IsSpace)
+}

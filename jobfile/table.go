@@ -3,7 +3,7 @@ package jobfile
 import (
 	"slices"
 
-	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/internal/job/schedule"
 )
 
 // jobKey is a key that a job may have.

@@ -10,7 +10,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 func kindName(n *yaml.Node) string {
@@ -71,7 +72,7 @@ func (p *parser) duration(e entry) time.Duration {
 	if seconds, err := strconv.ParseFloat(text, 64); err == nil && e.value.Tag == "!!float" && strings.ContainsAny(text, "eE") {
 		text = strconv.FormatFloat(seconds, 'f', -1, 64)
 	}
-	d, err := ParseDuration(text)
+	d, err := phrase.ParseDuration(text)
 	if err != nil {
 		p.fail(e.value, hint.Of(err), "%s: %v", e.name, err)
 	}

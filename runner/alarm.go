@@ -3,7 +3,7 @@ package runner
 import (
 	"time"
 
-	"github.com/taskq/taskq/internal/recur"
+	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/timer"
 )
 
@@ -79,7 +79,7 @@ func (r *Runner[T]) enqueue(e *entry[T], now time.Time) {
 
 // countTick applies the rule for a tick that has come, and sets the alarm for the next.
 func (r *Runner[T]) countTick(e *entry[T], now time.Time, busy bool) {
-	tick := recur.Repeat{Next: e.Repeat, Times: e.Times}.Tick(now, e.runs, busy)
+	tick := schedule.Repeat{Next: e.Repeat, Times: e.Times}.Tick(now, e.runs, busy)
 	e.runs, e.nextTick, e.tick = tick.Runs, tick.Next, nil
 	if !e.nextTick.IsZero() {
 		e.tick = r.alarms.Add(e.nextTick, alarm[T]{tickDue, e})

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/taskq/taskq/internal/recur"
+	"github.com/taskq/taskq/internal/job/schedule"
 )
 
 // endAttempt decides what follows an attempt: another, the next tick, or the end.
@@ -60,7 +60,7 @@ func (e *entry[T]) nextAttempt(ended Event[T]) (pause time.Duration, again bool)
 		e.streak = 0
 	}
 	e.streak++
-	retry := recur.Retry{Retries: e.Retries, Backoff: e.Backoff}
+	retry := schedule.Retry{Retries: e.Retries, Backoff: e.Backoff}
 	pause, _ = retry.After(e.streak)
 	_, again = retry.After(e.attempt)
 	return pause, again

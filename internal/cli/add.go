@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/console"
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 func addCommand() command {

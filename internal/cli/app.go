@@ -7,8 +7,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // commands stand in the order of the help. Each is built only when it is needed.
@@ -56,7 +57,10 @@ func describeCommands() []manual.Command {
 }
 
 // Main runs the command in args, and returns the exit status.
-func Main(args []string) int { return conclude(dispatch(args[1:])) }
+func Main(args []string) int {
+	hint.ExpectMasking(ci.Running())
+	return conclude(dispatch(args[1:]))
+}
 
 func dispatch(args []string) error {
 	if len(args) == 0 {

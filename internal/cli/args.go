@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // commandLine is a command's arguments in the only form that the library reads

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/phrase"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 func checkCommand() command {
@@ -50,7 +50,7 @@ func check(c *invocation) (err error) {
 	return err
 }
 
-func checkJobs(request load.Request) error {
+func checkJobs(request input.Request) error {
 	request.All = true
 	in, err := request.Load()
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // A flag is declared once, as data. Parsing, the help, the man page and the

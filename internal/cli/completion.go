@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 func completionCommand() command {

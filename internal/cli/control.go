@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // control is a command that does one thing to the selected jobs.

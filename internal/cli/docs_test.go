@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/tools/testbin"
+	"github.com/taskq/taskq/internal/dev/testbin"
 )
 
 var (

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/each"
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/input/each"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -49,11 +49,11 @@ Examples:
 		}, pipeFlags(), runFlags()),
 		Operands: manual.Operands{Most: manual.Many, Takes: manual.Program},
 	}, func(c *invocation) error {
-		return run(c, c.request(func(d jobfile.Defaults) (*load.Input, error) { return inputOfEach(c, d) }))
+		return runJobs(c, c.request(func(d jobfile.Defaults) (*input.Input, error) { return inputOfEach(c, d) }))
 	}}
 }
 
-func inputOfEach(c *invocation, defaults jobfile.Defaults) (*load.Input, error) {
+func inputOfEach(c *invocation, defaults jobfile.Defaults) (*input.Input, error) {
 	maxItems := c.count("max-items")
 	if maxItems != nil && *maxItems == 0 {
 		c.reject("max-items", "for example -n 100", errors.New("a job takes at least one item"))
@@ -93,7 +93,7 @@ func inputOfEach(c *invocation, defaults jobfile.Defaults) (*load.Input, error) 
 		}
 		return nil, hint.Errorf(advice, "no items given")
 	}
-	return &load.Input{Stream: source.Jobs(os.Stdin), Preview: source.Preview(os.Stdin)}, nil
+	return &input.Input{Stream: source.Jobs(os.Stdin), Preview: source.Preview(os.Stdin)}, nil
 }
 
 // isFlag reports whether word is one of the command's flags, such as -k, -j4 or --log=x.

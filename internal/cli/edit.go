@@ -3,9 +3,9 @@ package cli
 import (
 	"slices"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/console"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
 

@@ -6,11 +6,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/exec/signals"
 	"github.com/taskq/taskq/internal/queue/connect"
-	"github.com/taskq/taskq/internal/session"
-	"github.com/taskq/taskq/internal/signals"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // The exit statuses. A command's plain error is bad input.
@@ -37,7 +37,7 @@ func internalError(err error) error {
 }
 
 // errorOf returns the weightiest thing that went wrong in a run.
-func errorOf(result session.Result) error {
+func errorOf(result run.Result) error {
 	switch {
 	case result.Signal != 0:
 		return proc.SignalError{Signal: result.Signal}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taskq/taskq/internal/quantity"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // foreignFlag is a flag of xargs or GNU parallel that taskq spells differently.
@@ -65,7 +65,7 @@ func translateDelay(delay string) string {
 	if _, err := strconv.ParseFloat(delay, 64); err == nil {
 		delay += "s"
 	}
-	if _, err := quantity.ParseRate("1/" + delay); err != nil {
+	if _, err := phrase.ParseRate("1/" + delay); err != nil {
 		return noCounterpart
 	}
 	return "--rate=1/" + delay

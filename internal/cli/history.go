@@ -3,7 +3,7 @@ package cli
 import (
 	"math"
 
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/console"
 )
 

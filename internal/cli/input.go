@@ -5,21 +5,21 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/taskq/taskq/internal/load"
+	"github.com/taskq/taskq/internal/input"
 	"github.com/taskq/taskq/jobfile"
 )
 
 func formatFlag() flag {
-	return flag{Long: "format", Placeholder: "FORMAT", Choices: load.Formats, Usage: "read the input as FORMAT", Default: "yaml for a file, lines for stdin"}
+	return flag{Long: "format", Placeholder: "FORMAT", Choices: input.Formats, Usage: "read the input as FORMAT", Default: "yaml for a file, lines for stdin"}
 }
 
 // openInput reads path as --format says.
-func openInput(c *invocation, path string, defaults jobfile.Defaults) (*load.Input, error) {
+func openInput(c *invocation, path string, defaults jobfile.Defaults) (*input.Input, error) {
 	format := c.choice("format")
 	if c.err != nil {
 		return nil, c.err
 	}
-	in, err := load.Open(path, format, defaults)
+	in, err := input.Open(path, format, defaults)
 	if err != nil {
 		return nil, err
 	}
@@ -30,11 +30,11 @@ func openInput(c *invocation, path string, defaults jobfile.Defaults) (*load.Inp
 }
 
 // request returns how to load the jobs that open gives, with the flags' defaults.
-func (c *invocation) request(open func(jobfile.Defaults) (*load.Input, error)) load.Request {
-	return load.Request{
+func (c *invocation) request(open func(jobfile.Defaults) (*input.Input, error)) input.Request {
+	return input.Request{
 		Selection:   jobfile.Selection{Only: c.list("only"), Skip: c.list("skip")},
 		Arrangement: c.arrangement(),
-		Open: func() (*load.Input, error) {
+		Open: func() (*input.Input, error) {
 			defaults := c.jobDefaults()
 			if c.err != nil {
 				return nil, c.err
@@ -45,7 +45,7 @@ func (c *invocation) request(open func(jobfile.Defaults) (*load.Input, error)) l
 }
 
 // wholeFile returns how to load every job of a file.
-func (c *invocation) wholeFile(path string) load.Request {
+func (c *invocation) wholeFile(path string) input.Request {
 	request := c.requestOfFile(path, nil)
 	request.All = true
 	return request

@@ -11,10 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/quantity"
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // invocation is a command with the flags and operands that it was given. It
@@ -89,7 +88,7 @@ func (c *invocation) duration(name string) *time.Duration {
 	if !c.given(name) {
 		return nil
 	}
-	d, err := jobfile.ParseDuration(c.text(name))
+	d, err := phrase.ParseDuration(c.text(name))
 	if err != nil {
 		c.reject(name, "write it as 500ms, 1.5s, 2m30s or 1d", errors.New("not a duration"))
 	}
@@ -101,7 +100,7 @@ func (c *invocation) size(name, advice string) *int64 {
 	if !c.given(name) {
 		return nil
 	}
-	size, err := quantity.ParseSize(c.text(name))
+	size, err := phrase.ParseSize(c.text(name))
 	if err != nil {
 		c.reject(name, advice, err)
 	}

@@ -4,9 +4,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/taskq/taskq/internal/dotenv"
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/dotenv"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -34,7 +35,7 @@ func (c *invocation) jobDefaults() jobfile.Defaults {
 
 func (c *invocation) retries() *int {
 	if jobfile.IsForever(c.text("retries")) {
-		return new(jobfile.Forever)
+		return new(job.Forever)
 	}
 	return c.count("retries")
 }

@@ -6,25 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/jobfile"
 )
 
 // This file has the hints for a run whose operands, or lack of them, were meant otherwise.
 
 // usableProject is the nearest project for a hint, where one that is refused counts as none.
-func usableProject() *load.Project {
-	if project, err := load.Nearest(); err == nil {
+func usableProject() *input.Project {
+	if project, err := input.Nearest(); err == nil {
 		return project
 	}
 	return nil
 }
 
 // projectWith returns the nearest project if it has a job of that name, and else nil.
-func projectWith(job string) *load.Project {
-	if project := usableProject(); project != nil && load.Peek(project.Path()).HasJob(job) {
+func projectWith(j string) *input.Project {
+	if project := usableProject(); project != nil && input.Peek(project.Path()).HasJob(j) {
 		return project
 	}
 	return nil
@@ -41,18 +42,18 @@ func noteUnusedProject(c *invocation) {
 }
 
 // warnOfEmptyPipe is noteUnusedProject for a stdin that shows itself empty only when it is read.
-func warnOfEmptyPipe(c *invocation, open func() (*load.Input, error)) func() (*load.Input, error) {
-	return func() (*load.Input, error) {
+func warnOfEmptyPipe(c *invocation, open func() (*input.Input, error)) func() (*input.Input, error) {
+	return func() (*input.Input, error) {
 		in, err := open()
 		if err != nil || in.Stream == nil || !stdinIsPipe() {
 			return in, err
 		}
 		jobs := in.Stream
-		in.Stream = func(yield func(jobfile.Job, error) bool) {
+		in.Stream = func(yield func(job.Job, error) bool) {
 			empty := true
-			jobs(func(job jobfile.Job, err error) bool {
+			jobs(func(j job.Job, err error) bool {
 				empty = false
-				return yield(job, err)
+				return yield(j, err)
 			})
 			if !empty {
 				return
@@ -66,7 +67,7 @@ func warnOfEmptyPipe(c *invocation, open func() (*load.Input, error)) func() (*l
 }
 
 // inProject returns the command that runs the line on a project's file, whatever files lie here.
-func inProject(project *load.Project, line commandLine) string {
+func inProject(project *input.Project, line commandLine) string {
 	line.flags = append([]string{"--file=" + project.Name}, line.flags...)
 	if project.Above {
 		return "`cd " + shell.Quote(project.Dir) + " && " + line.spell("run")[1:]
@@ -77,7 +78,7 @@ func inProject(project *load.Project, line commandLine) string {
 // hiddenJob returns a warning if the first operand is read as a file, though the
 // nearest taskq.yaml has a job of that name. A program called build is the usual case.
 func hiddenJob(c *invocation) error {
-	if len(c.operands) == 0 || c.given("file") || load.LooksLikeJobfile(c.operands[0]) || !load.NamesFile(c.operands[0]) {
+	if len(c.operands) == 0 || c.given("file") || input.LooksLikeJobfile(c.operands[0]) || !input.NamesFile(c.operands[0]) {
 		return nil
 	}
 	project := projectWith(c.operands[0])
@@ -88,8 +89,8 @@ func hiddenJob(c *invocation) error {
 }
 
 // blameHiddenJob refuses a file that hides a job and is no jobfile, and warns of one that is.
-func blameHiddenJob(open func() (*load.Input, error), hidden error) func() (*load.Input, error) {
-	return func() (*load.Input, error) {
+func blameHiddenJob(open func() (*input.Input, error), hidden error) func() (*input.Input, error) {
+	return func() (*input.Input, error) {
 		in, err := open()
 		if err != nil || in.Stream == nil && len(in.Jobs) == 0 {
 			return nil, hidden
@@ -105,7 +106,7 @@ func explainNoMatch(c *invocation, names []string, err error) error {
 		return err
 	}
 	switch hasFile := c.given("file") || len(names) < len(c.operands); {
-	case hasFile && load.LooksLikeJobfile(names[0]):
+	case hasFile && input.LooksLikeJobfile(names[0]):
 		return hint.Errorf("run takes one jobfile, and then names of its jobs", "%w", err)
 	case slices.ContainsFunc(names, isAssignment):
 		return hint.Errorf("to set a variable, put -e before it", "%w", err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/load"
+	"github.com/taskq/taskq/internal/input"
 )
 
 // completeJobs prints the names that Tab can offer after words, the last of
@@ -23,7 +23,7 @@ func completeJobs(words []string) error {
 	if slices.Contains(before, "--") && len(line.operands) > 0 {
 		return nil
 	}
-	names := load.Peek(jobfileOf(line)).Names(prefix)
+	names := input.Peek(jobfileOf(line)).Names(prefix)
 	if len(names) == 0 {
 		return nil
 	}
@@ -43,7 +43,7 @@ func jobfileOf(line commandLine) string {
 			return expand(path)
 		}
 	}
-	if len(line.operands) > 0 && load.NamesFile(expand(line.operands[0])) {
+	if len(line.operands) > 0 && input.NamesFile(expand(line.operands[0])) {
 		return expand(line.operands[0])
 	}
 	if project := usableProject(); project != nil {

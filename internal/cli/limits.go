@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/jobserver"
-	"github.com/taskq/taskq/internal/machine"
-	"github.com/taskq/taskq/internal/quantity"
-	"github.com/taskq/taskq/internal/session"
+	"github.com/taskq/taskq/internal/exec/jobserver"
+	"github.com/taskq/taskq/internal/exec/machine"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -24,14 +25,14 @@ func (c *invocation) limit() *int {
 			return nil
 		}
 	}
-	cpus := quantity.CPUs()
-	limit, err := quantity.ParseLimit(text, cpus)
+	cpus := phrase.CPUs()
+	limit, err := phrase.ParseLimit(text, cpus)
 	switch {
 	case err != nil && c.given("jobs"):
 		c.reject("jobs", "for example --jobs 4; -1 is one fewer than the CPUs, and 200% twice as many", err)
 	case err != nil:
 		c.fail(hint.Errorf("set it to a number such as 4, or unset it", "TASKQ_JOBS=%s is %w", text, err))
-	case limit > 0 && quantity.LooksRelative(text):
+	case limit > 0 && phrase.LooksRelative(text):
 		note("warning: a limit of %s is %d, not that many more than the CPUs as in GNU parallel; write -j %d, or -j %d for that", text, limit, limit, cpus+limit)
 	}
 	return &limit
@@ -44,7 +45,7 @@ func limitsFeature() feature {
 			Long: "jobserver", Placeholder: "STYLE", Group: scheduling, Choices: []string{string(jobserver.Pipe), string(jobserver.Fifo)},
 			Usage: "share -j with the makes, ninjas, cargos and taskqs that jobs start, by STYLE",
 		}),
-		apply: func(c *invocation, config *session.Config) error {
+		apply: func(c *invocation, config *run.Config) error {
 			config.Thresholds, config.Jobserver = c.thresholds(), jobserver.Style(c.choice("jobserver"))
 			for _, name := range []string{"load", "memfree"} {
 				if c.given(name) && c.isOn("remote") {
@@ -82,8 +83,8 @@ func resourceFlag(group string) flag {
 	}
 }
 
-func (c *invocation) resources() jobfile.Resources {
-	resources := jobfile.Resources{}
+func (c *invocation) resources() job.Resources {
+	resources := job.Resources{}
 	for _, text := range c.list("resource") {
 		name, units, err := jobfile.ParseResource(text)
 		if err == nil && resources[name] != nil {
@@ -98,9 +99,9 @@ func (c *invocation) resources() jobfile.Resources {
 }
 
 // noteUnusedResources is for a jobfile, where the flag alone limits nothing.
-func noteUnusedResources(unused jobfile.Resources, jobs []*jobfile.Job) {
-	for _, job := range jobs {
-		for _, use := range job.Uses {
+func noteUnusedResources(unused job.Resources, jobs []*job.Job) {
+	for _, j := range jobs {
+		for _, use := range j.Uses {
 			delete(unused, use.Resource)
 		}
 	}
@@ -112,7 +113,7 @@ func noteUnusedResources(unused jobfile.Resources, jobs []*jobfile.Job) {
 func (c *invocation) thresholds() (t machine.Thresholds) {
 	var err error
 	if c.given("load") {
-		t.Load, err = quantity.ParseLoad(c.text("load"), quantity.CPUs())
+		t.Load, err = phrase.ParseLoad(c.text("load"), phrase.CPUs())
 		if err != nil {
 			c.reject("load", "for example --load 4, or --load 100% for as much as there are CPUs", err)
 		}

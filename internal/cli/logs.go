@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/console"
 )
 

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/shell"
-	"github.com/taskq/taskq/internal/spelling"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -104,7 +103,7 @@ func unknownCommand(args []string) error {
 	}
 	advice := "the commands are " + strings.Join(names, ", ")
 	_, err := os.Stat(name)
-	closest := cmp.Or(synonymOf(name), spelling.Closest(name, names))
+	closest := cmp.Or(synonymOf(name), hint.Closest(name, names))
 	if err == nil || flagsFirst || strings.ContainsAny(name, ". ") || asksForItems(args) || closest == "" && stdinIsPipe() {
 		if guess := guessCommand(args); guess != "" {
 			advice = "did you mean " + guess + "?"
@@ -138,11 +137,11 @@ func guessCommand(args []string) string {
 	run, each := findCommand("run"), findCommand("each")
 	if line, err := run.split(args); err == nil {
 		switch {
-		case len(line.operands) == 0 || line.operands[0] == "-" || load.LooksLikeJobfile(line.operands[0]):
+		case len(line.operands) == 0 || line.operands[0] == "-" || input.LooksLikeJobfile(line.operands[0]):
 			return run.mended(args)
 		case len(line.operands) == 1 && isPlainFile(line.operands[0]):
-			if _, err := load.Open(line.operands[0], load.YAML, jobfile.Defaults{}); err != nil {
-				args = append([]string{"--format", load.Lines}, args...)
+			if _, err := input.Open(line.operands[0], input.YAML, jobfile.Defaults{}); err != nil {
+				args = append([]string{"--format", input.Lines}, args...)
 			}
 			return run.mended(args)
 		}
@@ -167,13 +166,13 @@ func isPlainFile(path string) bool {
 
 // namesJobs reports whether a line of run ends in the name of a job.
 func namesJobs(line commandLine) bool {
-	return len(line.operands) > 0 && !load.LooksLikeJobfile(line.operands[len(line.operands)-1])
+	return len(line.operands) > 0 && !input.LooksLikeJobfile(line.operands[len(line.operands)-1])
 }
 
 // misplacedArgs is the error for an unknown flag, the first of args, that follows a job's name.
 func misplacedArgs(c *command, line commandLine, args []string) error {
 	line.passed = args
-	if first := line.operands[0]; !line.names(flag{Long: "file"}) && !load.NamesFile(first) && projectWith(first) == nil {
+	if first := line.operands[0]; !line.names(flag{Long: "file"}) && !input.NamesFile(first) && projectWith(first) == nil {
 		return hint.Errorf("to run a command: "+asCommands(line), "%w %s", errUnknownFlag, args[0])
 	}
 	return hint.Errorf("to pass it to the job: "+line.spell(c.Name), "%w %s", errUnknownFlag, args[0])
@@ -191,7 +190,7 @@ func unknownFlag(command *command, typed string) error {
 		advice = "quote a command whole, as in `taskq add 'ls -l'`"
 	} else if command.Name == "each" && typed == "--watch" {
 		advice = "each reads its input once; only run can watch, and a jobfile's matrix can take the place of the items"
-	} else if closest := spelling.Closest(typed, names); closest != "" && len(typed) > len("-x") {
+	} else if closest := hint.Closest(typed, names); closest != "" && len(typed) > len("-x") {
 		advice = "did you mean " + closest + "?"
 	}
 	return hint.Errorf(advice, "%w %s", errUnknownFlag, typed)

@@ -3,13 +3,13 @@ package cli
 import (
 	"os"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/report"
-	"github.com/taskq/taskq/internal/session"
-	"github.com/taskq/taskq/internal/shard"
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/shard"
+	"github.com/taskq/taskq/internal/record"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // orderFeature's flags act while the jobs are loaded: see arrangement.
@@ -17,13 +17,13 @@ func orderFeature() feature {
 	return feature{
 		flags: []flag{
 			{
-				Long: "order", Placeholder: "ORDER", Group: scheduling, Choices: []string{string(jobfile.FirstInFirstOut), string(jobfile.LongestFirst)},
+				Long: "order", Placeholder: "ORDER", Group: scheduling, Choices: []string{string(job.FirstInFirstOut), string(job.LongestFirst)},
 				Usage: "start ready jobs in turn, or by their past durations", Default: "the jobfile's order, else fifo",
 			},
 			{Long: "timings", Placeholder: "LOG", Group: scheduling, Takes: manual.File, Repeatable: true, Usage: "take past durations from the run log LOG"},
 			{Long: "shard", Placeholder: "I/N", Group: choosing, Usage: "split the jobs into N parts, and run part I, counting from 1"},
 		},
-		apply: func(c *invocation, config *session.Config) error {
+		apply: func(c *invocation, config *run.Config) error {
 			if config.Shard == nil {
 				return nil
 			}
@@ -38,9 +38,9 @@ func orderFeature() feature {
 	}
 }
 
-func (c *invocation) arrangement() (a load.Arrangement) {
+func (c *invocation) arrangement() (a input.Arrangement) {
 	var err error
-	a.Order = jobfile.Order(c.choice("order"))
+	a.Order = job.Order(c.choice("order"))
 	if c.given("shard") {
 		a.Part, err = shard.Parse(c.text("shard"))
 		if err != nil {
@@ -53,14 +53,14 @@ func (c *invocation) arrangement() (a load.Arrangement) {
 		}
 	}
 	if c.given("timings") && c.err == nil {
-		a.Timings, err = report.ReadTimings(c.list("timings"))
+		a.Timings, err = record.ReadTimings(c.list("timings"))
 		c.fail(err)
 	}
 	return a
 }
 
 // arrange passes on how the input was arranged, and says which part this is.
-func arrange(config *session.Config, in *load.Input) {
+func arrange(config *run.Config, in *input.Input) {
 	config.Order, config.Timings = in.Order, in.Timings
 	if in.Share == nil {
 		return

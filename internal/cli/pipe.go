@@ -5,12 +5,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/taskq/taskq/internal/each"
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/output"
-	"github.com/taskq/taskq/internal/session"
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/input/each"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const piping = "Blocks"
@@ -28,9 +28,9 @@ func pipeFlags() []flag {
 
 // pipeFeature keeps the output of blocks in order. Its flags are those of each alone.
 func pipeFeature() feature {
-	return feature{apply: func(c *invocation, config *session.Config) error {
+	return feature{apply: func(c *invocation, config *run.Config) error {
 		if _, canPipe := c.command.findFlag("pipe"); canPipe && c.isOn("pipe") && config.Output.Mode == "" {
-			config.Output.Mode = output.Ordered
+			config.Output.Mode = display.Ordered
 		}
 		return nil
 	}}
@@ -47,7 +47,7 @@ func (c *invocation) pipe() *each.Pipe {
 		return nil
 	}
 	for _, name := range []string{"only", "skip", "shard", "timings", "order"} {
-		if c.given(name) && (name != "order" || c.choice(name) != string(jobfile.FirstInFirstOut)) {
+		if c.given(name) && (name != "order" || c.choice(name) != string(job.FirstInFirstOut)) {
 			c.fail(hint.Errorf("filter or split the input before it reaches taskq", "--%s cannot be used with --pipe, since it would hold every block at once", name))
 		}
 	}
@@ -65,10 +65,10 @@ func (c *invocation) pipe() *each.Pipe {
 	return pipe
 }
 
-func inputOfPipe(source *each.Source) (*load.Input, error) {
+func inputOfPipe(source *each.Source) (*input.Input, error) {
 	if source.ReadsStdin() && stdinIsTerminal() {
 		return nil, hint.Errorf("pipe it in, or name a file with -a", "no input given")
 	}
 	jobs, preview, err := source.BlockJobs(os.Stdin)
-	return &load.Input{Stream: jobs, Preview: preview}, err
+	return &input.Input{Stream: jobs, Preview: preview}, err
 }

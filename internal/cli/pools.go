@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/console"
 )
 

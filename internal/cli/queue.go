@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/queue/console"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const defaultPool = "default"

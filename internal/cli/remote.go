@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue/remote"
-	"github.com/taskq/taskq/internal/session"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 func remoteFlags() []flag {
@@ -11,7 +11,7 @@ func remoteFlags() []flag {
 }
 
 // useRemote makes the run a remote one if the flags ask for that.
-func useRemote(c *invocation, config *session.Config) error {
+func useRemote(c *invocation, config *run.Config) error {
 	if !c.isOn("remote") {
 		if c.given("queue") || c.given("pool") {
 			return hint.Errorf("add --remote to run the jobs on the workers", "--queue and --pool do nothing in a local run")
@@ -22,7 +22,7 @@ func useRemote(c *invocation, config *session.Config) error {
 	if err != nil {
 		return err
 	}
-	open := func(pool string, hooks session.Hooks) (session.PoolLauncher, error) {
+	open := func(pool string, hooks run.Hooks) (run.PoolLauncher, error) {
 		q := own
 		if pool != own.Queue.Pool {
 			connection, err := own.Queue.OpenPool(c.ctx, pool)
@@ -42,6 +42,6 @@ func useRemote(c *invocation, config *session.Config) error {
 			NoWorkers: func() { hooks.Note(q.NoWorkers()) },
 		})
 	}
-	config.Remote = &session.Remote{Pool: own.Queue.Pool, Open: open, Abandon: func() { own.Queue.Close() }}
+	config.Remote = &run.Remote{Pool: own.Queue.Pool, Open: open, Abandon: func() { own.Queue.Close() }}
 	return nil
 }

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/output"
-	"github.com/taskq/taskq/internal/report"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/record"
 )
 
 func reportCommand() command {
@@ -34,11 +34,11 @@ Examples:
 }
 
 func drawReport(c *invocation) error {
-	when := output.Color(c.choice("color"))
+	when := display.Color(c.choice("color"))
 	if c.err != nil {
 		return c.err
 	}
-	runs, err := report.OpenRuns(c.operands)
+	runs, err := record.OpenRuns(c.operands)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func drawReport(c *invocation) error {
 		}
 		err = runs.SaveHTML(page)
 	default:
-		err = runs.WriteText(os.Stdout, report.TextOptions{Width: stdoutWidth(), Color: when.Enabled(term.IsTerminal(1)), All: c.isOn("all")})
+		err = runs.WriteText(os.Stdout, record.TextOptions{Width: stdoutWidth(), Color: when.Enabled(term.IsTerminal(1)), All: c.isOn("all")})
 	}
 	return cmp.Or(internalError(err), runs.CheckSplit())
 }

@@ -3,8 +3,8 @@ package cli
 import (
 	"errors"
 
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/session"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/run"
 )
 
 func resultsFeature() feature {
@@ -14,7 +14,7 @@ func resultsFeature() feature {
 			{Long: "timestamps", Group: showing, Usage: "put the time before each line"},
 			{Long: "output-dir", Placeholder: "DIR", Group: reports, Takes: manual.Directory, Usage: "also write each job's stdout and stderr to files in DIR"},
 		},
-		apply: func(c *invocation, config *session.Config) error {
+		apply: func(c *invocation, config *run.Config) error {
 			config.Output.Tag, config.Output.Timestamps = c.isOn("tag"), c.isOn("timestamps")
 			config.OutputDir = c.text("output-dir")
 			if c.given("output-dir") && (config.OutputDir == "" || config.OutputDir == "-") {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"os"
 
-	"github.com/taskq/taskq/internal/load"
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/quantity"
-	"github.com/taskq/taskq/internal/session"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 func runCommand() command {
@@ -55,11 +55,11 @@ func runOrList(c *invocation) error {
 	if c.isOn("list") {
 		return explainNoMatch(c, request.Names, listJobs(request))
 	}
-	return explainNoMatch(c, request.Names, run(c, request))
+	return explainNoMatch(c, request.Names, runJobs(c, request))
 }
 
 // run is the body of both run and each, which differ only in their input.
-func run(c *invocation, request load.Request) error {
+func runJobs(c *invocation, request input.Request) error {
 	c.warnings.SendTo(func(text string) { note("warning: %s", text) })
 	if config := c.sessionConfig(); c.err == nil && !c.isOn("dry-run") {
 		config.ReserveReport()
@@ -69,15 +69,15 @@ func run(c *invocation, request load.Request) error {
 	case err != nil:
 		return err
 	case c.isOn("dry-run"):
-		return errorOf(session.Plan(config, os.Stdout))
+		return errorOf(run.Plan(config, os.Stdout))
 	case c.isOn("watch"):
 		return watch(c, request, config)
 	}
-	return errorOf(session.Run(config))
+	return errorOf(run.Run(config))
 }
 
 // configure loads the jobs, and applies the flags to their run.
-func configure(c *invocation, request load.Request) (session.Config, error) {
+func configure(c *invocation, request input.Request) (run.Config, error) {
 	config, limit := c.sessionConfig(), c.limit()
 	if c.err != nil {
 		return config, c.err
@@ -90,10 +90,10 @@ func configure(c *invocation, request load.Request) (session.Config, error) {
 		note(`the arguments after -- go unused: no named job has "$@" or "$1" in its command`)
 	}
 	limit = cmp.Or(limit, in.Concurrency)
-	config.Limit, config.Output.Path = valueOr(limit, quantity.CPUs()), in.Path
+	config.Limit, config.Output.Path = valueOr(limit, phrase.CPUs()), in.Path
 	config.Jobs, config.Stream, config.Warnings = in.Pointers(), in.Stream, &c.warnings
 	config.Preview, config.Sources = in.Preview, append(in.Sources(), c.list("env-file")...)
-	config.FromProcfile = in.Format == load.Procfile
+	config.FromProcfile = in.Format == input.Procfile
 	arrange(&config, in)
 	config.LimitIsDefault, config.Resources = limit == nil, in.Resources
 	if config.Resources == nil {
@@ -108,7 +108,7 @@ func configure(c *invocation, request load.Request) (session.Config, error) {
 	if !c.isOn("dry-run") {
 		err = useRemote(c, &config)
 	} else if c.isOn("remote") {
-		config.Remote = &session.Remote{} // A plan opens no queue.
+		config.Remote = &run.Remote{} // A plan opens no queue.
 	}
 	return config, err
 }

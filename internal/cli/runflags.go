@@ -4,11 +4,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/taskq/taskq/internal/ci"
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/output"
-	"github.com/taskq/taskq/internal/session"
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const defaultGrace = 5 * time.Second
@@ -17,8 +17,8 @@ const defaultGrace = 5 * time.Second
 const scheduling, choosing, stopping, showing, reports = "Scheduling", "Which jobs run", "Stopping", "Output", "Reports"
 
 var (
-	outputModes  = []string{string(output.Prefix), string(output.Lines), string(output.Group), string(output.Ordered), string(output.Failed), string(output.Raw)}
-	colorChoices = []string{string(output.AutoColor), string(output.AlwaysColor), string(output.NeverColor)}
+	outputModes  = []string{string(display.Prefix), string(display.Lines), string(display.Group), string(display.Ordered), string(display.Failed), string(display.Raw)}
+	colorChoices = []string{string(display.AutoColor), string(display.AlwaysColor), string(display.NeverColor)}
 	ciSystems    = []string{string(ci.Auto), string(ci.GitHub), string(ci.GitLab), string(ci.None)}
 )
 
@@ -26,7 +26,7 @@ var (
 type feature struct {
 	flags []flag
 	// apply is called once the jobs are in config, and before a dry run prints them.
-	apply func(*invocation, *session.Config) error
+	apply func(*invocation, *run.Config) error
 }
 
 // runFeatures are applied in this order. Each is declared in a file of its own.
@@ -74,27 +74,27 @@ func runFlags() []flag {
 }
 
 // sessionConfig returns all of a run but its jobs and its limit.
-func (c *invocation) sessionConfig() session.Config {
-	config := session.Config{
+func (c *invocation) sessionConfig() run.Config {
+	config := run.Config{
 		FailFast:    c.isOn("fail-fast"),
 		MaxFailures: valueOr(c.count("max-failures"), 0),
 		Grace:       valueOr(c.duration("grace"), defaultGrace),
 		LogPath:     c.text("log"),
 		Resume:      c.isOn("resume"),
 		JUnitPath:   c.text("junit"),
-		Output: output.Options{
-			Mode:    output.Mode(c.choice("output")),
+		Output: display.Options{
+			Mode:    display.Mode(c.choice("output")),
 			CI:      ci.System(c.choice("ci")),
-			Color:   output.Color(c.choice("color")),
+			Color:   display.Color(c.choice("color")),
 			Quiet:   c.isOn("quiet"),
 			Verbose: c.isOn("verbose"),
 		},
 	}
 	if c.isOn("keep-order") {
-		if mode := config.Output.Mode; mode != "" && mode != output.Ordered {
+		if mode := config.Output.Mode; mode != "" && mode != display.Ordered {
 			c.reject("output", "drop one of the two", errors.New("-k asks for ordered output"))
 		}
-		config.Output.Mode = output.Ordered
+		config.Output.Mode = display.Ordered
 	}
 	for _, name := range []string{"junit", "log"} {
 		if c.text(name) == "-" {

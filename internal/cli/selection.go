@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // aboutNames belongs in the help of each command that takes the names of queued jobs.

@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/console"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 func statusCommand() command {

@@ -6,27 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/load"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
 
 // requestOfRun works out which file and which of its jobs the command line
 // means. For a taskq.yaml that is found above, it changes to that directory.
-func requestOfRun(c *invocation) (load.Request, error) {
+func requestOfRun(c *invocation) (input.Request, error) {
 	commands, operands := c.list("command"), c.operands
 	switch {
 	case len(commands) > 0 && len(operands) > 0:
-		return load.Request{}, hint.Errorf("quote each command whole, as in -c 'make test', and give no file with -c", "unexpected %q beside -c", operands[0])
+		return input.Request{}, hint.Errorf("quote each command whole, as in -c 'make test', and give no file with -c", "unexpected %q beside -c", operands[0])
 	case len(commands) > 0 && c.given("file"):
-		return load.Request{}, hint.Errorf("give either commands or a file", "unexpected -f beside -c")
+		return input.Request{}, hint.Errorf("give either commands or a file", "unexpected -f beside -c")
 	case len(commands) > 0:
-		return c.request(func(d jobfile.Defaults) (*load.Input, error) { return load.Commands(commands, d) }), nil
+		return c.request(func(d jobfile.Defaults) (*input.Input, error) { return input.Commands(commands, d) }), nil
 	case c.given("file") && c.text("file") == "":
-		return load.Request{}, hint.Errorf("check that the variable it came from is set", "--file is empty")
+		return input.Request{}, hint.Errorf("check that the variable it came from is set", "--file is empty")
 	case c.given("file"):
 		return c.requestOfFile(c.text("file"), operands), nil
-	case len(operands) > 0 && (operands[0] == "" || load.NamesFile(operands[0])):
+	case len(operands) > 0 && (operands[0] == "" || input.NamesFile(operands[0])):
 		return c.requestOfFile(operands[0], operands[1:]), nil
 	case len(operands) == 0 && !c.isOn("list") && !stdinIsTerminal() && (!c.isOn("watch") || !stdinIsNull()):
 		noteUnusedProject(c)
@@ -37,24 +37,24 @@ func requestOfRun(c *invocation) (load.Request, error) {
 	return requestOfProject(c)
 }
 
-func requestOfProject(c *invocation) (load.Request, error) {
+func requestOfProject(c *invocation) (input.Request, error) {
 	first := slices.Concat(c.operands, []string{""})[0]
 	// A missing file is reported as that, unless a job has its name.
-	if load.LooksLikeJobfile(first) && projectWith(first) == nil {
+	if input.LooksLikeJobfile(first) && projectWith(first) == nil {
 		return c.requestOfFile(first, c.operands[1:]), nil
 	}
-	project, err := load.Nearest()
+	project, err := input.Nearest()
 	switch {
 	case err != nil:
-		return load.Request{}, err
-	case project == nil && load.NamesFile("Procfile") && (len(c.operands) == 0 || load.Peek("Procfile").HasJob(first)):
-		return load.Request{}, hint.Errorf("for the Procfile: "+inProject(&load.Project{Name: "Procfile"}, c.commandLine), "there is no taskq.yaml here or above")
+		return input.Request{}, err
+	case project == nil && input.NamesFile("Procfile") && (len(c.operands) == 0 || input.Peek("Procfile").HasJob(first)):
+		return input.Request{}, hint.Errorf("for the Procfile: "+inProject(&input.Project{Name: "Procfile"}, c.commandLine), "there is no taskq.yaml here or above")
 	case project == nil && len(c.operands) == 0:
-		return load.Request{}, hint.Errorf("name a jobfile, as in `taskq run jobs.yaml`, or pipe in commands, one a line", "no jobs given, and there is no taskq.yaml here or above")
+		return input.Request{}, hint.Errorf("name a jobfile, as in `taskq run jobs.yaml`, or pipe in commands, one a line", "no jobs given, and there is no taskq.yaml here or above")
 	case project == nil && len(c.operands) == 1 && isDirectory(first):
-		return load.Request{}, hint.Errorf("name a jobfile, as in `taskq run jobs.yaml`", "%s is a directory, and there is no taskq.yaml here or above to have such a job", first)
+		return input.Request{}, hint.Errorf("name a jobfile, as in `taskq run jobs.yaml`", "%s is a directory, and there is no taskq.yaml here or above to have such a job", first)
 	case project == nil:
-		return load.Request{}, hint.Errorf("name a jobfile or, to run a command: "+asCommands(c.commandLine),
+		return input.Request{}, hint.Errorf("name a jobfile or, to run a command: "+asCommands(c.commandLine),
 			"cannot read %s: it is no file, and there is no taskq.yaml here or above to have such a job", first)
 	case project.Above:
 		note("using %s", project.Path())
@@ -68,13 +68,13 @@ func isDirectory(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (c *invocation) requestOfFile(path string, names []string) load.Request {
-	request := c.request(func(d jobfile.Defaults) (*load.Input, error) { return openInput(c, path, d) })
+func (c *invocation) requestOfFile(path string, names []string) input.Request {
+	request := c.request(func(d jobfile.Defaults) (*input.Input, error) { return openInput(c, path, d) })
 	request.Names, request.Args = names, c.passed
 	return request
 }
 
-func listJobs(request load.Request) error {
+func listJobs(request input.Request) error {
 	request.All = true
 	in, err := request.Select()
 	if err != nil {

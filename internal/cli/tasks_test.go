@@ -10,7 +10,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/taskq/taskq/internal/tools/testbin"
+	"github.com/taskq/taskq/internal/dev/testbin"
 )
 
 func writeProject(t *testing.T) (dir, below string) {

@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/manual"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue/transfer"
-	"github.com/taskq/taskq/internal/session"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 func transferFeature() feature {
 	return feature{
 		flags: []flag{{Long: "transfer", Group: "Queue", Usage: "with --remote, run each job in a fresh directory that holds its declared inputs, and bring only its declared outputs back"}},
-		apply: func(c *invocation, config *session.Config) error {
+		apply: func(c *invocation, config *run.Config) error {
 			config.Transfer = c.isOn("transfer")
 			if config.Transfer && !c.isOn("remote") {
 				return hint.Errorf("add --remote to run the jobs on the workers", "--transfer does nothing in a local run")

@@ -3,16 +3,16 @@ package cli
 import (
 	"cmp"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/output"
-	"github.com/taskq/taskq/internal/session"
-	"github.com/taskq/taskq/internal/ui"
+	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/display/ui"
+	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 func uiFeature() feature {
 	return feature{
 		flags: []flag{{Long: "ui", Group: showing, Usage: "show the jobs full-screen, with keys to restart, stop and type into them"}},
-		apply: func(c *invocation, config *session.Config) error {
+		apply: func(c *invocation, config *run.Config) error {
 			switch {
 			case !c.isOn("ui"):
 			case c.isOn("remote"):
@@ -20,7 +20,7 @@ func uiFeature() feature {
 			case ui.IsPossible():
 				config.Output.Covered, config.KeepOpen = true, true
 			default:
-				config.Output.Mode = cmp.Or(config.Output.Mode, output.Prefix)
+				config.Output.Mode = cmp.Or(config.Output.Mode, display.Prefix)
 			}
 			return nil
 		},

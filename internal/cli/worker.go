@@ -4,11 +4,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/taskq/taskq/internal/manual"
-	"github.com/taskq/taskq/internal/quantity"
+	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/internal/queue/worker"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 func workerCommand() command {
@@ -38,7 +38,7 @@ Examples:
 
 func work(c *invocation) error {
 	options := worker.Options{
-		Slots: valueOr(c.limit(), quantity.CPUs()), Drain: c.isOn("drain"), OnFailure: c.text("on-failure"), OnEnd: c.text("on-end"), Verbose: c.isOn("verbose"),
+		Slots: valueOr(c.limit(), phrase.CPUs()), Drain: c.isOn("drain"), OnFailure: c.text("on-failure"), OnEnd: c.text("on-end"), Verbose: c.isOn("verbose"),
 		Grace: valueOr(c.duration("grace"), defaultGrace), Lease: valueOr(c.duration("lease"), queue.DefaultLease),
 	}
 	options.Resources, options.Thresholds = c.resources(), c.thresholds()

@@ -2,7 +2,7 @@
 // knows nothing of what runs, or when.
 package needs
 
-import "github.com/taskq/taskq/jobfile"
+import "github.com/taskq/taskq/internal/job"
 
 // Graph knows each job by its position in a list.
 type Graph struct {
@@ -12,17 +12,17 @@ type Graph struct {
 }
 
 // Of takes jobs with no cycle among them. It ignores a need that is not in the list.
-func Of(jobs []*jobfile.Job) Graph {
+func Of(jobs []*job.Job) Graph {
 	g := Graph{Needs: make([][]int, len(jobs)), Dependants: make([][]int, len(jobs)), Order: make([]int, 0, len(jobs))}
 	named := map[string]int{}
-	for i, job := range jobs {
-		if job.Name != "" {
-			named[job.Name] = i
+	for i, j := range jobs {
+		if j.Name != "" {
+			named[j.Name] = i
 		}
 	}
 	unmet := make([]int, len(jobs))
-	for i, job := range jobs {
-		for _, name := range job.Needs {
+	for i, j := range jobs {
+		for _, name := range j.Needs {
 			if need, known := named[name]; known {
 				g.Needs[i], g.Dependants[need] = append(g.Needs[i], need), append(g.Dependants[need], i)
 			}

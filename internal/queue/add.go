@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const longestName = 1000

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // Retry runs finished jobs once more, now; also a repeat between its ticks. The

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/tools/redistest"
 )
 
 var errKilled = errors.New("killed")

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // once makes a user's rule act once for each job, however often it is sent, and

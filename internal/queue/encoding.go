@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/runner"
 )
 

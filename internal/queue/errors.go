@@ -3,7 +3,7 @@ package queue
 import (
 	"errors"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 var (

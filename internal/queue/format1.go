@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/command"
+	"github.com/taskq/taskq/internal/job/command"
 	"github.com/taskq/taskq/runner"
 )
 

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/queue/console"
-	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -40,9 +40,9 @@ func (s *raced) Commit(ctx context.Context, changes ...queue.Change) error {
 func (s *raced) work(jobs int) string {
 	for range jobs {
 		s.worker.advance()
-		for _, job := range s.worker.take("w", 1) {
-			s.ran = append(s.ran, fmt.Sprint(job.Name, " v", job.Version))
-			s.worker.finish(job, runner.OK)
+		for _, j := range s.worker.take("w", 1) {
+			s.ran = append(s.ran, fmt.Sprint(j.Name, " v", j.Version))
+			s.worker.finish(j, runner.OK)
 		}
 	}
 	return strings.Join(s.ran, ", ")
@@ -104,10 +104,10 @@ func TestPruningStartsNoJobThatItRemoves(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		file := filepath.Join(p.TempDir(), "jobs.yaml")
 		equal(p, "error", os.WriteFile(file, nil, 0o600), nil)
-		deploy := func(store queue.Store, jobs ...jobfile.Job) {
-			batch := must(console.BatchOf(func(yield func(jobfile.Job, error) bool) {
-				for _, job := range jobs {
-					if !yield(job, nil) {
+		deploy := func(store queue.Store, jobs ...job.Job) {
+			batch := must(console.BatchOf(func(yield func(job.Job, error) bool) {
+				for _, j := range jobs {
+					if !yield(j, nil) {
 						return
 					}
 				}
@@ -116,9 +116,9 @@ func TestPruningStartsNoJobThatItRemoves(t *testing.T) {
 			c := console.Console{Queue: connect.Connection{Queue: queue.Queue{Store: store}}, Stdout: io.Discard, Stderr: io.Discard}
 			equal(p, "error", c.Add(p.Context(), batch), nil)
 		}
-		deploy(p.Store, jobfile.Job{Name: "build"}, jobfile.Job{Name: "dropped", Needs: []string{"build"}})
+		deploy(p.Store, job.Job{Name: "build"}, job.Job{Name: "dropped", Needs: []string{"build"}})
 		store := p.raced()
-		deploy(store, jobfile.Job{Name: "build"})
+		deploy(store, job.Job{Name: "build"})
 		equal(p, "ran", store.work(3), "build v2")
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // graph is the jobs of an add, and those in the queue that they need.

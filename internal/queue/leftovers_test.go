@@ -7,8 +7,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/tools/redistest"
 )
 
 // wantNothingLeftOfRemovedJobs removes every job of the named pool, and looks behind the store's back.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/runner"
 )
 

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
-	"github.com/taskq/taskq/internal/tools/redistest"
 	"github.com/taskq/taskq/runner"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/recur"
+	"github.com/taskq/taskq/internal/job/schedule"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -122,7 +122,7 @@ func (d *draft) closeAttempt() Attempt {
 // endAttempt decides what follows an attempt: another, the next tick, or the end.
 func (d *draft) endAttempt(result Result) {
 	attempt := d.closeAttempt()
-	pause, again := recur.Retry{Retries: d.Spec.Retries, Backoff: d.Spec.Backoff}.After(d.Run.Failures + 1)
+	pause, again := schedule.Retry{Retries: d.Spec.Retries, Backoff: d.Spec.Backoff}.After(d.Run.Failures + 1)
 	if !result.Failed() || !again || attempt.Stop != 0 || d.Run.Replaced {
 		d.endRun(result)
 		return

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/nameglob"
-	"github.com/taskq/taskq/internal/shell"
-	"github.com/taskq/taskq/internal/spelling"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -131,9 +130,9 @@ func matchNames(all []*Record, names []string) ([]*Record, error) {
 func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 	var malformed error
 	for _, record := range all {
-		matched, err := nameglob.Match(glob, string(record.Name))
+		matched, err := job.MatchName(glob, string(record.Name))
 		if matrix := string(record.Spec.Origin.Matrix); !matched && matrix != "" {
-			matched, err = nameglob.Match(glob, matrix)
+			matched, err = job.MatchName(glob, matrix)
 		}
 		if matched {
 			matches = append(matches, record)
@@ -152,7 +151,7 @@ func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 		// Format 1 does not say which matrix a job is of.
 		return nil, Refuse(hint.Errorf("the glob "+shell.Quote(glob+":*")+" takes the jobs whose names begin so", "no job is named %q", glob))
 	}
-	if closest := spelling.Closest(glob, NamesOf(all)); closest != "" {
+	if closest := hint.Closest(glob, NamesOf(all)); closest != "" {
 		return nil, Refuse(hint.Errorf(fmt.Sprintf("did you mean %q?", closest), "%w", NoSuchJob(glob)))
 	}
 	return nil, NoSuchJob(glob)

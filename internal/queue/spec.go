@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/taskq/taskq/internal/command"
-	"github.com/taskq/taskq/internal/schedule"
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/command"
+	"github.com/taskq/taskq/internal/job/schedule"
 )
 
 // Command is how a job's process starts.
@@ -36,16 +36,16 @@ type Spec struct {
 }
 
 // SpecOf returns what the queue keeps of a job.
-func SpecOf(job *jobfile.Job) Spec {
+func SpecOf(j *job.Job) Spec {
 	spec := Spec{
-		Command: job.Process(), Retries: job.Retries, Backoff: job.Backoff, AllowFailure: job.AllowFailure, NoRerun: job.NoRerun,
-		Priority: job.Priority, Keep: job.Keep,
-		When: When{At: job.At, Delay: job.Delay, Every: job.Every, Cron: job.Cron, TZ: job.TZ, Times: job.Times},
+		Command: j.Process(), Retries: j.Retries, Backoff: j.Backoff, AllowFailure: j.AllowFailure, NoRerun: j.NoRerun,
+		Priority: j.Priority, Keep: j.Keep,
+		When: When{At: j.At, Delay: j.Delay, Every: j.Every, Cron: j.Cron, TZ: j.TZ, Times: j.Times},
 	}
-	for _, need := range job.Needs {
+	for _, need := range j.Needs {
 		spec.Needs = append(spec.Needs, Text(need))
 	}
-	if job.OnlyGathers() && len(job.Needs) > 0 {
+	if j.OnlyGathers() && len(j.Needs) > 0 {
 		spec.Command = Command{Cmd: "true"}
 	}
 	return spec

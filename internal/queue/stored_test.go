@@ -14,9 +14,9 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
-	"github.com/taskq/taskq/internal/tools/redistest"
 	"github.com/taskq/taskq/runner"
 )
 

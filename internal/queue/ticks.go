@@ -3,7 +3,7 @@ package queue
 import (
 	"time"
 
-	"github.com/taskq/taskq/internal/recur"
+	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -19,8 +19,8 @@ const (
 // mostTicksCounted bounds the work for a cron rule that nobody has served for long.
 const mostTicksCounted = 100_000
 
-func (d *draft) repeat() recur.Repeat {
-	repeat := recur.Repeat{Times: d.Spec.When.Times, Next: func(time.Time) time.Time { return time.Time{} }}
+func (d *draft) repeat() schedule.Repeat {
+	repeat := schedule.Repeat{Times: d.Spec.When.Times, Next: func(time.Time) time.Time { return time.Time{} }}
 	// The schedule was valid when it was stored, but this machine may lack its time zone.
 	if when, err := d.Spec.When.schedule(); err == nil {
 		first := d.Ticks.First

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // Format is the newest version of the stored data. A store refuses a newer one.

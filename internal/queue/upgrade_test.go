@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/tools/redistest"
 	"github.com/taskq/taskq/runner"
 )
 

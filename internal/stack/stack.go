@@ -5,16 +5,16 @@ package stack
 import (
 	"slices"
 
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/job"
 )
 
 // HasService is a cheap test that rules most runs out.
-func HasService(jobs []*jobfile.Job) bool {
-	return slices.ContainsFunc(jobs, func(job *jobfile.Job) bool { return job.Service })
+func HasService(jobs []*job.Job) bool {
+	return slices.ContainsFunc(jobs, func(j *job.Job) bool { return j.Service })
 }
 
 // Is reports whether a run of just these jobs is a stack.
-func Is(jobs []*jobfile.Job) bool {
+func Is(jobs []*job.Job) bool {
 	var goals Goals
 	if HasService(jobs) {
 		goals.Add(jobs)
@@ -29,14 +29,14 @@ type Goals struct {
 	anonymousJob bool
 	services     int
 	// named holds the named jobs that nothing needs so far.
-	named map[string]*jobfile.Job
+	named map[string]*job.Job
 }
 
 // Add takes jobs whose needs are among them, or were added before.
-func (g *Goals) Add(jobs []*jobfile.Job) {
-	for _, job := range jobs {
-		g.anonymousJob = g.anonymousJob || job.Name == "" && !job.Service
-		if job.Service {
+func (g *Goals) Add(jobs []*job.Job) {
+	for _, j := range jobs {
+		g.anonymousJob = g.anonymousJob || j.Name == "" && !j.Service
+		if j.Service {
 			g.services++
 		}
 	}
@@ -45,18 +45,18 @@ func (g *Goals) Add(jobs []*jobfile.Job) {
 		return
 	}
 	if g.named == nil {
-		g.named = make(map[string]*jobfile.Job, len(jobs))
+		g.named = make(map[string]*job.Job, len(jobs))
 	}
-	for _, job := range jobs {
-		if job.Service || job.OnlyGathers() {
-			g.named[job.Name] = job
+	for _, j := range jobs {
+		if j.Service || j.OnlyGathers() {
+			g.named[j.Name] = j
 		} else {
-			g.named[job.Name] = nil // Its name is all that matters, and a stream may be long.
+			g.named[j.Name] = nil // Its name is all that matters, and a stream may be long.
 		}
 	}
-	for _, job := range jobs {
-		if !job.OnlyGathers() {
-			g.strike(job.Needs)
+	for _, j := range jobs {
+		if !j.OnlyGathers() {
+			g.strike(j.Needs)
 		}
 	}
 }
@@ -74,8 +74,8 @@ func (g *Goals) strike(needs []string) {
 
 // AreAllServices reports whether the jobs so far make a stack.
 func (g *Goals) AreAllServices() bool {
-	for _, job := range g.named {
-		if job == nil {
+	for _, j := range g.named {
+		if j == nil {
 			return false
 		}
 	}
@@ -83,6 +83,6 @@ func (g *Goals) AreAllServices() bool {
 }
 
 // Include reports whether the run is for this service.
-func (g *Goals) Include(service *jobfile.Job) bool {
+func (g *Goals) Include(service *job.Job) bool {
 	return service.Name == "" || g.named[service.Name] != nil
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
 

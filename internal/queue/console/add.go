@@ -8,9 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -32,55 +33,55 @@ func (b *Batch) Empty() bool { return len(b.names) == 0 && !b.prunes() }
 
 // BatchOfCommand returns the one job that runs cmd.
 func BatchOfCommand(name, cmd string, needs []string, change Change) (Batch, error) {
-	job, err := jobfile.Command(cmd, jobfile.Defaults{})
+	j, err := jobfile.Command(cmd, jobfile.Defaults{})
 	if err != nil {
 		return Batch{}, err
 	}
-	spec := queue.SpecOf(&job)
+	spec := queue.SpecOf(&j)
 	err = change.apply(&spec)
 	return Batch{names: []string{name}, specs: []queue.Spec{spec}, needs: needs}, err
 }
 
 // BatchOf reads jobs to their end.
-func BatchOf(jobs iter.Seq2[jobfile.Job, error]) (Batch, error) {
+func BatchOf(jobs iter.Seq2[job.Job, error]) (Batch, error) {
 	const mostJobs = 200_000
 	batch := Batch{pools: map[string]string{}}
 	seen := map[string]bool{}
-	for job, err := range jobs {
+	for j, err := range jobs {
 		if err == nil {
-			err = checkQueueable(&job)
+			err = checkQueueable(&j)
 		}
 		switch {
 		case err != nil:
 			return Batch{}, err
 		case len(batch.names) == mostJobs:
 			return Batch{}, hint.Errorf("split them over several calls", "add takes at most 200,000 jobs at once")
-		case seen[job.Name]:
-			return Batch{}, hint.Errorf("give each job a name of its own", "two jobs are named %q", job.Name)
+		case seen[j.Name]:
+			return Batch{}, hint.Errorf("give each job a name of its own", "two jobs are named %q", j.Name)
 		}
-		seen[job.Name] = job.Name != ""
-		if job.Pool != "" && batch.pools[job.Pool] == "" {
-			batch.pools[job.Pool] = job.Title()
+		seen[j.Name] = j.Name != ""
+		if j.Pool != "" && batch.pools[j.Pool] == "" {
+			batch.pools[j.Pool] = j.Title()
 		}
-		spec := queue.SpecOf(&job)
-		spec.Origin.Matrix = queue.Text(job.MatrixName())
-		batch.names, batch.specs = append(batch.names, job.Name), append(batch.specs, spec)
+		spec := queue.SpecOf(&j)
+		spec.Origin.Matrix = queue.Text(j.Matrix)
+		batch.names, batch.specs = append(batch.names, j.Name), append(batch.specs, spec)
 	}
 	return batch, nil
 }
 
-func checkQueueable(job *jobfile.Job) error {
+func checkQueueable(j *job.Job) error {
 	switch {
-	case job.If != "":
-		return hint.Errorf("begin its command with: CONDITION || exit 0", "job %q has an if, which a queued job cannot have", job.Title())
-	case job.Slots > 1 || len(job.Uses) > 0:
-		return hint.Errorf("a worker gives each job one slot, and one unit of each of its own --resource", "job %q has slots or uses, which a queued job cannot have", job.Title())
-	case job.Inputs != nil || job.Outputs != nil:
-		return hint.Errorf("run the file on the workers with `taskq run --remote FILE`", "job %q has inputs or outputs, which a queued job cannot have", job.Title())
-	case job.Interactive:
-		return hint.Errorf("use tty: true if it needs no keyboard", "job %q is interactive, which needs a local run", job.Title())
-	case job.Service || job.Cleanup != "":
-		return hint.Errorf("run the file here with `taskq run FILE`", "job %q uses service or cleanup, which need a local run", job.Title())
+	case j.If != "":
+		return hint.Errorf("begin its command with: CONDITION || exit 0", "job %q has an if, which a queued job cannot have", j.Title())
+	case j.Slots > 1 || len(j.Uses) > 0:
+		return hint.Errorf("a worker gives each job one slot, and one unit of each of its own --resource", "job %q has slots or uses, which a queued job cannot have", j.Title())
+	case j.Inputs != nil || j.Outputs != nil:
+		return hint.Errorf("run the file on the workers with `taskq run --remote FILE`", "job %q has inputs or outputs, which a queued job cannot have", j.Title())
+	case j.Interactive:
+		return hint.Errorf("use tty: true if it needs no keyboard", "job %q is interactive, which needs a local run", j.Title())
+	case j.Service || j.Cleanup != "":
+		return hint.Errorf("run the file here with `taskq run FILE`", "job %q uses service or cleanup, which need a local run", j.Title())
 	}
 	return nil
 }

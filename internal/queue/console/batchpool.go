@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // checkPool refuses a job for another pool. No step spans two pools, so neither

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/schedule"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // Change is what add and edit set in a job. A nil field leaves that as it is.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
-	"github.com/taskq/taskq/internal/shell"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Console is an open queue, and the streams of the person who uses it.

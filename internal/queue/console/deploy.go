@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/phrase"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // Pruning says whether adding a file removes the jobs which an earlier add of it
@@ -114,7 +114,7 @@ func (c *Console) addAndPrune(ctx context.Context, batch *Batch) error {
 func (c *Console) PreviewAdd(ctx context.Context, batch Batch) error {
 	titles := make([]string, len(batch.names))
 	for i, name := range batch.names {
-		titles[i] = (&jobfile.Job{Name: name, Cmd: batch.specs[i].Cmd}).Title()
+		titles[i] = (&job.Job{Name: name, Cmd: batch.specs[i].Cmd}).Title()
 	}
 	if err := c.complete(ctx, &batch); err != nil {
 		return err

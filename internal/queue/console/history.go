@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/phrase"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // History prints the runs of the named jobs, or of all, oldest first.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/command"
-	"github.com/taskq/taskq/internal/phrase"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/command"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -94,7 +94,7 @@ type settings struct {
 type retries int
 
 func (r retries) MarshalJSON() ([]byte, error) {
-	if r == jobfile.Forever {
+	if r == job.Forever {
 		return json.Marshal("forever")
 	}
 	return json.Marshal(int(r))
@@ -170,5 +170,5 @@ func (r jobRow) cells() []string {
 	if len(remarks) > 0 {
 		last = strings.TrimSpace(last + " (" + strings.Join(remarks, ", ") + ")")
 	}
-	return []string{r.Name, state, timeCell(r.Next), r.Every + r.Cron, last, (&jobfile.Job{Cmd: r.Cmd}).Title()}
+	return []string{r.Name, state, timeCell(r.Next), r.Every + r.Cron, last, (&job.Job{Cmd: r.Cmd}).Title()}
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/runner"
 )
 

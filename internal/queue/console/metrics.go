@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // metrics is the status in Prometheus's text format. No label needs escaping:

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/taskq/taskq/internal/phrase"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // PausePool keeps every job of the pool from starting, or lets them start again.

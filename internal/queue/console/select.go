@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/hint"
-	"github.com/taskq/taskq/internal/phrase"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // Selection is the jobs that a person has named: by name, glob or matrix, and by

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/phrase"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/connect"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 const (

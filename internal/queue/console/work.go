@@ -7,10 +7,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/exec/signals"
 	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/queue/worker"
-	"github.com/taskq/taskq/internal/signals"
 )
 
 // Work runs a worker, with its log on Stderr, until it has drained the pool or gets a signal.

@@ -18,8 +18,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // The bucket that marks the file as ours, and its one key.

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
+	"github.com/taskq/taskq/internal/exec/signals"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/suspend"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const (
@@ -50,7 +50,7 @@ func (s *Store) tryLock(write bool) (file *os.File, unlock func(), err error) {
 	if err != nil {
 		return nil, nil, s.unusable(err)
 	}
-	allowSuspending := suspend.Postpone()
+	allowSuspending := signals.PostponeSuspend()
 	unlock = func() {
 		file.Close()
 		allowSuspending()

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/tools/redistest"
+	"github.com/taskq/taskq/internal/dev/redistest"
 )
 
 // works runs a job through the queue, and returns the TASKQ_QUEUE that it saw.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/tools/redistest"
+	"github.com/taskq/taskq/internal/dev/redistest"
 )
 
 // copies is jobs that each send a file to a worker, and get two copies of it back.

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/tools/redistest"
-	"github.com/taskq/taskq/internal/tools/testbin"
+	"github.com/taskq/taskq/internal/dev/redistest"
+	"github.com/taskq/taskq/internal/dev/testbin"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taskq/taskq/internal/tools/redistest"
+	"github.com/taskq/taskq/internal/dev/redistest"
 )
 
 // farWorker starts a worker whose directory is not the submitter's, and returns its cache too.

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/taskq/taskq/internal/tools/testbin"
+	"github.com/taskq/taskq/internal/dev/testbin"
 )
 
 // released is the same queue and directory, used with the first release.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taskq/taskq/internal/tools/redistest"
+	"github.com/taskq/taskq/internal/dev/redistest"
 )
 
 func TestSavingAWatchedJobfileUnchangedLeavesNoConnection(t *testing.T) {

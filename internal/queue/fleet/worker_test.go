@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/tools/redistest"
+	"github.com/taskq/taskq/internal/dev/redistest"
 )
 
 func TestAFailingTickDoesNotStopLaterOnes(t *testing.T) {

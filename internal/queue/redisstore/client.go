@@ -12,8 +12,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const (

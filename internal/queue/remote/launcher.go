@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/transfer"
-	"github.com/taskq/taskq/jobfile"
 )
 
 const (
@@ -58,12 +58,12 @@ type Launcher struct {
 	background              sync.WaitGroup
 
 	mu   sync.Mutex
-	jobs map[string]*job
+	jobs map[string]*submission
 }
 
 // New returns a launcher that owns q. Call Close when all commands have ended.
 func New(q queue.Queue, options Options) (*Launcher, error) {
-	l := &Launcher{queue: q, options: options, id: queue.NewID()[3:], jobs: map[string]*job{}}
+	l := &Launcher{queue: q, options: options, id: queue.NewID()[3:], jobs: map[string]*submission{}}
 	l.shelf = transfer.NewShelf(q, l.id)
 	l.trying, l.stopTrying = context.WithCancel(queue.WithNotes(context.Background(), options.Note))
 	l.waiting, l.stopWaiting = context.WithCancel(l.trying)
@@ -96,7 +96,7 @@ func (l *Launcher) Close() {
 	l.queue.Close()
 }
 
-func (l *Launcher) inFlight() map[string]*job {
+func (l *Launcher) inFlight() map[string]*submission {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return maps.Clone(l.jobs)
@@ -206,7 +206,7 @@ func (l *Launcher) persist(step func(context.Context) error) bool {
 }
 
 // newName begins with the job's title, for those who list the queue or read a worker's log.
-func (l *Launcher) newName(of *jobfile.Job) string {
+func (l *Launcher) newName(of *job.Job) string {
 	title := strings.ReplaceAll(of.Title(), "\x00", "") // No queued job's name may hold a NUL.
 	return fmt.Sprintf("%.100s@run-%s-%d", title, l.id, l.count.Add(1))
 }

@@ -13,11 +13,11 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/filestore"
 	"github.com/taskq/taskq/internal/queue/remote"
-	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -66,9 +66,9 @@ func (p *pool) beat(worker queue.Worker) {
 
 // run submits the job "build", and returns once it is in the queue.
 func (p *pool) run(ctx context.Context, streams proc.Streams) (*queue.Record, <-chan proc.Outcome) {
-	job, outcome := &jobfile.Job{Name: "build", Cmd: "make"}, make(chan proc.Outcome, 1)
+	j, outcome := &job.Job{Name: "build", Cmd: "make"}, make(chan proc.Outcome, 1)
 	go func() {
-		outcome <- p.launcher.Run(ctx, job, proc.Command{Spec: job.Process(), Name: job.Name, Attempt: 1}, streams)
+		outcome <- p.launcher.Run(ctx, j, proc.Command{Spec: j.Process(), Name: j.Name, Attempt: 1}, streams)
 	}()
 	return p.awaitJob(func(*queue.Record) bool { return true }), outcome
 }

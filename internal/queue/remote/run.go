@@ -8,18 +8,18 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/transfer"
-	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
 // reportTime is allowed, beyond the grace, for a stopped command's result to arrive.
 const reportTime = 2 * time.Second
 
-// job is a submitted command.
-type job struct {
+// submission is a submitted command.
+type submission struct {
 	changed queue.Bell
 	// record is the latest that was seen.
 	record atomic.Pointer[queue.Record]
@@ -33,12 +33,12 @@ type job struct {
 
 // Run has a worker run the command, and copies its output as it comes. When
 // ctx ends, the worker stops it first.
-func (l *Launcher) Run(ctx context.Context, of *jobfile.Job, command proc.Command, streams proc.Streams) proc.Outcome {
+func (l *Launcher) Run(ctx context.Context, of *job.Job, command proc.Command, streams proc.Streams) proc.Outcome {
 	return l.RunWith(ctx, of, command, streams, nil)
 }
 
 // RunWith is Run in a fresh directory that holds the files, unless they are nil.
-func (l *Launcher) RunWith(ctx context.Context, of *jobfile.Job, command proc.Command, streams proc.Streams, files *transfer.Order) proc.Outcome {
+func (l *Launcher) RunWith(ctx context.Context, of *job.Job, command proc.Command, streams proc.Streams, files *transfer.Order) proc.Outcome {
 	name, spec := l.newName(of), l.specOf(of, command, streams)
 	shipment, err := l.pack(ctx, &spec, streams.Stdin, files)
 	if err != nil {
@@ -47,7 +47,7 @@ func (l *Launcher) RunWith(ctx context.Context, of *jobfile.Job, command proc.Co
 	if shipment != nil {
 		defer shipment.Close()
 	}
-	j := &job{changed: queue.NewBell(), renewed: time.Now(), started: streams.Started, shipment: shipment}
+	j := &submission{changed: queue.NewBell(), renewed: time.Now(), started: streams.Started, shipment: shipment}
 	submitted := ctx.Err() == nil && l.persist(func(ctx context.Context) error {
 		record, err := l.queue.Submit(ctx, name, spec)
 		j.record.Store(record)
@@ -82,7 +82,7 @@ func (l *Launcher) RunWith(ctx context.Context, of *jobfile.Job, command proc.Co
 	return outcome
 }
 
-func (l *Launcher) specOf(of *jobfile.Job, c proc.Command, streams proc.Streams) queue.Spec {
+func (l *Launcher) specOf(of *job.Job, c proc.Command, streams proc.Streams) queue.Spec {
 	spec := queue.Spec{
 		Command: c.Spec, NoRerun: of.NoRerun,
 		Remote: &queue.Remote{Submitter: l.id, Name: queue.Text(c.Name), Attempt: c.Attempt, OnePipe: streams.Stderr == nil},
@@ -92,7 +92,7 @@ func (l *Launcher) specOf(of *jobfile.Job, c proc.Command, streams proc.Streams)
 }
 
 // interrupt asks for the job to stop, and returns when it has had the time to.
-func (l *Launcher) interrupt(waiting context.Context, j *job, cause error) {
+func (l *Launcher) interrupt(waiting context.Context, j *submission, cause error) {
 	signal := proc.SignalError{Signal: syscall.SIGTERM}
 	errors.As(cause, &signal)
 	l.persist(func(ctx context.Context) error { return l.queue.Interrupt(ctx, j.record.Load(), int(signal.Signal)) })
@@ -102,7 +102,7 @@ func (l *Launcher) interrupt(waiting context.Context, j *job, cause error) {
 	}
 }
 
-func (l *Launcher) follow(ctx, waiting context.Context, j *job, streams proc.Streams) proc.Outcome {
+func (l *Launcher) follow(ctx, waiting context.Context, j *submission, streams proc.Streams) proc.Outcome {
 	reader := &queue.Reader{Stdout: streams.Stdout, Stderr: streams.Stderr}
 	for last := false; !last; {
 		select {
@@ -133,7 +133,7 @@ func (l *Launcher) follow(ctx, waiting context.Context, j *job, streams proc.Str
 }
 
 // read copies new output, and frees it in the store before the worker runs out of room.
-func (l *Launcher) read(ctx context.Context, j *job, reader *queue.Reader) (*queue.Record, error) {
+func (l *Launcher) read(ctx context.Context, j *submission, reader *queue.Reader) (*queue.Record, error) {
 	found, err := l.queue.Get(ctx, string(j.record.Load().Name))
 	if err != nil || found[0] == nil {
 		return nil, err

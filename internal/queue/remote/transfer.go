@@ -6,7 +6,7 @@ import (
 	"io"
 	"syscall"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/transfer"
 )
@@ -20,7 +20,7 @@ func (l *Launcher) pack(ctx context.Context, spec *queue.Spec, stdin io.Reader, 
 }
 
 // heed lets the job's shipment answer what the worker asks in the record.
-func (l *Launcher) heed(j *job, record *queue.Record) {
+func (l *Launcher) heed(j *submission, record *queue.Record) {
 	if j.shipment == nil {
 		return
 	}
@@ -30,7 +30,7 @@ func (l *Launcher) heed(j *job, record *queue.Record) {
 }
 
 // settle completes a finished job's outcome with that of its transfers.
-func (j *job) settle(finished *queue.Record, outcome proc.Outcome) proc.Outcome {
+func (j *submission) settle(finished *queue.Record, outcome proc.Outcome) proc.Outcome {
 	if j.shipment == nil {
 		return outcome
 	}

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/files/state"
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/state"
 )
 
 // incoming is where outputs gather, out of sight of every wildcard.
@@ -36,7 +36,7 @@ func receive(ctx context.Context, worker peer, offer queue.Content, root *os.Roo
 	if err != nil {
 		return nil, err
 	}
-	declared := fileset.New("", outputs)
+	declared := tree.New("", outputs)
 	for _, name := range offered.paths() {
 		if !declared.Contains(name) || isPassedOver(name, outputs) {
 			return nil, fmt.Errorf("%s is not among them", name)

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/files/tree"
 )
 
 var errChanged = errors.New("it changed while it was being sent")
@@ -18,7 +18,7 @@ var errChanged = errors.New("it changed while it was being sent")
 type treeFile struct {
 	root  *os.Root
 	path  string
-	stamp fileset.Stamp
+	stamp tree.Stamp
 }
 
 // use fails if the file is not, or does not stay, as it was listed.
@@ -58,7 +58,7 @@ type hashes struct {
 
 type hashKey struct {
 	root, path string
-	stamp      fileset.Stamp
+	stamp      tree.Stamp
 }
 
 type knownHash struct {

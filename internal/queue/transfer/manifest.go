@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/queue"
 )
 
@@ -103,17 +103,17 @@ var errLongManifest = errors.New("their list is longer than the limit of 64 MiB"
 type listing struct {
 	root *os.Root
 	manifest
-	stamps map[queue.Text]fileset.Stamp
+	stamps map[queue.Text]tree.Stamp
 }
 
 func newListing(root *os.Root) *listing {
-	return &listing{root: root, stamps: map[queue.Text]fileset.Stamp{}}
+	return &listing{root: root, stamps: map[queue.Text]tree.Stamp{}}
 }
 
 // include adds the files that match, and returns the patterns that match nothing.
 func (l *listing) include(patterns []string) (unmatched []string, err error) {
 	for _, pattern := range patterns {
-		name := fileset.Unescape(pattern)
+		name := tree.Unescape(pattern)
 		switch info, err := l.root.Stat(name); {
 		case strings.HasPrefix(pattern, "!"), name == ".":
 		case isEscape(err):
@@ -122,7 +122,7 @@ func (l *listing) include(patterns []string) (unmatched []string, err error) {
 			l.Dirs = append(l.Dirs, queue.Text(path.Clean(name)))
 		}
 	}
-	files, unmatched, err := fileset.New(l.root.Name(), patterns).Files()
+	files, unmatched, err := tree.New(l.root.Name(), patterns).Files()
 	for _, file := range files {
 		name := queue.Text(file.Path)
 		if file.Mode&fs.ModeSymlink != 0 {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/queue"
 )
 
@@ -91,7 +91,7 @@ func (o *Order) plan() (p plan, err error) {
 	}
 	for _, extra := range o.Extras {
 		if name := fromRoot(extra); filepath.IsLocal(name) {
-			p.inputs = append(p.inputs, []string{fileset.Escape(name)})
+			p.inputs = append(p.inputs, []string{tree.Escape(name)})
 		}
 	}
 	p.outputs, err = p.rebase(p.dir, o.Outputs)
@@ -101,16 +101,16 @@ func (o *Order) plan() (p plan, err error) {
 func (p *plan) rebase(dir string, patterns []string) (rebased []string, err error) {
 	for _, pattern := range patterns {
 		excluded, isExclusion := strings.CutPrefix(pattern, "!")
-		joined := "./" + path.Join(fileset.Escape(dir), excluded)
+		joined := "./" + path.Join(tree.Escape(dir), excluded)
 		switch {
-		case fileset.Variable(pattern) != "":
+		case tree.Variable(pattern) != "":
 		case isExclusion && !path.IsAbs(excluded):
 			rebased = append(rebased, "!"+joined)
 		case isExclusion:
 		case path.IsAbs(pattern):
-			return nil, fmt.Errorf("%s is an absolute path", fileset.Unescape(pattern))
+			return nil, fmt.Errorf("%s is an absolute path", tree.Unescape(pattern))
 		case !filepath.IsLocal(joined):
-			return nil, fmt.Errorf("%s is outside %s", fileset.Unescape(path.Clean(joined)), p.root)
+			return nil, fmt.Errorf("%s is outside %s", tree.Unescape(path.Clean(joined)), p.root)
 		default:
 			rebased = append(rebased, joined)
 		}

@@ -9,7 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/taskq/taskq/internal/fileset"
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/queue"
 )
 
@@ -128,7 +128,7 @@ func (v *Visit) SendOutputs(ctx context.Context) error {
 	outputs := newListing(v.root)
 	unmatched, err := outputs.include(patterns)
 	if len(unmatched) > 0 {
-		return fmt.Errorf("it did not make its output %s", fileset.Unescape(path.Clean(unmatched[0])))
+		return fmt.Errorf("it did not make its output %s", tree.Unescape(path.Clean(unmatched[0])))
 	}
 	if err == nil {
 		err = v.offer(ctx, outputs)

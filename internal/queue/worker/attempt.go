@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/runner"
 )

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 )
 

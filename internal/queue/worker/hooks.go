@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/runner"
 )

@@ -1,7 +1,7 @@
 package worker
 
 import (
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/runner"
 )
 

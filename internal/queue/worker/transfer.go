@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/transfer"
 )

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/taskq/taskq/internal/hint"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // complainEvery keeps a lasting fault from filling the log.

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/taskq/taskq/internal/machine"
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/machine"
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/transfer"
-	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -23,7 +23,7 @@ type Options struct {
 	// Slots is the most jobs that run at a time. Zero is no limit.
 	Slots int
 	// Resources are shared out among the jobs: each holds one unit of each.
-	Resources jobfile.Resources
+	Resources job.Resources
 	// Thresholds keep a busy machine from taking further jobs.
 	Thresholds machine.Thresholds
 	// CacheDir and CacheSize are as for transfer.NewCache.

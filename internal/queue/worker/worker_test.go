@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/proc"
+	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/filestore"
 	"github.com/taskq/taskq/internal/queue/worker"

@@ -1,0 +1,133 @@
+// Package outdir keeps each job's stdout and stderr in files named after it. It
+// knows nothing of processes, or of how output is shown.
+package outdir
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"weak"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/runner"
+)
+
+const stdoutSuffix, stderrSuffix = ".out", ".err"
+
+// Dir is an output directory. Its methods may be called from any goroutine.
+type Dir struct {
+	// root keeps even a symbolic link from leading out of the directory.
+	root *os.Root
+	fail func(error)
+
+	mu   sync.Mutex
+	seed maphash.Seed
+	// taken counts the jobs of each stem, by its hash to keep a long stream small.
+	taken map[uint64]int
+	// copies numbers the jobs whose stem an earlier one has, from 2.
+	copies map[weak.Pointer[job.Job]]int
+}
+
+// Open makes the directory if need be. Every later error goes to fail.
+func Open(path string, fail func(error)) (*Dir, error) {
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return nil, cannotSave(err)
+	}
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return nil, cannotSave(err)
+	}
+	return &Dir{root: root, fail: fail, seed: maphash.MakeSeed(), taken: map[uint64]int{}, copies: map[weak.Pointer[job.Job]]int{}}, nil
+}
+
+func cannotSave(err error) error {
+	return hint.Errorf("give --output-dir a directory that you may write, on a disk with room", "cannot save job output: %w", err)
+}
+
+// Close releases the directory.
+func (d *Dir) Close() { d.root.Close() }
+
+// Enrol tells jobs of one name apart, by their order. Give it the jobs that a
+// resume skips too, so that the others keep their files' names.
+func (d *Dir) Enrol(jobs ...*job.Job) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, j := range jobs {
+		stem := stemOf(j)
+		if runtime.GOOS == "darwin" { // Its usual file system ignores case.
+			stem = strings.ToLower(stem)
+		}
+		key := maphash.String(d.seed, stem)
+		d.taken[key]++
+		if d.taken[key] > 1 {
+			d.copies[weak.Make(j)] = d.taken[key]
+		}
+	}
+}
+
+func (d *Dir) stem(j *job.Job) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.copies) > 0 {
+		if number := d.copies[weak.Make(j)]; number > 0 {
+			return fmt.Sprint(stemOf(j), mark, number)
+		}
+	}
+	return stemOf(j)
+}
+
+// Begin empties the files for an attempt of a job, counted from 1.
+func (d *Dir) Begin(j *job.Job, attempt int) (stdout, stderr *File) {
+	stem := d.stem(j)
+	if attempt == 1 {
+		d.removeOldAttempts(stem)
+	}
+	return d.create(stem + stdoutSuffix), d.create(stem + stderrSuffix)
+}
+
+// removeOldAttempts keeps an earlier run's failures from passing for this one's.
+func (d *Dir) removeOldAttempts(stem string) {
+	for attempt := 1; d.root.Remove(attemptStem(stem, attempt)+stdoutSuffix) == nil; attempt++ {
+		_ = d.root.Remove(attemptStem(stem, attempt) + stderrSuffix) // The user may have removed it.
+	}
+}
+
+func attemptStem(stem string, attempt int) string { return fmt.Sprint(stem, mark, "attempt", attempt) }
+
+// Keep returns the paths of the output of an attempt that has ended, or empty
+// ones if it has none. It first sets aside a failure that the job's next attempt
+// would erase. Call it before that attempt begins, as often as needed.
+func (d *Dir) Keep(event runner.Event[*job.Job]) (stdout, stderr string) {
+	if event.Attempt == 0 || event.Status == runner.Skipped || event.UpToDate {
+		return "", ""
+	}
+	stem := d.stem(event.Value)
+	kept := stem
+	switch {
+	case event.Final || event.Status == runner.OK:
+	case event.Value.Repeats(): // Each tick counts its attempts anew.
+		kept = attemptStem(stem+mark+event.Start.UTC().Format("20060102T150405.000Z"), event.Attempt)
+	default:
+		kept = attemptStem(stem, event.Attempt)
+	}
+	return d.move(stem+stdoutSuffix, kept+stdoutSuffix), d.move(stem+stderrSuffix, kept+stderrSuffix)
+}
+
+func (d *Dir) move(from, to string) (path string) {
+	if from != to {
+		if err := d.root.Rename(from, to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			d.fail(cannotSave(err))
+		}
+	}
+	if _, err := d.root.Lstat(to); err != nil {
+		return ""
+	}
+	return filepath.Join(d.root.Name(), to)
+}

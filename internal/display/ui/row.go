@@ -1,0 +1,140 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/runner"
+)
+
+// state is the word that the list has for a job.
+type state string
+
+const (
+	waiting   state = "waiting"
+	starting  state = "starting" // A service is not ready yet.
+	running   state = "running"
+	stopping  state = "stopping"
+	retrying  state = "retrying"
+	succeeded state = "ok"
+	failed    state = "failed"
+	stopped   state = "stopped"
+	skipped   state = "skipped"
+)
+
+func (s state) isLive() bool { return s == starting || s == running || s == stopping }
+
+func (s state) style() ansi.Style {
+	switch s {
+	case running, succeeded:
+		return ansi.NewStyle(ansi.AttrGreenForegroundColor)
+	case failed:
+		return ansi.NewStyle(ansi.AttrRedForegroundColor, ansi.AttrBold)
+	case waiting, stopped:
+		return ansi.NewStyle(ansi.AttrFaint)
+	}
+	return ansi.NewStyle(ansi.AttrYellowForegroundColor)
+}
+
+// row is a job in the list. The view's lock guards it, but for the pane.
+type row struct {
+	index int
+	job   *job.Job
+	title string
+	pane  *pane
+
+	state state
+	// detail says more of the state, such as why the job failed.
+	detail          string
+	start, end, due time.Time
+}
+
+func (r *row) follow(event Event) {
+	switch event.Kind {
+	case runner.Restarted:
+		r.state, r.detail = waiting, ""
+		r.start, r.due = time.Time{}, time.Time{}
+	case runner.Scheduled:
+		r.due = event.Due
+	case runner.Started:
+		r.state, r.detail, r.start, r.due = running, "", event.Start, time.Time{}
+		if r.job.Service {
+			r.state = starting
+		}
+		if event.Attempt > 1 {
+			r.detail = fmt.Sprint("attempt ", event.Attempt)
+		}
+	case runner.Ended:
+		r.state, r.detail = endState(event), reasonOf(event)
+		r.start, r.end, r.due = event.Start, event.End, time.Time{}
+	}
+}
+
+func endState(event Event) state {
+	switch {
+	case event.Retrying:
+		return retrying
+	case event.Status == runner.Cancelled, event.Status == runner.OK && event.Value.Service:
+		return stopped
+	case event.Status == runner.OK:
+		return succeeded
+	case event.Status == runner.Skipped:
+		return skipped
+	}
+	return failed
+}
+
+func reasonOf(event Event) string {
+	if event.UpToDate {
+		return "up to date"
+	}
+	return oneLine(event.Reason)
+}
+
+// oneLine makes text safe to show, such as a reason that quotes a command's output.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(ansi.Strip(text), unicode.IsControl), " ")
+}
+
+// closingLine parts the output of an attempt from that of the next.
+func closingLine(event Event) string {
+	text := reasonOf(event)
+	if text == "" {
+		text = string(endState(event))
+	}
+	return endState(event).style().Styled("── " + text + " at " + event.End.Format(time.TimeOnly))
+}
+
+// clock is how long the job has run or, with a minus, is yet to wait.
+func (r *row) clock(now time.Time) string {
+	switch {
+	case r.due.After(now):
+		return "-" + shortSpan(r.due.Sub(now)+time.Second-1)
+	case r.start.IsZero():
+		return ""
+	case r.state.isLive():
+		return shortSpan(now.Sub(r.start))
+	case r.end.Sub(r.start) < 9*time.Second:
+		return fmt.Sprintf("%.1fs", r.end.Sub(r.start).Seconds())
+	}
+	return shortSpan(r.end.Sub(r.start))
+}
+
+// shortSpan counts whole minutes after the first, so that a quiet stack needs no new frames.
+func shortSpan(d time.Duration) string {
+	switch seconds := int(d.Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 100*60:
+		return fmt.Sprintf("%dm", seconds/60)
+	case seconds < 100*3600:
+		return fmt.Sprintf("%dh", seconds/3600)
+	default:
+		return fmt.Sprintf("%dd", seconds/(24*3600))
+	}
+}

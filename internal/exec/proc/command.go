@@ -1,0 +1,99 @@
+// Package proc starts, watches and stops process trees. It knows nothing of
+// scheduling.
+package proc
+
+import (
+	"context"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/taskq/taskq/internal/job/command"
+)
+
+// Command is what to run, and which attempt of which job that is.
+type Command struct {
+	command.Spec
+
+	// The job sees these as TASKQ_JOB_NAME, TASKQ_SLOT and TASKQ_ATTEMPT.
+	Name    string
+	Slot    int
+	Attempt int
+}
+
+// Streams says where a command's input comes from and its output goes. An
+// *os.File is given to the process itself, with no pipe. The two writers may be
+// called at the same time, and their errors are theirs to report. Nothing here is
+// used once Run has returned.
+type Streams struct {
+	// Stdin, if nil, is /dev/null. The command need not read it all, but Run
+	// waits for a Read in progress, and an error from one fails the command.
+	Stdin  io.Reader
+	Stdout io.Writer
+	// Stderr, if nil, shares Stdout's pipe, which keeps the order of the two.
+	Stderr io.Writer
+	// Terminal, if set, gives the command a pty as TTY does, and is our side of it.
+	// All output then goes to Stdout, and a nil Stdin is the pty too.
+	Terminal *Terminal
+	// Foreground lends the command taskq's own terminal, if there is one, in place
+	// of any pty. Only one command may have it at a time.
+	Foreground bool
+	// Extra holds further files, by the numbers from 3 up that the command knows
+	// them by. Descriptors that taskq was itself given reach it in any case.
+	Extra map[int]*os.File
+	// Started, if set, is called once the process exists. It must not block.
+	Started func()
+	// Lingering, if set, is called when the command has succeeded but a
+	// background child still holds its pipes.
+	Lingering func()
+	// AwaitRoom, if set, is called when the command cannot start because the
+	// system is short of something, which reason names. It returns when to try
+	// again, or false to give up.
+	AwaitRoom func(ctx context.Context, reason string) bool
+}
+
+// Ending is the way in which a command ended.
+type Ending int
+
+// The first of exit, timeout and stop that the launcher sees is the ending.
+const (
+	// Exited covers a command that could not start, with a shell's status.
+	Exited Ending = iota
+	TimedOut
+	// Stopped means that the context ended, or the lease ran out.
+	Stopped
+)
+
+// Outcome is the result of a command.
+type Outcome struct {
+	Ending Ending
+	// Exit is the status as a shell gives it: 128+n after signal n. It is -1
+	// for a command that was stopped before it started.
+	Exit int
+	// Reason is empty for a success, else such as "exit 3".
+	Reason string
+	// OutputCut is set if a background child still held the command's output
+	// when the launcher stopped reading it.
+	OutputCut bool
+	// Shortage is set if the command never started for want of something.
+	Shortage bool
+	// Waited is the time that passed before the process started.
+	Waited time.Duration
+	// Worker names the worker that ran the command, if it ran on one.
+	Worker string
+}
+
+// OutputCutWarning explains Outcome.OutputCut to a user.
+const OutputCutWarning = "stopped reading its output, which a background process still holds; " +
+	"end the job with `wait`, or redirect that process's output"
+
+// SignalError is the cause of a context's end that picks the signal which stops
+// its commands. Any other cause means TERM.
+type SignalError struct{ Signal syscall.Signal }
+
+func (e SignalError) Error() string {
+	return "taskq received " + unix.SignalName(e.Signal)
+}

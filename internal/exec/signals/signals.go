@@ -1,0 +1,101 @@
+// Package signals holds the rules by which a signal ends a run or a worker. It
+// knows nothing of jobs, or of how they are stopped. Ctrl-Z is package suspend's.
+package signals
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/taskq/taskq/internal/text/shell"
+)
+
+// doubleDelivery is how soon a wrapper such as sudo or npm repeats a Ctrl-C
+// that the terminal has already sent. No finger is that fast.
+const doubleDelivery = 30 * time.Millisecond
+
+var (
+	// unwatchedQuits gets QUIT until Catch is called, and endings all that it catches.
+	unwatchedQuits = make(chan os.Signal, 1)
+	endings        = make(chan os.Signal, 8)
+)
+
+// DieOnQuit makes QUIT end the process as it ends any other, in place of Go's
+// stack dump and status 2. Watch takes over from it.
+func DieOnQuit() {
+	signal.Notify(unwatchedQuits, syscall.SIGQUIT)
+	go func() { // It ends with the process.
+		<-unwatchedQuits
+		os.Exit(DieBy(syscall.SIGQUIT))
+	}()
+}
+
+// Catch returns the signals that ask the process to end. One that was ignored
+// at the start, as under nohup, stays ignored. Every call returns the same
+// channel, so a signal that comes between two runs waits for the second.
+func Catch() <-chan os.Signal {
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(sig) {
+			signal.Notify(endings, sig)
+		}
+	}
+	signal.Stop(unwatchedQuits)
+	return endings
+}
+
+// Watch calls stop for the first signal that asks the process to end, and kill
+// for each Ctrl-C after that, until unwatch is called. The signals stay caught:
+// the process is about to exit or to watch again, and removing the handlers takes time.
+func Watch(stop func(syscall.Signal), kill func()) (unwatch func()) {
+	// SIGPIPE is caught only so that a write to a closed stdout or stderr returns.
+	if !signal.Ignored(syscall.SIGPIPE) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	}
+	caught, over := Catch(), make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() { answer(caught, over, stop, kill) })
+	return func() {
+		close(over)
+		watcher.Wait()
+	}
+}
+
+func answer(caught <-chan os.Signal, over <-chan struct{}, stop func(syscall.Signal), kill func()) {
+	var first time.Time
+	for {
+		select {
+		case <-over:
+			return
+		case sig := <-caught:
+			switch {
+			case first.IsZero():
+				stop(sig.(syscall.Signal))
+				first = time.Now()
+			case sig == syscall.SIGINT && time.Since(first) > doubleDelivery:
+				kill()
+			}
+		}
+	}
+}
+
+// DieBy ends the process by the signal itself, because after a mere exit status
+// of 130 a calling script would go on. If it returns, exit with its result.
+func DieBy(sig syscall.Signal) (status int) {
+	switch sig {
+	case syscall.SIGPIPE: // Go never dies by one that is sent
+	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP:
+		signal.Reset(sig)
+		if syscall.Kill(os.Getpid(), sig) == nil {
+			time.Sleep(time.Second) // Another thread may be the one to act on it.
+		}
+	default:
+		// Go keeps its handlers for the others, which only an exec removes on every
+		// system. A core of the shell would be of no use to anyone.
+		script := fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", sig, 128+sig)
+		_ = syscall.Exec(shell.System, []string{"sh", "-c", script}, nil)
+	}
+	return 128 + int(sig)
+}

@@ -1,0 +1,189 @@
+package each
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
+)
+
+// warnOfHabits reports what works in xargs or parallel and means something else
+// here. Each check keeps quiet where the command may well be meant as written.
+func (s *Source) warnOfHabits() {
+	s.warn(s.headerColon())
+	s.warn(s.quotedOperator())
+	s.warn(s.flagAmongItems())
+	s.warn(s.placeholderInEnv())
+	s.warn(s.placeholderInOutputDir())
+	if s.options.Pipe != nil {
+		s.warn(s.itemInPipe())
+	} else if !s.options.Header { // Otherwise it waits for the names of the columns.
+		s.warn(s.strayBraces(s.command, nil))
+	}
+}
+
+func (s *Source) warn(problem error) {
+	if problem != nil && s.options.Warn != nil {
+		s.options.Warn(problem)
+	}
+}
+
+func (s *Source) headerColon() error {
+	if !s.options.Header || s.operands[0] != ":" {
+		return nil
+	}
+	return hint.Errorf("remove it", `--header takes no value, so ":" is taken for the command`)
+}
+
+// quotedOperator finds the \; or '|' that parallel would pass on to a shell.
+func (s *Source) quotedOperator() error {
+	if s.command.isScript() {
+		return nil
+	}
+	words := s.command.words
+	if s.command.appended {
+		words = words[:len(words)-1]
+	}
+	var found string
+	asScript := make([]string, len(words))
+	for i, parts := range words {
+		asScript[i] = asShellText(parts)
+		if i == 0 && strings.Contains(asTyped(parts), " ") && !strings.Contains(asTyped(parts), "/") {
+			asScript[i] = asTyped(parts) // It is shell text already, as in 'echo {}' '|' cat.
+		}
+		if operator := operatorAt(words, i); operator != "" {
+			if found == "" {
+				found = operator
+			}
+			asScript[i] = asTyped(parts)
+		}
+	}
+	if found == "" {
+		return nil
+	}
+	return hint.Errorf("for a shell to read it, give the command as one operand: "+shell.Quote(strings.Join(asScript, " ")),
+		"%q is passed to %s as an argument", found, asTyped(words[0]))
+}
+
+// operatorAt returns the shell operator that words[i] seems meant to be, or "".
+func operatorAt(words [][]part, i int) string {
+	before := wordsOf(words[:i])
+	follows := func(list string) bool {
+		return slices.ContainsFunc(before, func(w word) bool { return isOneOf(w.text, list) })
+	}
+	if i == 0 || follows(joiners) || follows("[ expr printf test") {
+		return ""
+	}
+	text, hasOperand := asTyped(words[i]), i+1 < len(words) && !strings.HasPrefix(asTyped(words[i+1]), "-")
+	if len(words[i]) == 2 && words[i][0].isData() && words[i][1].text == ";" && hasOperand {
+		return ";"
+	}
+	afterItem := slices.ContainsFunc(before, func(w word) bool { return w.hasData })
+	afterOption := strings.HasPrefix(before[i-1].text, "-")
+	if afterItem && !afterOption && isRedirection(words[i]) {
+		return text
+	}
+	switch text {
+	case "2>&1", ">&2", ">/dev/null", "2>/dev/null":
+		afterOption, hasOperand = false, true
+	case "&&", "||", ">>", "2>", "<":
+		afterOption = false // Unlike those below, these are hardly ever the separator in -d ';'.
+	case ";", "|", ">":
+	default:
+		return ""
+	}
+	endsExec := text == ";" && follows("-exec -execdir -ok -okdir -x -X --exec --exec-batch") && follows("find gfind bfs fd fdfind")
+	if !hasOperand || endsExec || !afterItem && (afterOption || follows(textPrograms)) {
+		return ""
+	}
+	return text
+}
+
+// isRedirection recognises >{}.out, but not the >{} that begins a FASTA record or the >=1 of a version.
+func isRedirection(parts []part) bool {
+	target, redirects := strings.CutPrefix(strings.TrimPrefix(asTyped(parts), "2"), ">")
+	return redirects && strings.ContainsAny(target, "./") && !strings.ContainsAny(target, " =<") &&
+		!strings.ContainsAny(target[:1], "0123456789") && !strings.HasSuffix(target, "}")
+}
+
+func asTyped(parts []part) string {
+	var text strings.Builder
+	for _, p := range parts {
+		text.WriteString(p.text)
+	}
+	return text.String()
+}
+
+// asShellText quotes a word, but for its placeholders.
+func asShellText(parts []part) string {
+	if len(parts) == 0 {
+		return "''"
+	}
+	var text strings.Builder
+	for _, p := range parts {
+		if p.isPlaceholder() {
+			text.WriteString(p.text)
+		} else {
+			text.WriteString(shell.Quote(p.text))
+		}
+	}
+	return text.String()
+}
+
+// flagAmongItems looks only at lists that begin with an ordinary item, since
+// one such as ::: -O1 -v tries out the program's own flags.
+func (s *Source) flagAmongItems() error {
+	for _, l := range s.lists {
+		list := l.words
+		if s.options.IsFlag == nil || len(list) == 0 || list[0] == "" || list[0][0] == '-' {
+			continue
+		}
+		if i := slices.IndexFunc(list, s.options.IsFlag); i > 0 {
+			return hint.Errorf("taskq's flags go before the command", "%s is taken for an item", list[i])
+		}
+	}
+	return nil
+}
+
+// firstPlaceholder splits a text that is never filled in. The index is -1 if it
+// has no placeholder, or would not do as a template.
+func (s *Source) firstPlaceholder(text string) (parts []part, index int) {
+	parts, err := s.vocabulary(nil).split(text)
+	if err != nil {
+		return nil, -1
+	}
+	return parts, slices.IndexFunc(parts, part.isPlaceholder)
+}
+
+// placeholderInOutputDir finds the out/{} of parallel's --results.
+func (s *Source) placeholderInOutputDir() error {
+	parts, first := s.firstPlaceholder(s.options.OutputDir)
+	if first < 0 || parts[first].text[0] != '{' { // The word of -I may be there by chance.
+		return nil
+	}
+	return hint.Errorf("name one directory, in which the files are named after the items", "%s is not filled in within --output-dir", parts[first].text)
+}
+
+func (s *Source) placeholderInEnv() error {
+	for _, pair := range s.options.Defaults.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		parts, first := s.firstPlaceholder(value)
+		if first < 0 || strings.ContainsAny(masked(parts), `{["`) {
+			continue
+		}
+		// A bare {} is empty JSON, unless the command has no other way to get at the item.
+		if value == "{}" && !s.command.appended || strings.Contains(value, " ") && parts[first].text == "{}" {
+			continue
+		}
+		advice := "begin the command with: env " + name + "=" + asShellText(parts)
+		if s.command.isScript() {
+			advice = "begin the command with: export " + name + "=" + asShellText(parts) + ";"
+		}
+		if s.command.appended && slices.ContainsFunc(parts, func(p part) bool { return !p.isData() && p.isPlaceholder() }) {
+			advice = "put {} where the item goes, and " + advice
+		}
+		return hint.Errorf(advice, "%s is not filled in within --env", parts[first].text)
+	}
+	return nil
+}

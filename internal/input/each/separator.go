@@ -1,0 +1,140 @@
+package each
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/taskq/taskq/internal/text/hint"
+)
+
+// separator cuts rows into cells: at a character outside quotes, at each match
+// of a pattern or, if it has neither, nowhere.
+type separator struct {
+	character rune
+	pattern   *regexp.Regexp
+}
+
+func separatorOf(o Options) (separator, error) {
+	expression := o.ColumnSeparator
+	switch {
+	case o.TSV:
+		return separator{character: '\t'}, nil
+	case o.CSV && expression == "":
+		return separator{character: ','}, nil
+	case expression == "":
+		return separator{}, nil
+	case utf8.RuneCountInString(expression) == 1: // Nobody means | or . as a pattern.
+		expression = regexp.QuoteMeta(expression)
+	}
+	const escape = `it is a regular expression: put \ before a character such as | or * to match it`
+	pattern, err := regexp.Compile(expression)
+	switch {
+	case err != nil:
+		return separator{}, hint.Errorf(escape, "--colsep: %w", err)
+	case pattern.MatchString(""):
+		return separator{}, hint.Errorf(escape, "--colsep %q matches empty text", o.ColumnSeparator)
+	case !o.CSV:
+		return separator{pattern: pattern}, nil
+	}
+	text, isLiteral := pattern.LiteralPrefix()
+	character, size := utf8.DecodeRuneInString(text)
+	if !isLiteral || size != len(text) || strings.ContainsRune("\"\r\n\x00\uFFFD", character) {
+		return separator{}, hint.Errorf("give one such as ';', or drop --csv to split at a pattern", "with --csv, --colsep takes one character, and no quote or line end")
+	}
+	return separator{character: character}, nil
+}
+
+// split cuts text at the pattern and, as parallel does, drops the blanks around each cell.
+func (sep separator) split(text string) []string {
+	if sep.pattern == nil {
+		return []string{text}
+	}
+	cells := sep.pattern.Split(text, -1)
+	for i, cell := range cells {
+		cells[i] = strings.Trim(cell, " \t")
+	}
+	return cells
+}
+
+// rows reads the items of an input, as cells if it is a table.
+func (s *Source) rows(in input) itemReader {
+	if s.separator.character != 0 {
+		return s.newTable(in).next
+	}
+	nextLine := s.lines(in)
+	if s.separator.pattern == nil {
+		return nextLine
+	}
+	return func() (item, error) {
+		for {
+			line, err := nextLine()
+			if err != nil {
+				return line, err
+			}
+			if cells := s.separator.split(line.values[0]); hasContent(cells) {
+				return item{cells, line.line}, nil
+			}
+		}
+	}
+}
+
+// checkFirstRow names the separator of a table that has another one than
+// expected. Where the row can be read both ways, it only warns.
+func (s *Source) checkFirstRow(text, name string, line int) error {
+	separator, wasChosen := s.separator.character, s.options.ColumnSeparator != ""
+	counts, quoted := map[rune]int{}, false
+	doubtfulCommas := 0
+	for i, r := range text {
+		quoted = quoted != (r == '"')
+		if quoted {
+			continue
+		}
+		if r == ',' && separator == ',' && !wasChosen {
+			before, after := text[:i], text[i+1:]
+			if isDecimalComma(before, after) && counts[';']+counts['\t']+counts['|'] > 0 {
+				continue
+			}
+			if isDecimalComma(before, after) || strings.HasPrefix(after, " ") { // as in "Doe, Jane"
+				doubtfulCommas++
+			}
+		}
+		counts[r]++
+	}
+	if counts['\r'] > 0 {
+		return hint.Errorf(`convert them with tr '\r' '\n'`, "%s:%d: the lines end in a bare carriage return", name, line)
+	}
+	const ifText = "; if this is the text of a cell, put it in quotes"
+	for _, other := range [...]struct {
+		separator  rune
+		name, hint string
+	}{
+		{'\t', "tabs", "use --tsv"},
+		{';', `semicolons (";")`, "use --csv --colsep ';'" + ifText},
+		{',', "commas", "use --csv" + ifText},
+		{'|', `bars ("|")`, "use --csv --colsep '|'" + ifText},
+	} {
+		switch n, expected := counts[other.separator], counts[separator]; {
+		case n > expected && (expected == 0 || separator == ',' && other.separator != '|' && !wasChosen):
+			return hint.Errorf(other.hint, "%s:%d: the columns are separated by %s", name, line, other.name)
+		case n > 0 && n == expected && other.separator != separator && doubtfulCommas == expected:
+			s.warn(hint.Errorf(other.hint, "%s:%d: this row is split at its commas, but its columns may be separated by %s", name, line, other.name))
+			return nil
+		}
+	}
+	return nil
+}
+
+const otherSeparators = ";\t|"
+
+// isDecimalComma reports whether the comma between two texts stands in a number
+// such as 1,5 that has no other comma between it and the next separators.
+func isDecimalComma(before, after string) bool {
+	const digits, longest = "0123456789", 40
+	before, after = before[max(len(before)-longest, 0):], after[:min(len(after), longest)]
+	whole := strings.TrimRight(before, digits+".+- $€£")
+	fraction := strings.TrimLeft(after, digits+" %€")
+	return strings.TrimRight(before, digits) != before && strings.TrimLeft(after, digits) != after &&
+		(whole == "" || strings.ContainsAny(whole[len(whole)-1:], otherSeparators)) &&
+		(fraction == "" || strings.ContainsAny(fraction[:1], otherSeparators))
+}

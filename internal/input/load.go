@@ -1,0 +1,191 @@
+// Package input gets the jobs that a command is about: it opens their input, reads
+// it in the right format, and selects among them. It knows nothing of flags, or
+// of how jobs run.
+package input
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/shard"
+	"github.com/taskq/taskq/internal/run/timings"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/records"
+	"github.com/taskq/taskq/jobfile"
+)
+
+// The formats of input.
+const (
+	YAML     = "yaml"
+	JSON     = "json" // which is read as YAML
+	Lines    = "lines"
+	JSONL    = "jsonl"
+	Crontab  = "crontab"
+	Procfile = "procfile"
+)
+
+// Formats are all that Open takes.
+var Formats = []string{YAML, JSON, Lines, JSONL, Crontab, Procfile}
+
+// Input is the jobs of a command: all at once, or as a stream.
+type Input struct {
+	Jobs   []job.Job
+	Stream iter.Seq2[job.Job, error]
+	// Preview yields the jobs of Stream without consuming them. It is nil for input that can be read only once.
+	Preview iter.Seq2[job.Job, error]
+	// Concurrency is nil unless a jobfile sets it.
+	Concurrency *int
+	// Resources are nil unless a jobfile was read. They include those of its defaults.
+	Resources job.Resources
+	// Default names the jobs that run when none is named.
+	Default []string
+	// Order and Timings are as arranged. Share is nil unless the jobs are one part of a split.
+	Order   job.Order
+	Timings *timings.Table
+	Share   *shard.Share
+	// Path is empty for stdin and for arguments.
+	Path string
+	// Format is empty for arguments.
+	Format string
+
+	envFiles []string
+	// Notes say what the format has that the jobs do not.
+	Notes []string
+}
+
+// Commands returns a job for each command.
+func Commands(commands []string, defaults jobfile.Defaults) (*Input, error) {
+	in := &Input{}
+	for _, command := range commands {
+		j, err := jobfile.Command(command, defaults)
+		if err != nil {
+			return nil, err
+		}
+		in.Jobs = append(in.Jobs, j)
+	}
+	return in, nil
+}
+
+// Open reads path, or stdin for "" and "-". An empty format means the usual one
+// for that path. A file that is streamed stays open until taskq exits.
+func Open(path, format string, defaults jobfile.Defaults) (*Input, error) {
+	in, source := &Input{}, os.Stdin
+	if path != "" && path != "-" {
+		file, err := os.Open(path)
+		if pathErr, failed := errors.AsType[*fs.PathError](err); failed {
+			return nil, hint.Errorf("check the file's name and permissions", "cannot read %s: %w", path, pathErr.Err)
+		}
+		in.Path, source = path, file
+	}
+	name := cmp.Or(in.Path, "stdin")
+	in.Format = cmp.Or(format, usualFormat(in.Path))
+	switch in.Format {
+	case Lines:
+		in.streamFrom(source, func(r io.Reader) iter.Seq2[job.Job, error] { return jobfile.Lines(name, r, defaults) })
+	case JSONL:
+		in.streamFrom(source, func(r io.Reader) iter.Seq2[job.Job, error] { return jobfile.JSONLines(name, r, defaults) })
+	case Crontab:
+		defer closeUnlessStdin(source)
+		return in, in.readCrontab(name, source, defaults)
+	case Procfile:
+		defer closeUnlessStdin(source)
+		return in, in.readProcfile(name, source, defaults)
+	default:
+		defer closeUnlessStdin(source)
+		file, err := jobfile.Read(name, source, defaults)
+		if err != nil {
+			return nil, err
+		}
+		in.Jobs, in.Concurrency, in.Default = file.Jobs, file.Concurrency, file.Default
+		in.Resources, in.Order = file.Resources, file.Order
+	}
+	return in, nil
+}
+
+func closeUnlessStdin(file *os.File) {
+	if file != os.Stdin {
+		file.Close()
+	}
+}
+
+func (in *Input) streamFrom(file *os.File, read func(io.Reader) iter.Seq2[job.Job, error]) {
+	in.Stream = read(file)
+	if ahead := records.Ahead(file); ahead != nil {
+		in.Preview = read(ahead)
+	}
+}
+
+// readCrontab has the jobs run in the user's home directory, as cron does.
+func (in *Input) readCrontab(name string, source io.Reader, defaults jobfile.Defaults) (err error) {
+	in.Jobs, in.Notes, err = jobfile.Crontab(name, source, defaults)
+	home, _ := os.UserHomeDir() // Without one, they run where any job does.
+	for i := range in.Jobs {
+		in.Jobs[i].Dir = cmp.Or(in.Jobs[i].Dir, home)
+	}
+	return err
+}
+
+func usualFormat(path string) string {
+	switch {
+	case path == "":
+		return Lines
+	case strings.EqualFold(filepath.Ext(path), ".jsonl"):
+		return JSONL
+	case isProcfile(path):
+		return Procfile
+	}
+	return YAML
+}
+
+// LooksLikeJobfile goes by the extension alone.
+func LooksLikeJobfile(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// All yields the jobs, whether they were read at once or are streamed.
+func (in *Input) All() iter.Seq2[job.Job, error] {
+	if in.Stream != nil {
+		return in.Stream
+	}
+	return streamOf(in.Jobs)
+}
+
+func streamOf(jobs []job.Job) iter.Seq2[job.Job, error] {
+	return func(yield func(job.Job, error) bool) {
+		for _, j := range jobs {
+			if !yield(j, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Pointers returns the address of each of Jobs.
+func (in *Input) Pointers() []*job.Job { return pointersTo(in.Jobs) }
+
+func pointersTo(jobs []job.Job) []*job.Job {
+	pointers := make([]*job.Job, len(jobs))
+	for i := range jobs {
+		pointers[i] = &jobs[i]
+	}
+	return pointers
+}
+
+// Count reads the input to its end, or to its first error.
+func (in *Input) Count() (count int, err error) {
+	for _, err := range in.All() {
+		if err != nil {
+			return count, err
+		}
+		count++
+	}
+	return count, nil
+}

@@ -1,0 +1,167 @@
+// Package job holds what the user asked for: jobs, and the graph of their needs.
+// It knows nothing of input formats, of processes or of the terminal.
+package job
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/taskq/taskq/internal/job/command"
+)
+
+// Job is one command and the rules for running it, with defaults applied and
+// its matrix expanded. Jobs may share slices: treat them as read-only.
+type Job struct {
+	// Name is unique among a run's jobs, or empty.
+	Name string
+	// Label is shown in place of a missing Name. It need not be unique.
+	Label string
+	// Desc says what the job is for.
+	Desc string
+	// Cmd is shell text. When Argv is set, it only describes the job. It is
+	// empty in a job that only gathers its needs.
+	Cmd string
+	// Argv, if set, is a program and its arguments, run as they are. A NUL,
+	// which no argument can hold, stands for the job's slot number.
+	Argv []string
+	// Env holds NAME=value pairs that are added to the environment.
+	Env   []string
+	Dir   string
+	Shell string
+	command.Options
+	// Stdin, if nil, is empty. No input format sets it.
+	Stdin Stdin
+
+	Delay   time.Duration
+	Timeout time.Duration // zero is no limit
+	// Needs names single jobs: a matrix is replaced by its members.
+	Needs []string
+	// If is a command whose failure leaves the job out.
+	If           string
+	Retries      int
+	Backoff      time.Duration // the pause before the first retry
+	AllowFailure bool
+
+	// Inputs and Outputs are paths and globs, relative to Dir; an input may also
+	// be $NAME. Inputs is nil unless it is declared, and then the job always runs.
+	Inputs, Outputs []string
+
+	// Priority is from -100 to 100. Among ready jobs, the higher starts first.
+	Priority int
+	// Slots is how much of the limit the job takes. Zero means one.
+	Slots int
+	Uses  []Use
+	// Pool names the workers that are to run the job. A local run pays it no heed.
+	Pool string
+
+	Service bool
+	Ready   string
+	Cleanup string
+
+	At    string
+	Every time.Duration
+	Cron  string
+	TZ    string
+	Times int // zero is for ever
+	// NoRerun fails a queued job whose worker died, instead of restarting it.
+	NoRerun bool
+	// Keep is how long a queue remembers the job's runs. Zero is the queue's default.
+	Keep time.Duration
+
+	// Line is where the job begins in its input, from 1; zero if it has none.
+	Line int
+
+	// Matrix is the name that the job shares with the rest of its matrix, or "".
+	Matrix string
+	// UnmatchedGlob is a glob of the matrix that matched no file, so the job cannot run.
+	UnmatchedGlob string
+	// UnreadEnvFiles are the env files whose variables are not in Env yet.
+	UnreadEnvFiles []EnvFile
+	// EnvFiles are the paths of those that have been read.
+	EnvFiles []string
+}
+
+// Forever is the number of Retries that never runs out.
+const Forever = math.MaxInt32
+
+// EnvFile is a file of variables that a job names.
+type EnvFile struct {
+	// Path is relative to the job's directory if InDir is set, else to the current one.
+	Path  string
+	InDir bool
+	// Pairs stand in place of a path where the file has been read already.
+	Pairs []string
+}
+
+// Process describes how the job's process starts.
+func (j *Job) Process() command.Spec {
+	return command.Spec{Cmd: j.Cmd, Argv: j.Argv, Env: j.Env, Dir: j.Dir, Shell: j.Shell, Timeout: j.Timeout, Options: j.Options}
+}
+
+// SetProcess is the reverse of Process.
+func (j *Job) SetProcess(s command.Spec) {
+	j.Cmd, j.Argv, j.Env, j.Dir, j.Shell, j.Timeout, j.Options = s.Cmd, s.Argv, s.Env, s.Dir, s.Shell, s.Timeout, s.Options
+}
+
+// OnlyGathers reports whether the job has no command, and stands for its needs.
+func (j *Job) OnlyGathers() bool { return j.Cmd == "" && j.Argv == nil }
+
+// Repeats reports whether the job runs at each tick of a schedule.
+func (j *Job) Repeats() bool { return j.Every != 0 || j.Cron != "" }
+
+// CanBeUpToDate reports whether the job is skipped when nothing has changed. A
+// service never is: its inputs only say when to restart it.
+func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.OnlyGathers() }
+
+// CleanupJob returns the job that runs j's cleanup command.
+func (j *Job) CleanupJob() *Job {
+	cleanup := &Job{Label: j.Title() + " cleanup", Line: j.Line, AllowFailure: j.AllowFailure}
+	cleanup.SetProcess(j.Process().Companion(j.Cleanup))
+	if j.Service {
+		cleanup.Timeout = 0 // A service's timeout only bounds its wait to be ready.
+	}
+	return cleanup
+}
+
+// Title is what people call the job: its name, else its label, else the start
+// of its command. It may hold any bytes.
+func (j *Job) Title() string {
+	const longest = 40
+	switch {
+	case j.Name != "":
+		return j.Name
+	case j.Label != "":
+		return j.Label
+	}
+	first, _, more := strings.Cut(strings.TrimSpace(j.Cmd), "\n")
+	runes := 0
+	for i := range first {
+		runes++
+		if runes > longest {
+			first, more = first[:i], true
+			break
+		}
+	}
+	if more {
+		return strings.TrimSpace(first) + "…"
+	}
+	return first
+}
+
+// MatrixVariables returns the NAME=value pairs that a member of an unnamed
+// matrix has from it: the last in Env, whose values its label ends with.
+func (j *Job) MatrixVariables() []string {
+	if j.Label == "" {
+		return nil
+	}
+	values, isMember := strings.CutPrefix(j.Label, (&Job{Cmd: j.Cmd}).Title()+":")
+	for i := len(j.Env) - 1; isMember && i >= 0; i-- {
+		_, value, _ := strings.Cut(j.Env[i], "=")
+		if values == value {
+			return j.Env[i:]
+		}
+		values, isMember = strings.CutSuffix(values, ","+value)
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package record
+
+import (
+	"encoding/xml"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/runner"
+)
+
+func ended(id int, j job.Job, status runner.Status, reason string) Event {
+	start := time.Now()
+	return Event{
+		Kind: runner.Ended, Value: &j, ID: id, Attempt: 1, Start: start, End: start.Add(1500 * time.Millisecond),
+		Result: runner.Result{Status: status, Reason: reason},
+	}
+}
+
+// writeJUnit gives every event the same tail, and masks "hunter2".
+func writeJUnit(t *testing.T, tail string, events ...Event) (junitSuite, string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "junit.xml")
+	junit, err := NewJUnit(path, "jobs.yaml")
+	check(t, err)
+	for _, e := range events {
+		junit.Observe(e, []byte(tail))
+	}
+	check(t, junit.Close(strings.NewReplacer("hunter2", "***").Replace))
+	var report junitReport
+	text := readFile(t, path)
+	check(t, xml.Unmarshal([]byte(text), &report))
+	return report.Suite, text
+}
+
+func TestJUnitHasOneCaseForEachJobInInputOrder(t *testing.T) {
+	firstTry, secondTry := ended(1, named("flaky"), runner.Failed, "exit 9"), ended(1, named("flaky"), runner.TimedOut, "timed out after 1s")
+	firstTry.Retrying, secondTry.Attempt = true, 2
+	suite, text := writeJUnit(t, "\x1b[31mboom\x1b[0m\n",
+		firstTry, secondTry,
+		ended(0, named("good"), runner.OK, ""),
+		ended(2, job.Job{Name: "lint", AllowFailure: true}, runner.Failed, "exit 1"),
+		ended(3, named("later"), runner.Skipped, "flaky failed"),
+		ended(4, named("slow"), runner.Cancelled, "interrupted"))
+	wantParts(t, text,
+		`<testsuites tests="5" failures="1" errors="0"`, `skipped="3"`,
+		`<testcase name="good" classname="jobs.yaml" time="1.500"></testcase>`,
+		`<failure message="timed out after 1s (2 attempts)" type="timeout">`,
+		`<skipped message="allowed to fail: exit 1">`, `"skipped: flaky failed"`, `"cancelled: interrupted"`)
+	if got := suite.Cases[1].Failure.Text; got != "timed out after 1s (2 attempts)\n$ make flaky\nboom\n" {
+		t.Errorf("failure text %q", got)
+	}
+}
+
+func TestJUnitNamesAreUnique(t *testing.T) {
+	var events []Event
+	for i, cmd := range []string{"a", "a (2)", "a", "a", "a (3)", "\xff", "\xfe"} {
+		events = append(events, ended(i, job.Job{Cmd: cmd}, runner.OK, ""))
+	}
+	suite, _ := writeJUnit(t, "", events...)
+	var names []string
+	for _, c := range suite.Cases {
+		names = append(names, c.Name)
+	}
+	if want := []string{"a", "a (2)", "a (3)", "a (4)", "a (3) (2)", "\ufffd", "\ufffd (2)"}; !slices.Equal(names, want) {
+		t.Errorf("got %q, want %q", names, want)
+	}
+}
+
+func TestJUnitMasksSecrets(t *testing.T) {
+	cutInHalf := job.Job{Cmd: strings.Repeat("x", 35) + "hunter2 and more"}
+	_, text := writeJUnit(t, "hunter2 hunt\x1b[1mer2", ended(0, cutInHalf, runner.Failed, "no hunter2"))
+	if strings.Contains(text, "hunt") {
+		t.Errorf("a secret shows:\n%s", text)
+	}
+}
+
+func TestJUnitDropsTheCodesOfTput(t *testing.T) {
+	suite, _ := writeJUnit(t, "\x1b[31mhunter\x1b(B\x1b[m2 \x1b7failed\x1b8", ended(0, named("fmt"), runner.Failed, "exit 1"))
+	if got := suite.Cases[0].Failure.Text; got != "exit 1\n$ make fmt\n*** failed" {
+		t.Errorf("failure text %q", got)
+	}
+}
+
+func TestJUnitIsValidForAnyBytes(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{1})
+	for range 50 {
+		noise := make([]byte, 500)
+		_, _ = random.Read(noise)
+		text := string(noise) + "\n]]></failure>&\ufffe\x00\xed\xa0\x80"
+		suite, _ := writeJUnit(t, text, ended(0, job.Job{Name: text, Cmd: text}, runner.Failed, text))
+		wantParts(t, suite.Cases[0].Failure.Text, "]]></failure>&")
+	}
+}
+
+func TestJUnitFailsEarlyOnABadPath(t *testing.T) {
+	if _, err := NewJUnit(filepath.Join(t.TempDir(), "missing", "junit.xml"), "s"); err == nil {
+		t.Error("no error")
+	}
+}

@@ -1,0 +1,136 @@
+package record
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/taskq/taskq/internal/text/hint"
+)
+
+// xmlStart is how every report begins.
+const xmlStart = "<?xml"
+
+// NewJUnit opens the file at path, so that a bad path fails before the run. Until
+// Close, an ordinary file reports that the run never ended: however taskq dies,
+// it leaves a valid report, and never an older one.
+// The suite is named after the jobfile, if there is one.
+func NewJUnit(path, jobfilePath string) (*JUnit, error) {
+	if isInput(path, jobfilePath) {
+		return nil, hint.Errorf("give --junit a file of its own, such as junit.xml", "the JUnit report would overwrite %s", path)
+	}
+	return openJUnit(path, cmp.Or(jobfilePath, "taskq"), "the run did not end")
+}
+
+// ReserveJUnit reports that the run did not start, for the time in which its jobs
+// are read. Their file is not known yet, so it replaces nothing but an earlier
+// report. It leaves any error for NewJUnit to find.
+func ReserveJUnit(path string) {
+	info, err := os.Lstat(path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !beginsWith(path, xmlStart)) {
+		return
+	}
+	if j, err := openJUnit(path, "taskq", "the run did not start"); err == nil {
+		j.file.Close()
+	}
+}
+
+// openJUnit gives an ordinary file one failure, with that reason.
+func openJUnit(path, suite, reason string) (*JUnit, error) {
+	j := &JUnit{suite: suite, start: time.Now()}
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = j.create(path, reason)
+	case err == nil && info.Mode().IsRegular():
+		err = j.openProvisional(path, 0, reason)
+	default:
+		j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	}
+	if err != nil {
+		return nil, cannotWrite("JUnit report", err)
+	}
+	return j, nil
+}
+
+// create gives a new file its name only once it holds a report.
+func (j *JUnit) create(path, reason string) error {
+	dir, _ := filepath.Split(path)
+	draft := dir + ".taskq-" + rand.Text()
+	err := j.openProvisional(draft, os.O_CREATE|os.O_EXCL, reason)
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+		return &fs.PathError{Op: "open", Path: path, Err: errors.Unwrap(err)}
+	}
+	return nil
+}
+
+func (j *JUnit) openProvisional(path string, flags int, reason string) (err error) {
+	j.file, err = os.OpenFile(path, os.O_WRONLY|flags, 0o666)
+	if err != nil {
+		return err
+	}
+	j.provisional = true
+	err = j.replace([]jobResult{ownFailure(reason)}, func(text string) string { return text })
+	if err != nil {
+		j.file.Close()
+	}
+	return err
+}
+
+// replace writes over the file's report, so that the file is never empty.
+func (j *JUnit) replace(results []jobResult, mask func(string) string) error {
+	out := io.NewOffsetWriter(j.file, 0)
+	if err := j.write(out, results, mask); err != nil {
+		return err
+	}
+	size, _ := out.Seek(0, io.SeekCurrent) // It only reads a counter.
+	return j.file.Truncate(size)
+}
+
+// Close writes the report. All text goes through mask only now, because a job
+// can declare a secret after another has printed it.
+func (j *JUnit) Close(mask func(string) string) (err error) {
+	results := j.results
+	if len(results) == 0 {
+		results = []jobResult{j.standIn()}
+	}
+	if j.provisional {
+		err = j.replace(results, mask)
+	} else {
+		err = j.write(j.file, results, mask)
+	}
+	return cannotWrite("JUnit report", errors.Join(err, j.file.Close()))
+}
+
+// isInput reports whether path is a jobfile, the run's own or another, or a run
+// log. A flag without its value, as in `--junit jobs.yaml`, would destroy it.
+func isInput(path, ownJobfile string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || beginsWith(path, xmlStart) {
+		return false
+	}
+	own, _ := os.Stat(ownJobfile)
+	ext := strings.ToLower(filepath.Ext(path))
+	return os.SameFile(info, own) || ext == ".yaml" || ext == ".yml" || beginsWith(path, headerPrefix)
+}
+
+func beginsWith(path, prefix string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	beginning, _ := bufio.NewReader(file).Peek(len(prefix)) // What cannot be read does not match.
+	return string(beginning) == prefix
+}

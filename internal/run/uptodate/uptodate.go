@@ -1,0 +1,185 @@
+// Package uptodate decides whether a job has to run, by comparing its command,
+// its variables and the contents of its files with those of its last success.
+// It knows nothing of scheduling, of processes or of the output.
+package uptodate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/taskq/taskq/internal/files/state"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
+)
+
+// Checker serves the jobs of one input, from any number of goroutines.
+type Checker struct {
+	memory *state.Dir
+	namer  namer
+	graph  graph
+	hasher hasher
+}
+
+// Files says whose files the jobs work on. A success on the one says nothing of the other.
+type Files byte
+
+// The jobs work on the files that are checked, or on those that the workers have.
+const (
+	Ours Files = iota
+	Workers
+)
+
+// New returns a Checker for the jobfile at path, which is empty for other input.
+// It touches no file.
+func New(memory *state.Dir, path string, files Files) *Checker {
+	return &Checker{memory: memory, namer: newNamer(memory, path, files)}
+}
+
+// Check is how a job stood before it ran.
+type Check struct {
+	// Reason says why the job has to run. It is empty if the job is up to date.
+	Reason string
+	// Unmatched holds the patterns of its inputs that match nothing.
+	Unmatched []string
+
+	checker *Checker
+	job     *job.Job
+	name    string
+	past    record
+	// now is nil if a file could not be read.
+	now *record
+}
+
+// Check compares a job that CanBeUpToDate with its last success. It writes nothing.
+func (c *Checker) Check(ctx context.Context, j *job.Job) *Check {
+	check := &Check{checker: c, job: j, name: c.namer.recordName(j)}
+	if c.memory.Writable() { // Or else a failure could not have replaced the success before it.
+		check.past = decode(c.memory.Read(check.name))
+	}
+	now, err := check.survey(ctx, &check.past)
+	if err == nil {
+		check.now = &now
+		check.Reason, err = check.compare(ctx)
+	}
+	if err != nil {
+		check.Reason = "its files cannot be checked: " + err.Error()
+	}
+	return check
+}
+
+// survey looks at all that goes into the job. It hashes no file that known vouches for.
+func (c *Check) survey(ctx context.Context, known *record) (now record, err error) {
+	now.recipe = c.checker.namer.recipeOf(c.job)
+	inputs := tree.New(c.job.Dir, c.job.Inputs)
+	files, unmatched, err := inputs.Files()
+	if err != nil {
+		return now, err
+	}
+	c.Unmatched = unmatched
+	now.inputs, err = c.checker.hasher.hashAll(ctx, inputs, withoutOutputs(c.job, files), known.inputs)
+	if err != nil {
+		return now, err
+	}
+	files, err = c.checker.graph.outputsOfNeeds(c.job)
+	if err != nil {
+		return now, err
+	}
+	now.needed, err = c.checker.hasher.hashAll(ctx, tree.Set{}, files, known.needed)
+	return now, err
+}
+
+func (c *Check) compare(ctx context.Context) (reason string, err error) {
+	past, now := &c.past, c.now
+	switch past.outcome {
+	case unknown:
+		return "no earlier success is known", nil
+	case begun:
+		return "its last run did not succeed", nil
+	case overtaken:
+		return past.note + " while it last ran", nil
+	}
+	reason = cmp.Or(now.recipe.change(past.recipe), change("input", past.inputs, now.inputs, sameContents),
+		change("a need's output", past.needed, now.needed, sameContents))
+	if reason != "" {
+		return reason, nil
+	}
+	missing, err := c.surveyOutputs(ctx)
+	if missing != "" {
+		return fmt.Sprintf("output %s is missing", missing), nil
+	}
+	return change("output", past.outputs, now.outputs, sameContents), err
+}
+
+func (c *Check) surveyOutputs(ctx context.Context) (missing string, err error) {
+	outputs := tree.New(c.job.Dir, c.job.Outputs)
+	files, unmatched, err := outputs.Files()
+	if len(unmatched) > 0 {
+		return tree.Unescape(unmatched[0]), nil
+	} else if err != nil {
+		return "", err
+	}
+	c.now.outputs, err = c.checker.hasher.hashAll(ctx, outputs, files, c.past.outputs)
+	return "", err
+}
+
+// Skip is for a job that is up to date. It notes the files that have only been
+// touched or copied, so that the next check need not hash them again.
+func (c *Check) Skip() {
+	if c.now.hasNewerStamps(&c.past) {
+		c.now.outcome = succeeded
+		_ = c.checker.memory.Write(c.name, c.now.encode()) // The old record still holds.
+	}
+}
+
+// Begin must come before the job runs. It withdraws the last success, so that
+// neither a failure nor a KILL can leave the job up to date.
+func (c *Check) Begin() error {
+	begin := cmp.Or(c.now, &record{})
+	begin.outcome, begin.note = begun, rand.Text()
+	err := c.checker.memory.Write(c.name, begin.encode())
+	if err != nil {
+		c.checker.memory.Remove(c.name)
+	}
+	return err
+}
+
+// Succeed remembers the success, if what the job read is still as Check found it.
+func (c *Check) Succeed(ctx context.Context) {
+	memory := c.checker.memory
+	if c.now == nil || !c.conclude(ctx) {
+		memory.Remove(c.name)
+		return
+	}
+	_ = memory.Write(c.name, c.now.encode()) // If not, the record of Begin makes it run again.
+}
+
+// conclude completes the record, and reports whether it can be trusted.
+func (c *Check) conclude(ctx context.Context) bool {
+	after, err := c.survey(ctx, c.now)
+	if err != nil {
+		return false
+	}
+	missing, err := c.surveyOutputs(ctx)
+	// If another run has begun the same job meanwhile, there is no telling whose outputs these are.
+	if missing != "" || err != nil || decode(c.checker.memory.Read(c.name)).note != c.now.note {
+		return false
+	}
+	edit := cmp.Or(change("input", c.now.inputs, after.inputs, untouched), change("a need's output", c.now.needed, after.needed, untouched))
+	c.now.inputs, c.now.needed = after.inputs, after.needed
+	c.now.outcome, c.now.note = succeeded, edit
+	if edit != "" {
+		c.now.outcome = overtaken
+	}
+	return true
+}
+
+// MissingOutput returns the first of the job's outputs that matches nothing, or "".
+func MissingOutput(j *job.Job) string {
+	// What cannot be read is there, as far as anyone can tell.
+	if _, unmatched, _ := tree.New(j.Dir, j.Outputs).Files(); len(unmatched) > 0 {
+		return tree.Unescape(unmatched[0])
+	}
+	return ""
+}

@@ -1,0 +1,102 @@
+package uptodate
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/taskq/taskq/internal/files/state"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// project returns a job that has succeeded, and a way to check it as a new run would.
+func project(t *testing.T) (*job.Job, func() *Check) {
+	t.Helper()
+	j := &job.Job{Name: "job", Cmd: "x", Dir: t.TempDir(), Inputs: []string{"**"}, Outputs: []string{"out"}}
+	check := func() *Check { return New(state.In(j.Dir), "", Ours).Check(t.Context(), j) }
+	must(t, os.WriteFile(filepath.Join(j.Dir, "in"), nil, 0o666))
+	first := check()
+	must(t, first.Begin())
+	must(t, os.WriteFile(filepath.Join(j.Dir, "out"), nil, 0o666))
+	first.Succeed(t.Context())
+	if reason := check().Reason; reason != "" {
+		t.Fatalf("after a success: %s", reason)
+	}
+	return j, check
+}
+
+func TestARunThatNeverEndedIsNoSuccess(t *testing.T) {
+	_, check := project(t)
+	must(t, check().Begin())
+	if got := check().Reason; got != "its last run did not succeed" {
+		t.Errorf("the reason is %q", got)
+	}
+}
+
+func TestOfTwoRunsAtOnceNeitherIsTrusted(t *testing.T) {
+	_, check := project(t)
+	first, second := check(), check()
+	must(t, first.Begin())
+	must(t, second.Begin())
+	for _, run := range []*Check{first, second} {
+		run.Succeed(t.Context())
+		if check().Reason == "" {
+			t.Error("the job is up to date")
+		}
+	}
+}
+
+func TestEachPartOfTheRecipeCounts(t *testing.T) {
+	for want, edit := range map[string]func(*job.Job){
+		"its command changed":              func(j *job.Job) { j.Cmd = "y" },
+		"its shell changed":                func(j *job.Job) { j.Shell = "bash" },
+		"its directory changed":            func(j *job.Job) { j.Dir += "/." },
+		"its variables changed":            func(j *job.Job) { j.Env = []string{"A="} },
+		"its arguments or options changed": func(j *job.Job) { j.Args = []string{""} },
+		"":                                 func(j *job.Job) { j.Timeout, j.Retries, j.StopSignal = time.Hour, 3, "INT" },
+	} {
+		j, check := project(t)
+		edit(j)
+		if got := check().Reason; got != want {
+			t.Errorf("the reason is %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAStampSparesTheHashingOnlyIfItHadSettled(t *testing.T) {
+	j, _ := project(t)
+	set := tree.New(j.Dir, []string{"in"})
+	found, _, err := set.Files()
+	must(t, err)
+	for _, settled := range []bool{true, false} {
+		files, err := new(hasher).hashAll(t.Context(), set, found, []file{{"in", found[0].Stamp, digest{1}, settled}})
+		must(t, err)
+		if spared := files[0].sum == (digest{1}); spared != settled {
+			t.Errorf("settled is %v, and spared %v", settled, spared)
+		}
+	}
+}
+
+func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
+	files := []file{{"a", tree.Stamp{Size: 1, Modified: 2, Changed: 3, Inode: 4}, digest{5}, true}, {path: "b"}}
+	whole := record{succeeded, "note", recipe{{1}, {2}}, files, files[:1], files[1:]}
+	data := whole.encode()
+	if got := decode(data); !reflect.DeepEqual(got, whole) {
+		t.Errorf("got %+v", got)
+	}
+	for length := range data {
+		if decode(data[:length]).outcome != unknown {
+			t.Errorf("%d of %d bytes were taken for a record", length, len(data))
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package phrase
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// CPUs counts a container's quota, as the runtime does.
+func CPUs() int { return runtime.GOMAXPROCS(0) }
+
+// ParseLimit reads a number of jobs at a time, where 0 is no limit. As in GNU
+// parallel, +0 is the CPUs, -N is that many fewer, and N% a share of them; none
+// of these is below 1. But +N is just N, as scripts for taskq have relied on.
+func ParseLimit(text string, cpus int) (int, error) {
+	errLimit := errors.New("not a whole number from 0 up, or one such as -1 or 50%")
+	text = strings.TrimSpace(text)
+	if number, isShare := strings.CutSuffix(text, "%"); isShare {
+		percent, err := strconv.ParseFloat(number, 64)
+		if valid := err == nil && number[0] != '+' && 0 < percent && percent < math.MaxInt32; !valid {
+			return 0, errLimit
+		}
+		return int(math.Ceil(float64(cpus) * percent / 100)), nil
+	}
+	n, err := strconv.Atoi(text)
+	switch {
+	case err != nil:
+		return 0, errLimit
+	case n < 0 || text[0] == '+' && n == 0:
+		return max(1, cpus+n), nil
+	}
+	return n, nil
+}
+
+// LooksRelative reports whether a limit is +N, which GNU parallel adds to the CPUs and taskq does not.
+func LooksRelative(text string) bool {
+	number, hasPlus := strings.CutPrefix(strings.TrimSpace(text), "+")
+	return hasPlus && strings.Trim(number, "0") != ""
+}
+
+// ParseRate reads starts in a period, such as 10/s or 1/10s, and returns the time between two of them.
+func ParseRate(text string) (time.Duration, error) {
+	number, unit, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(text, " ", "")), "/")
+	starts, err := strconv.ParseFloat(number, 64)
+	spacing := float64(period(unit)) / starts
+	if valid := err == nil && 0 < spacing && spacing < math.MaxInt64; !valid {
+		return 0, errors.New("not a number of starts in a period")
+	}
+	return time.Duration(spacing), nil
+}
+
+// period returns 0 for what is neither a unit nor a duration with one.
+func period(text string) time.Duration {
+	unit := strings.TrimLeft(text, "0123456789.")
+	count := strings.TrimSuffix(text, unit)
+	if unit == "" {
+		return 0
+	}
+	d, err := ParseDuration(cmp.Or(count, "1") + unit)
+	if err != nil {
+		return 0
+	}
+	return d
+}

@@ -1,0 +1,40 @@
+package phrase
+
+import (
+	"testing"
+	"time"
+)
+
+func TestLimitsOnEightCPUs(t *testing.T) {
+	for text, want := range map[string]int{
+		"4": 4, "010": 10, "0": 0, "+0": 8, "-0": 0, "-1": 7, "-20": 1, "200%": 16, "50%": 4, "30%": 3, "1%": 1, "+3": 3,
+	} {
+		if got, err := ParseLimit(text, 8); got != want || err != nil {
+			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
+		}
+		if got := LooksRelative(text); got != (text == "+3") {
+			t.Errorf("%q looks relative: %v", text, got)
+		}
+	}
+	for _, text := range []string{"", "%", "x", "1.5", "0%", "-50%", "+50%", "NaN%", "inf%", "--1"} {
+		if got, err := ParseLimit(text, 8); err == nil {
+			t.Errorf("%q was taken as %d", text, got)
+		}
+	}
+}
+
+func TestRates(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"10/s": 100 * time.Millisecond, "30 / Min": 2 * time.Second, "0.5/hour": 2 * time.Hour, "2/day": 12 * time.Hour,
+		"1/10s": 10 * time.Second, "5/100ms": 20 * time.Millisecond, "3/1m30s": 30 * time.Second, "1/2 minutes": 2 * time.Minute,
+	} {
+		if got, err := ParseRate(text); got != want || err != nil {
+			t.Errorf("%q: got %v, %v; want %v", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "10", "10/", "1/10", "0/s", "-1/s", "-1/-1s", "1/0s", "1/year", "inf/s"} {
+		if got, err := ParseRate(text); err == nil {
+			t.Errorf("%q was taken as %v", text, got)
+		}
+	}
+}
