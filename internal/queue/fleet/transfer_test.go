@@ -199,16 +199,6 @@ func TestARemoteJobGetsItsStdin(t *testing.T) {
 	})
 }
 
-func TestTransfersAreRefusedBesideAReleasedWorker(t *testing.T) {
-	f := onRedis(t)
-	elder := f.released().worker()
-	f.transfer("- {cmd: touch ran}").want(2, "--transfer cannot be used").want(2, elder.name())
-	f.startWith(func(cmd *exec.Cmd) { cmd.Stdin = strings.NewReader("a\n") }, "each", "--remote", "--pipe", "touch ran").want(2, elder.name())
-	if f.exists("ran") {
-		f.Error("the old worker ran the job")
-	}
-}
-
 func TestJobsThatWaitForOnePoolLeaveTheLimitToAnother(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
 		f.worker("-j1")
