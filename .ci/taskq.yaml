@@ -24,10 +24,6 @@ jobs:
       "$lint" run ./...
       "$lint" run --build-tags purego ./internal/exec/proc
     needs: build
-  promises:
-    desc: Exported names and stored data, against the release
-    cmd: .ci/promises
-    needs: build
   test:
     desc: The README's test command
     cmd: go test ./...

@@ -4,12 +4,12 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/taskq/taskq/internal/dev/filled"
+	"github.com/taskq/taskq/internal/dev"
 	"github.com/taskq/taskq/internal/job/command"
 )
 
 func TestEveryFieldOfACommandReachesTheProcessAndItsCleanup(t *testing.T) {
-	want := filled.Value[command.Spec]()
+	want := dev.Filled[command.Spec]()
 	job := Job{Cleanup: "rm -r scratch"}
 	job.SetProcess(want)
 	if got := job.Process(); !reflect.DeepEqual(got, want) {

@@ -5,13 +5,13 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/taskq/taskq/internal/dev/filled"
+	"github.com/taskq/taskq/internal/dev"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 )
 
 func TestEveryFieldOfACommandSurvivesTheQueue(t *testing.T) {
-	want := filled.Value[queue.Command]()
+	want := dev.Filled[queue.Command]()
 	var j job.Job
 	j.SetProcess(want)
 	var stored queue.Spec

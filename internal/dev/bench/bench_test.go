@@ -54,3 +54,19 @@ func TestTargetsAreJudged(t *testing.T) {
 		t.Errorf("got:\n%s", out)
 	}
 }
+
+func TestFiguresAreDividedByTheBaselines(t *testing.T) {
+	b, out := testBench(t)
+	b.baseline = "baseline"
+	err := b.runBesideBaseline(t.TempDir(), scenario{run: func(b *bench) error {
+		value := 3.0
+		if b.taskq == "baseline" {
+			value = 4
+		}
+		b.figure("x", []float64{value}, target{})
+		return nil
+	}})
+	if got := strings.Join(strings.Fields(out.String()), " "); err != nil || got != "x 3.00 3.00 to 3.00 0.750" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

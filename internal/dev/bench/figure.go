@@ -52,18 +52,16 @@ func (b *bench) figure(name string, samples []float64, want target) {
 		b.missed++
 	}
 	spread := number(slices.Min(samples)) + " to " + number(slices.Max(samples))
-	median, released := quantile(samples, 0.5), ""
+	median := quantile(samples, 0.5)
 	if b.medians != nil {
 		b.medians[name] = median
 	}
-	if earlier, measured := b.releasedMedians[name]; measured {
-		released = number(earlier)
-	}
-	printRow(b.out, name, number(median), spread, released, want.text, verdict)
+	printRow(b.out, name, number(median), spread, b.overBaseline(name, median), want.text, verdict)
 }
 
-func printRow(out io.Writer, name, median, spread, released, target, verdict string) {
-	fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("  %-50s %7s  %-17s  %7s  %-11s %s", name, median, spread, released, target, verdict), " "))
+func printRow(out io.Writer, name, median, spread, ratio, target, verdict string) {
+	row := fmt.Sprintf("  %-50s %7s  %-17s  %10s  %-11s %s", name, median, spread, ratio, target, verdict)
+	fmt.Fprintln(out, strings.TrimRight(row, " "))
 }
 
 func number(x float64) string {

@@ -8,7 +8,8 @@ func fullPipe(b *bench) error {
 	const jobs = 50
 	b.write("lines", "", jobs, numbered("head -c 70000 /dev/zero"))
 	b.write("items", "", jobs, numbered("/dev/zero"))
-	all, err := b.compare(b.size(5*b.rounds), b.own("run -j 1").reading("lines"), tool("xargs -n1 head -c 70000").reading("items"))
+	all, err := b.compare(b.size(5*b.rounds),
+		b.own("run -j 1").reading("lines"), tool("xargs -n1 head -c 70000").reading("items"))
 	if err != nil {
 		return err
 	}

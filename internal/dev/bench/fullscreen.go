@@ -52,7 +52,10 @@ func (b *bench) onScreen(jobfile string, then func(pid int)) (*exec.Cmd, error) 
 }
 
 func uiIdle(b *bench) error {
-	const services = `- {name: quiet, service: true, matrix: {n: [1, 2, 3, 4, 5]}, cmd: "seq 1000; touch done; exec sleep 600"}`
+	const services = `- name: quiet
+  service: true
+  matrix: {n: [1, 2, 3, 4, 5]}
+  cmd: seq 1000; touch done; exec sleep 600`
 	var share []float64
 	_, err := b.onScreen(services, func(pid int) {
 		time.Sleep(time.Second)
@@ -73,7 +76,8 @@ func uiFlood(b *bench) error {
 	const line = "a line of a build's log, of about the length that such lines usually have: 0123456789"
 	size, began := b.size(1<<30), time.Now()
 	var rate []float64
-	cmd, err := b.onScreen(fmt.Sprintf("- service: true\n  cmd: |\n    yes %q | head -c %d; touch done; exec sleep 600\n", line, size), func(int) {
+	jobs := fmt.Sprintf("- service: true\n  cmd: |\n    yes %q | head -c %d; touch done; exec sleep 600\n", line, size)
+	cmd, err := b.onScreen(jobs, func(int) {
 		rate = append(rate, float64(size)/1e6/time.Since(began).Seconds())
 	})
 	if err == nil {

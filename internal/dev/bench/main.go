@@ -2,7 +2,7 @@
 // each figure with its spread and its target. It knows nothing of taskq's
 // insides: it builds the binary and runs it as a user would.
 //
-//	go run ./internal/dev/bench [-rounds N] [-short] [-quick] [scenario...]
+//	go run ./internal/dev/bench [-rounds N] [-short] [-quick] [-baseline PATH] [scenario...]
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -19,7 +20,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/taskq/taskq/internal/dev/release/compile"
+	"github.com/taskq/taskq/internal/dev"
 )
 
 type scenario struct {
@@ -49,14 +50,18 @@ func scenarios() []scenario {
 
 // shortForm names the scenarios of -short.
 func shortForm() []string {
-	return []string{"true-j2", "true-j4", "true-j64", "shell", "startup", "full-pipe", "stream", "output", "pipe", "pipe-file", "up-to-date", "queue-rate"}
+	return []string{
+		"true-j2", "true-j4", "true-j64", "shell", "startup", "full-pipe",
+		"stream", "output", "pipe", "pipe-file", "up-to-date", "queue-rate",
+	}
 }
 
 func main() {
-	rounds := flag.Int("rounds", 3, "how often each command runs; slow scenarios take half as many, the slowest run once")
+	rounds := flag.Int("rounds", 3, "how often each command runs; half as often in slow scenarios, once in the slowest")
 	quick := flag.Bool("quick", false, "one round on small inputs, to see that the scenarios work; judges no target")
 	short := flag.Bool("short", false, "the main scenarios on inputs of a fifth the size, in under three minutes")
 	binary := flag.String("taskq", "", "measure this `binary` instead of building one")
+	baseline := flag.String("baseline", "", "also measure this taskq `binary`, and print the ratios to it")
 	flag.Usage = usage
 	flag.Parse()
 	names := flag.Args()
@@ -76,7 +81,9 @@ func main() {
 		*rounds = 1
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err = runAll(&bench{ctx: ctx, out: os.Stdout, taskq: *binary, rounds: *rounds, quick: *quick, short: *short}, chosen)
+	err = runAll(&bench{
+		ctx: ctx, out: os.Stdout, taskq: *binary, baseline: *baseline, rounds: *rounds, quick: *quick, short: *short,
+	}, chosen)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -118,7 +125,7 @@ func runAll(b *bench, chosen []scenario) error {
 	defer os.RemoveAll(root)
 	if b.taskq == "" {
 		b.taskq = filepath.Join(root, "taskq")
-		err = compile.Binary(b.taskq, runtime.GOOS, runtime.GOARCH, "")
+		err = dev.Compile(b.taskq, runtime.GOOS, runtime.GOARCH, "")
 	} else {
 		b.taskq, err = filepath.Abs(b.taskq)
 	}
@@ -126,22 +133,28 @@ func runAll(b *bench, chosen []scenario) error {
 		return err
 	}
 
-	// Without the repository's history, the release counts as a tool that is not installed.
-	b.released, err = compile.Released()
-	if err != nil && !errors.Is(err, compile.ErrNoHistory) {
-		return err
+	var ratioHeading string
+	if b.baseline != "" {
+		ratioHeading = "/ baseline"
+		if b.baseline, err = filepath.Abs(b.baseline); err != nil {
+			return err
+		}
+		if _, err := exec.LookPath(b.baseline); err != nil {
+			return fmt.Errorf("-baseline: %w", err)
+		}
 	}
 
 	began := time.Now()
-	fmt.Fprintf(b.out, "%s, %s/%s, %d CPUs, -rounds %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds)
-	printRow(b.out, "figure", "median", "lowest to highest", compile.ReleasedCommit, "target", "")
+	fmt.Fprintf(b.out, "%s, %s/%s, %d CPUs, -rounds %d\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds)
+	printRow(b.out, "figure", "median", "lowest to highest", ratioHeading, "target", "")
 	var failed []string
 	for _, s := range chosen {
 		if b.ctx.Err() != nil {
 			return context.Cause(b.ctx)
 		}
 		fmt.Fprintf(b.out, "\n%s: %s\n", s.name, s.about)
-		if err := b.runBesideRelease(root, s); err != nil {
+		if err := b.runBesideBaseline(root, s); err != nil {
 			fmt.Fprintf(b.out, "  FAILED: %v\n", err)
 			failed = append(failed, s.name)
 		}
@@ -158,10 +171,10 @@ type bench struct {
 	ctx   context.Context // ends on an interrupt
 	out   io.Writer
 	taskq string // the binary
-	// released is the binary of the release, or empty.
-	released string
-	// medians, if set, collects the figures, and releasedMedians has the release's.
-	medians, releasedMedians map[string]float64
+	// baseline is another taskq to compare with, or empty.
+	baseline string
+	// medians, if set, collects the figures, and baselineMedians has the baseline's.
+	medians, baselineMedians map[string]float64
 	dir                      string // the scenario's own, where its commands run
 	// rounds is how often to repeat a measurement.
 	rounds       int
@@ -171,12 +184,12 @@ type bench struct {
 	broken error
 }
 
-func (b *bench) runBesideRelease(root string, s scenario) (err error) {
-	b.releasedMedians = nil
-	if b.released != "" && !b.short && repeatsWithRelease(s.name) {
-		b.releasedMedians, err = b.measureRelease(root, s)
+func (b *bench) runBesideBaseline(root string, s scenario) (err error) {
+	b.baselineMedians = nil
+	if b.baseline != "" && repeatsWithBaseline(s.name) {
+		b.baselineMedians, err = b.measureBaseline(root, s)
 		if err != nil {
-			return fmt.Errorf("with the released binary: %w", err)
+			return fmt.Errorf("with the baseline: %w", err)
 		}
 	}
 	return b.runIn(root, s)

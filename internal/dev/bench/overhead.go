@@ -42,7 +42,7 @@ func trueJobs(slots int, limit float64) scenario {
 			b.logged("run"+j).reading("lines"),
 			b.own("each"+j+" /bin/true").reading("items"),
 			b.own("run jobs.yaml"+j),
-			b.ofRelease(b.own("run"+j).reading("lines")))
+			b.ofBaseline(b.own("run"+j).reading("lines")))
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,8 @@ func trueJobs(slots int, limit float64) scenario {
 		b.figure("lines / xargs -n1", lines.over(xargs), atMost(limit))
 		b.figure("each / xargs -n1", each.over(xargs), atMost(limit))
 		b.figure("jobfile / xargs -n1", jobfile.over(xargs), atMost(limit))
-		b.overRelease("lines", lines, all[5])
+		// Five per cent is what a median moves by from run to run.
+		b.baselineFigure("lines / baseline", lines.over(all[5]), atMost(1.05))
 		b.figure("lines with --log / without", logged.over(lines), atMost(1.05))
 		return nil
 	}
@@ -95,7 +96,7 @@ func startup(b *bench) error {
 	b.writeTrueJobs(1)
 	all, err := b.compare(b.size(40*b.rounds),
 		b.own("run").reading("lines"), b.own("run jobs.yaml"), ninja(""), tool("xargs /bin/true").reading("items"),
-		b.ofRelease(b.own("run").reading("lines")), b.own("--version"))
+		b.ofBaseline(b.own("run").reading("lines")), b.own("--version"))
 	if err != nil {
 		return err
 	}
@@ -104,8 +105,8 @@ func startup(b *bench) error {
 	b.figure("jobfile / ninja", all[1].over(all[2]), atMost(1.3))
 	b.figure("--version / ninja", all[5].over(all[2]), target{})
 	b.figure("line / xargs", all[0].over(all[3]), target{})
-	b.figure("line of the release / ninja", all[4].over(all[2]), target{})
-	b.figure("line beyond the release's, ms", all[0].beyond(all[4]), atMost(1))
+	b.baselineFigure("line / baseline", all[0].over(all[4]), target{})
+	b.baselineFigure("line beyond the baseline's, ms", all[0].beyond(all[4]), atMost(1))
 	return nil
 }
 
@@ -113,7 +114,8 @@ func wide(b *bench) error {
 	n := b.size(2000)
 	b.write("lines", "", n, numbered("sleep 2"))
 	b.write("items", "", n, numbered("2"))
-	all, err := b.compare(b.fewRounds(), b.own("run -j 2000").reading("lines"), tool("xargs -P2000 -n1 sleep").reading("items"))
+	all, err := b.compare(b.fewRounds(),
+		b.own("run -j 2000").reading("lines"), tool("xargs -P2000 -n1 sleep").reading("items"))
 	if err != nil {
 		return err
 	}

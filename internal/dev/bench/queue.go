@@ -86,7 +86,8 @@ func queueRate(s *store) {
 		s.do("wait")
 		local, err := s.measure(s.own("run -j 4").reading("lines"))
 		s.fail(err)
-		rates, ratios = append(rates, float64(jobs)/queued.wall.Seconds()), append(ratios, local.wall.Seconds()/queued.wall.Seconds())
+		rates = append(rates, float64(jobs)/queued.wall.Seconds())
+		ratios = append(ratios, local.wall.Seconds()/queued.wall.Seconds())
 	}
 	s.report("jobs a second", rates, target{})
 	s.report("that rate over a local run's", ratios, s.either(atLeast(0.65), target{}))

@@ -9,7 +9,7 @@ import (
 
 func queueHistoryScenarios() []scenario {
 	return []scenario{
-		{"queue-history", "history, logs --run and status with 100,000 jobs scheduled, over the same with 100", onStores(queueHistory)},
+		{"queue-history", "history, logs --run and status with 100,000 jobs over 100", onStores(queueHistory)},
 		{"queue-writes", "what a worker writes to the file store, idle and with a tick every second", onStores(queueWrites)},
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/taskq/taskq/internal/dev/release/compile"
+	"github.com/taskq/taskq/internal/dev"
 )
 
 const noStores = `package connect
@@ -33,11 +33,12 @@ func openFile(context.Context, string, string) (queue.Store, error) {
 // linkCost builds both binaries itself, so that they differ in nothing else.
 func linkCost(b *bench) error {
 	with, without := b.path("with"), b.path("without")
-	if err := errors.Join(compile.Binary(with, runtime.GOOS, runtime.GOARCH, ""), b.buildWithoutStores(without)); err != nil {
+	if err := errors.Join(dev.Compile(with, runtime.GOOS, runtime.GOARCH, ""), b.buildWithoutStores(without)); err != nil {
 		return err
 	}
 	job := []string{"run", "-q", "-c", "/bin/true"}
-	all, err := b.compare(b.size(100*b.rounds), command{argv: append([]string{with}, job...)}, command{argv: append([]string{without}, job...)})
+	all, err := b.compare(b.size(100*b.rounds),
+		command{argv: append([]string{with}, job...)}, command{argv: append([]string{without}, job...)})
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (b *bench) buildWithoutStores(path string) error {
 	flags := os.Getenv("GOFLAGS")
 	defer os.Setenv("GOFLAGS", flags)
 	os.Setenv("GOFLAGS", flags+" '-overlay="+b.path("overlay.json")+"'")
-	if err := compile.Binary(path, runtime.GOOS, runtime.GOARCH, ""); err != nil {
+	if err := dev.Compile(path, runtime.GOOS, runtime.GOARCH, ""); err != nil {
 		return err
 	}
 	info, err := buildinfo.ReadFile(path)

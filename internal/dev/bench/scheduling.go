@@ -12,7 +12,9 @@ import (
 )
 
 func schedulingScenarios() []scenario {
-	return []scenario{{"priorities", "200,000 jobs with priorities and resources against 20,000, in the runner alone", priorities}}
+	return []scenario{
+		{"priorities", "200,000 jobs with priorities and resources against 20,000, in the runner alone", priorities},
+	}
 }
 
 // priorities calls the runner package with tasks that do nothing, since starting

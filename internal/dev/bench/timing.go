@@ -127,7 +127,8 @@ func (b *bench) runClockJobs(c command) (result, map[string][]time.Time, error) 
 func idle(b *bench) error {
 	const from, to = time.Second, 3 * time.Second
 	// The one job that comes due fails, which ends the run.
-	b.write("jobs.yaml", fmt.Sprintf("- {cmd: exit 7, delay: %s}\n", to+from/2), b.size(10_000), numbered("- {cmd: /bin/true #, delay: 1h}"))
+	failing := fmt.Sprintf("- {cmd: exit 7, delay: %s}\n", to+from/2)
+	b.write("jobs.yaml", failing, b.size(10_000), numbered("- {cmd: /bin/true #, delay: 1h}"))
 	var used, at []time.Duration
 	c := b.own("run jobs.yaml --fail-fast -q")
 	c.status, c.says = 1, "exit 7"

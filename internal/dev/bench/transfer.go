@@ -13,7 +13,7 @@ import (
 
 func transferScenarios() []scenario {
 	return []scenario{
-		{"transfer", "256 MiB of inputs for 100 jobs on two workers; the jobs share half of them, or all", onStores(transferInputs)},
+		{"transfer", "256 MiB of inputs, half or all shared, for 100 jobs on two workers", onStores(transferInputs)},
 	}
 }
 
@@ -56,7 +56,8 @@ func (s *store) measureTransfer(shared string, size int64, traffic target) {
 	one, err := s.measure(run)
 	s.fail(err)
 	if s.kind == "Redis" {
-		s.report(shared+" shared: bytes in and out, over size", []float64{(s.redisTraffic() - before) / float64(size)}, traffic)
+		moved := s.redisTraffic() - before
+		s.report(shared+" shared: bytes in and out, over size", []float64{moved / float64(size)}, traffic)
 	}
 	s.report(shared+" shared: largest process, MB", []float64{max(peakMB, one.peakMB)}, atMost(100))
 	s.report(shared+" shared: time, s", []float64{one.wall.Seconds()}, target{})

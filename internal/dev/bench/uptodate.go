@@ -64,7 +64,8 @@ func (b *bench) writeProject(project string, jobs, fileSize int) {
 	}
 	b.write(project+"/jobs.yaml", "jobs:\n", jobs, numbered(strings.ReplaceAll(
 		"  j#: {cmd: cksum @/src/#/*.c > @/#.sum, inputs: @/src/#/*.c, outputs: @/#.sum}", "@", project)))
-	b.write(project+"/build.ninja", "builddir = "+project+"\nrule sum\n  command = cksum $in > $out\n", jobs, func(job int) string {
+	rule := "builddir = " + project + "\nrule sum\n  command = cksum $in > $out\n"
+	b.write(project+"/build.ninja", rule, jobs, func(job int) string {
 		return fmt.Sprintf("build %s/%d.ninja-sum: sum %s", project, job, strings.Join(sources[job], " "))
 	})
 }

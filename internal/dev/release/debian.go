@@ -31,7 +31,7 @@ func (r release) debianFiles() []file {
 	changelog := fmt.Appendf(nil, changelogFormat,
 		packageVersion("deb", r.version), cmp.Or(r.owner.Maintainer, unsetMaintainer), r.date.UTC().Format(time.RFC1123Z))
 	return []file{
-		{"share/doc/taskq/changelog.gz", compress(changelog), 0o644},
+		{"share/doc/taskq/changelog.gz", compressDoc(changelog), 0o644},
 		{"share/doc/taskq/copyright", fmt.Appendf(nil, copyrightFormat, cmp.Or(r.owner.License, "none is stated")), 0o644},
 		{"share/lintian/overrides/taskq", []byte(lintianOverrides), 0o644},
 	}

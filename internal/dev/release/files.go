@@ -91,13 +91,16 @@ func (r release) tarball(files []file) ([]byte, error) {
 	if err := out.Close(); err != nil {
 		return nil, err
 	}
-	return compress(packed.Bytes()), nil
+	return compress(packed.Bytes(), gzip.DefaultCompression), nil
 }
 
-func compress(data []byte) []byte {
+// compressDoc uses the level that Debian asks for in manuals and changelogs.
+func compressDoc(data []byte) []byte { return compress(data, gzip.BestCompression) }
+
+func compress(data []byte, level int) []byte {
 	var packed bytes.Buffer
-	out, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // Debian asks for this level.
-	_, _ = out.Write(data)                                       // A Buffer cannot fail.
+	out, _ := gzip.NewWriterLevel(&packed, level) // The callers pass valid levels.
+	_, _ = out.Write(data)                        // A Buffer cannot fail.
 	out.Close()
 	return packed.Bytes()
 }

@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/dev/release/compile"
+	"github.com/taskq/taskq/internal/dev"
 )
 
 var platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64"}
@@ -90,7 +90,7 @@ func build(out, version string, of owner, chosen []string) error {
 
 // prepare builds a taskq for this machine, to ask it for its manual and completions.
 func prepare(binary, version string) (release, error) {
-	if err := compile.Binary(binary, runtime.GOOS, runtime.GOARCH, version); err != nil {
+	if err := dev.Compile(binary, runtime.GOOS, runtime.GOARCH, version); err != nil {
 		return release{}, err
 	}
 	info, err := buildinfo.ReadFile(binary)
@@ -116,7 +116,7 @@ func prepare(binary, version string) (release, error) {
 
 // pack adds one platform's packages, by file name.
 func (r release) pack(packages map[string][]byte, binary, goos, goarch string) error {
-	if err := compile.Binary(binary, goos, goarch, r.version); err != nil {
+	if err := dev.Compile(binary, goos, goarch, r.version); err != nil {
 		return err
 	}
 	program, err := os.ReadFile(binary)

@@ -141,7 +141,7 @@ func (r release) layout(format string, files []file) []file {
 	for i, f := range files {
 		switch {
 		case f.path == manualPath:
-			files[i].path, files[i].data = f.path+".gz", compress(f.data)
+			files[i].path, files[i].data = f.path+".gz", compressDoc(f.data)
 		case f.path == zshPath && format == "deb":
 			files[i].path = "share/zsh/vendor-completions/_taskq"
 		}

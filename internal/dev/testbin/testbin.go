@@ -1,5 +1,5 @@
-// Package testbin gives tests the real taskq binary, built with the race
-// detector when they are. It knows nothing of what they do with it.
+// Package testbin gives tests the real taskq binary, built with the tags and
+// the race detector that they are. It knows nothing of what they do with it.
 package testbin
 
 import (
@@ -13,12 +13,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"syscall"
 	"testing"
 
-	"github.com/taskq/taskq/internal/dev/release/compile"
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
@@ -32,21 +30,6 @@ func Path(t testing.TB) string {
 	return path
 }
 
-// Released returns the path of the released binary. It skips the test where
-// there is no history to build that from.
-func Released(t testing.TB) string {
-	t.Helper()
-	path, err := released()
-	if errors.Is(err, compile.ErrNoHistory) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-var released = sync.OnceValues(compile.ReleasedForTests)
-
 // LeaveCI clears the variables by which taskq knows that it runs in CI, where it
 // cuts and quotes text in another way.
 func LeaveCI() {
@@ -56,9 +39,18 @@ func LeaveCI() {
 }
 
 // Race reports whether the race detector is on.
-func Race() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+func Race() bool { return setting("-race") == "true" }
+
+// setting returns one of the settings that the running test was built with, or "".
+func setting(key string) string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings {
+			if s.Key == key {
+				return s.Value
+			}
+		}
+	}
+	return ""
 }
 
 // FailOnRace returns a variable for taskq's environment that fails t if taskq
@@ -96,7 +88,9 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "taskq-test", fmt.Sprintf("%.6x-%s-race-%t", sha256.Sum256([]byte(root)), runtime.GOARCH, Race()))
+	// Test runs that are built in different ways may overlap, so each way has its own binary.
+	way := fmt.Sprintln(root, runtime.GOARCH, Race(), setting("-tags"), setting("-trimpath"), setting("CGO_ENABLED"))
+	dir := filepath.Join(cache, "taskq-test", fmt.Sprintf("%.8x", sha256.Sum256([]byte(way))))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -109,7 +103,8 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "taskq")
-	cmd := exec.Command("go", "build", fmt.Sprintf("-race=%t", Race()), "-ldflags=-w", "-o", path, ".")
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", Race()), "-tags="+setting("-tags"),
+		"-ldflags=-w", "-o", path, ".")
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building taskq: %w\n%s", err, out)
