@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 

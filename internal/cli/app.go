@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/taskq/taskq/internal/cli/manual"
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/display"
-	"github.com/taskq/taskq/internal/display/ci"
 	"github.com/taskq/taskq/internal/run"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 

@@ -1,7 +1,7 @@
 package display
 
 import (
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 )
 
 type stream int

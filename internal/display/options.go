@@ -4,8 +4,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/taskq/taskq/internal/display/ci"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 

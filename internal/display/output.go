@@ -15,7 +15,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 

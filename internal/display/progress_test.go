@@ -10,8 +10,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/taskq/taskq/internal/display/ci"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 

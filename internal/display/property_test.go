@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taskq/taskq/internal/display/ci"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 

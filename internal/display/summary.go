@@ -9,8 +9,8 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/taskq/taskq/internal/display/ci"
 	"github.com/taskq/taskq/internal/display/outdir"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/taskq/taskq/internal/display/ci"
+	"github.com/taskq/taskq/internal/text/ci"
 )
 
 // inert makes users' text one line that neither a terminal nor a CI system

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taskq/taskq/internal/display/ci"
 	"github.com/taskq/taskq/internal/exec/probe"
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
