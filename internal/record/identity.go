@@ -1,12 +1,6 @@
 package record
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-	"slices"
-	"strings"
-
 	"github.com/taskq/taskq/internal/job"
 )
 
@@ -40,38 +34,7 @@ func jobsOf(all []identified) []*job.Job {
 	return jobs
 }
 
-// hashJob is part of the log's format: any change to it reruns every job.
-func hashJob(salt string, j *job.Job) string {
-	cmd := j.Cmd
-	if j.Argv != nil {
-		cmd = "" // It is only a description, which a later version may word differently.
-	}
-	// Stable, because the last of two values for a variable is the one that counts.
-	env := slices.SortedStableFunc(slices.Values(j.Env), func(a, b string) int {
-		nameA, _, _ := strings.Cut(a, "=")
-		nameB, _, _ := strings.Cut(b, "=")
-		return strings.Compare(nameA, nameB)
-	})
-	lists := [][]string{{salt, j.Name, cmd, j.Dir, j.Shell}, j.Argv, env}
-	// An option counts only where it is set, so that a new one changes no hash.
-	for _, setting := range j.Settings() {
-		if setting.HasEffect {
-			lists = append(lists, append([]string{setting.Key}, setting.Values...))
-		}
-	}
-	if j.Stdin != nil {
-		lists = append(lists, []string{"stdin", j.Stdin.Digest()})
-	}
-	text := make([]byte, 0, 256)
-	for _, list := range lists {
-		text = binary.AppendUvarint(text, uint64(len(list)))
-		for _, s := range list {
-			text = append(binary.AppendUvarint(text, uint64(len(s))), s...)
-		}
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:16])
-}
+func hashJob(salt string, j *job.Job) string { return j.Digest(salt, job.Logged).String() }
 
 // copyCounter numbers the jobs that share a hash.
 type copyCounter map[string]int

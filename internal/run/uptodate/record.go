@@ -6,17 +6,18 @@ import (
 	"slices"
 
 	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
 )
 
 // format begins each record. A record of any other format reads as unknown.
-const format = 2
+const format = 3
 
 // record is what is remembered of a job's last run.
 type record struct {
 	outcome outcome
 	// note is a random mark of the run that has begun, or the edit that overtook it.
 	note   string
-	recipe recipe
+	recipe job.Key
 	// Each list is sorted by path. needed holds the outputs of the job's needs.
 	inputs, needed, outputs []file
 }
@@ -91,8 +92,9 @@ func (r *record) hasNewerStamps(past *record) bool {
 // encode uses no reflection, since a run with nothing to do mostly reads records.
 func (r *record) encode() []byte {
 	data := appendText([]byte{format, byte(r.outcome)}, r.note)
+	data = appendNumber(data, int64(len(r.recipe)))
 	for _, part := range r.recipe {
-		data = append(data, part[:]...)
+		data = append(appendText(data, part.Name), part.Digest[:]...)
 	}
 	for _, files := range [...][]file{r.inputs, r.needed, r.outputs} {
 		data = appendNumber(data, int64(len(files)))
@@ -123,8 +125,8 @@ func decode(data []byte) (r record) {
 	}
 	in := decoder{rest: string(data[2:])}
 	r.outcome, r.note = outcome(data[1]), in.text()
-	for i := range r.recipe {
-		r.recipe[i] = in.digest()
+	for parts := in.number(); parts > 0 && !in.short; parts-- {
+		r.recipe = append(r.recipe, job.KeyPart{Name: in.text(), Digest: job.Digest(in.digest())})
 	}
 	r.inputs, r.needed, r.outputs = in.files(), in.files(), in.files()
 	if in.short {

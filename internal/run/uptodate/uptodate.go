@@ -100,7 +100,7 @@ func (c *Check) compare(ctx context.Context) (reason string, err error) {
 	case overtaken:
 		return past.note + " while it last ran", nil
 	}
-	reason = cmp.Or(now.recipe.change(past.recipe), change("input", past.inputs, now.inputs, sameContents),
+	reason = cmp.Or(now.recipe.Change(past.recipe), change("input", past.inputs, now.inputs, sameContents),
 		change("a need's output", past.needed, now.needed, sameContents))
 	if reason != "" {
 		return reason, nil

@@ -89,7 +89,7 @@ func TestAStampSparesTheHashingOnlyIfItHadSettled(t *testing.T) {
 
 func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
 	files := []file{{"a", tree.Stamp{Size: 1, Modified: 2, Changed: 3, Inode: 4}, digest{5}, true}, {path: "b"}}
-	whole := record{succeeded, "note", recipe{{1}, {2}}, files, files[:1], files[1:]}
+	whole := record{succeeded, "note", new(job.Job).Key(job.Name, job.Shell), files, files[:1], files[1:]}
 	data := whole.encode()
 	if got := decode(data); !reflect.DeepEqual(got, whole) {
 		t.Errorf("got %+v", got)
