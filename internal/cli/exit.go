@@ -8,7 +8,7 @@ import (
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/exec/signals"
-	"github.com/taskq/taskq/internal/queue/connect"
+	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/internal/run"
 	"github.com/taskq/taskq/internal/text/hint"
 )
@@ -69,7 +69,7 @@ func conclude(err error) int {
 	if advice := hint.Of(err); advice != "" {
 		text += "\nhint: " + advice
 	}
-	fmt.Fprintln(os.Stderr, connect.WithoutCredentials(text))
+	fmt.Fprintln(os.Stderr, console.WithoutCredentials(text))
 	if _, ok := errors.AsType[internalFailure](err); ok {
 		return statusInternal
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/internal/text/hint"
 )
@@ -32,20 +31,20 @@ func openQueue(c *invocation) (*console.Console, error) {
 	}
 	c.ctx = queue.WithNotes(c.ctx, func(text string) { fmt.Fprintln(os.Stderr, "taskq:", text) })
 	address := cmp.Or(c.text("queue"), os.Getenv("TASKQ_QUEUE"))
-	if connect.NamesFile(address) {
+	if console.NamesFile(address) {
 		address = c.path(address)
 	}
-	connection, err := connect.Open(c.ctx, address, cmp.Or(c.text("pool"), os.Getenv("TASKQ_POOL"), defaultPool))
+	connection, err := console.Open(c.ctx, address, cmp.Or(c.text("pool"), os.Getenv("TASKQ_POOL"), defaultPool))
 	if err != nil {
 		return nil, queueError(err)
 	}
 	return c.consoleOf(connection), nil
 }
 
-func (c *invocation) consoleOf(connection connect.Connection) *console.Console {
+func (c *invocation) consoleOf(connection console.Connection) *console.Console {
 	q := &console.Console{Queue: connection, Stdout: os.Stdout, Stderr: os.Stderr}
 	if c.given("queue") {
-		q.QueueArgs = append(q.QueueArgs, "--queue", connect.WithoutCredentials(connection.Address))
+		q.QueueArgs = append(q.QueueArgs, "--queue", console.WithoutCredentials(connection.Address))
 	}
 	if c.given("pool") || connection.Pool != defaultPool {
 		q.QueueArgs = append(q.QueueArgs, "--pool", connection.Pool)

@@ -31,11 +31,6 @@ func useRemote(c *invocation, config *run.Config) error {
 			}
 			q = c.consoleOf(connection)
 		}
-		if config.Transfer {
-			if err := q.Queue.CanWrite(c.ctx, "--transfer"); err != nil {
-				return nil, err
-			}
-		}
 		q.SayIfPaused(c.ctx, hooks.Note)
 		return remote.New(q.Queue.Queue, remote.Options{
 			Grace: config.Grace, Prepare: q.Queue.Place, Capacity: hooks.Offer, Note: hooks.Note, Fail: hooks.Fail,

@@ -13,7 +13,6 @@ import (
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/runner"
 )
@@ -113,7 +112,7 @@ func TestPruningStartsNoJobThatItRemoves(t *testing.T) {
 				}
 			}))
 			equal(p, "error", batch.From(file, console.Prune), nil)
-			c := console.Console{Queue: connect.Connection{Queue: queue.Queue{Store: store}}, Stdout: io.Discard, Stderr: io.Discard}
+			c := console.Console{Queue: console.Connection{Queue: queue.Queue{Store: store}}, Stdout: io.Discard, Stderr: io.Discard}
 			equal(p, "error", c.Add(p.Context(), batch), nil)
 		}
 		deploy(p.Store, job.Job{Name: "build"}, job.Job{Name: "dropped", Needs: []string{"build"}})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/connect"
+	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -31,7 +31,7 @@ func onBothStores(t *testing.T, test func(p *pool)) {
 
 func open(t *testing.T, address, name string) *pool {
 	t.Helper()
-	q, err := connect.Open(t.Context(), address, name)
+	q, err := console.Open(t.Context(), address, name)
 	if err != nil {
 		t.Fatal(err)
 	}

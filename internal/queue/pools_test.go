@@ -1,12 +1,14 @@
 package queue_test
 
 import (
+	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -44,7 +46,11 @@ func TestAPausedPoolGivesOutNoJobs(t *testing.T) {
 		other := open(p.T, p.address, "other")
 		other.add("job", queue.Spec{})
 		other.start("w")
-		equal(p, "pools", fmt.Sprint(slices.Sorted(slices.Values(must(p.Pools(p.Context()))))), "[default other]")
+		var listing strings.Builder
+		c := console.Console{Queue: must(console.Open(p.Context(), p.address, "default")), Stdout: &listing}
+		equal(p, "error", errors.Join(c.ListPools(p.Context(), false), c.Queue.Close()), nil)
+		equal(p, "pools", strings.Join(strings.Fields(listing.String())[6:], " "),
+			"default 1 1 0 1 paused other 1 0 1 1 healthy")
 		equal(p, "error", p.PausePool(p.Context(), false), nil)
 		p.wantNames("taken afterwards", p.take("w", 1), "job")
 	})

@@ -83,8 +83,6 @@ type PoolStore interface {
 	// Freeze keeps workers from taking jobs and from heeding verdicts, until each
 	// holder's lease is over. A lease of zero ends it at once. It needs format 2.
 	Freeze(ctx context.Context, holder string, lease time.Duration) error
-	// Pools returns the names of all the pools at the store's address, in no order.
-	Pools(ctx context.Context) ([]string, error)
 }
 
 // BlobStore carries pieces of files, which their owner names by a hash of their

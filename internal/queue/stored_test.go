@@ -16,7 +16,7 @@ import (
 
 	"github.com/taskq/taskq/internal/dev/redistest"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/connect"
+	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -133,7 +133,7 @@ func TestStoredRedisDataOpens(t *testing.T) {
 
 func wantUnusable(t *testing.T, address, says string) {
 	t.Helper()
-	q, err := connect.Open(t.Context(), address, "default")
+	q, err := console.Open(t.Context(), address, "default")
 	if err == nil {
 		defer q.Close()
 		_, err = q.Add(t.Context(), []string{"ready"}, []queue.Spec{{}})

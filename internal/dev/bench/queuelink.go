@@ -13,20 +13,18 @@ import (
 	"github.com/taskq/taskq/internal/dev"
 )
 
-const noStores = `package connect
+const noStores = `package console
 
 import (
 	"context"
 	"errors"
-
-	"github.com/taskq/taskq/internal/queue"
 )
 
-func openServer(context.Context, string, string) (queue.Store, string, string, error) {
+func openServer(context.Context, string, string) (store, string, string, error) {
 	return nil, "", "", errors.ErrUnsupported
 }
 
-func openFile(context.Context, string, string) (queue.Store, error) {
+func openFile(context.Context, string, string) (store, error) {
 	return nil, errors.ErrUnsupported
 }`
 
@@ -48,7 +46,7 @@ func linkCost(b *bench) error {
 }
 
 func (b *bench) buildWithoutStores(path string) error {
-	dir, err := exec.Command("go", "list", "-f", "{{.Dir}}", "github.com/taskq/taskq/internal/queue/connect").Output()
+	dir, err := exec.Command("go", "list", "-f", "{{.Dir}}", "github.com/taskq/taskq/internal/queue/console").Output()
 	if err != nil {
 		return err
 	}
@@ -67,7 +65,7 @@ func (b *bench) buildWithoutStores(path string) error {
 	}
 	info, err := buildinfo.ReadFile(path)
 	if err == nil && (strings.Contains(info.String(), "go-redis") || strings.Contains(info.String(), "bbolt")) {
-		return errors.New("something other than connect/stores.go links the stores' libraries in")
+		return errors.New("something other than console/stores.go links the stores' libraries in")
 	}
 	return err
 }

@@ -1,5 +1,5 @@
-// Package console does what a person asks of a queue, and puts the outcome into
-// words: listings, logs, notes and the worker's log. It knows nothing of how a
+// Package console opens a queue, does what a person asks of it, and puts the outcome
+// into words: listings, logs, notes and the worker's log. It knows nothing of how a
 // command line is parsed, or of exit statuses.
 package console
 
@@ -11,13 +11,12 @@ import (
 	"strings"
 
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Console is an open queue, and the streams of the person who uses it.
 type Console struct {
-	Queue connect.Connection
+	Queue Connection
 	// Stdout gets what was asked for, and Stderr the notes about it.
 	Stdout, Stderr io.Writer
 	// QueueArgs make a suggested command reach the same queue and pool.

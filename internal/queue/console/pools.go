@@ -46,7 +46,7 @@ func (c *Console) whyNothingStarts(ctx context.Context) string {
 
 // ListPools prints all the pools at the queue's address.
 func (c *Console) ListPools(ctx context.Context, asJSON bool) error {
-	names, err := c.Queue.Pools(ctx)
+	names, err := c.Queue.store.Pools(ctx)
 	if err != nil {
 		return err
 	}

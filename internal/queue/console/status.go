@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/text/phrase"
 )
 
@@ -49,7 +48,7 @@ type failureRow struct {
 }
 
 // readStatus costs the same however many jobs there are.
-func readStatus(ctx context.Context, pool connect.Connection) (status, error) {
+func readStatus(ctx context.Context, pool Connection) (status, error) {
 	summary, err := pool.Summary(ctx, overdueAfter)
 	if err != nil {
 		return status{}, err
@@ -121,7 +120,7 @@ func (c *Console) Status(ctx context.Context, format StatusFormat) (healthy bool
 			c.note("%s names the damaged jobs", c.suggestFlag("ls", "--state=damaged"))
 		}
 		if s.isUnused() {
-			c.note("pool %s at %s has neither jobs nor workers; check --queue and --pool", s.Pool, connect.WithoutCredentials(c.Queue.Address))
+			c.note("pool %s at %s has neither jobs nor workers; check --queue and --pool", s.Pool, WithoutCredentials(c.Queue.Address))
 		}
 	}
 	return s.Healthy, err

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/exec/signals"
-	"github.com/taskq/taskq/internal/queue/connect"
 	"github.com/taskq/taskq/internal/queue/worker"
 )
 
@@ -40,10 +40,17 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 	}, w.Kill)
 	defer unwatch()
 	defer signals.WatchLimit(w.ChangeLimit)()
-	log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), c.Queue.Pool, connect.WithoutCredentials(c.Queue.Address)))
+	log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), c.Queue.Pool, WithoutCredentials(c.Queue.Address)))
 	if metricsURL != "" {
 		log("metrics are at " + metricsURL)
 	}
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	checking.Go(func() {
+		for _, warning := range c.Queue.store.Warnings(ctx) {
+			log("warning: " + warning)
+		}
+	})
 	c.SayIfPaused(ctx, log)
 	if options.Drain {
 		stop := c.explainLongDrain(ctx, log)

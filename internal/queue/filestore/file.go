@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -79,8 +80,6 @@ func create(path string) error {
 	return syncDirectoryOf(path)
 }
 
-// initialise leaves the file in format 1, since it may be made by a command that
-// only reads. The first change upgrades it.
 func initialise(path string) error {
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout})
 	if err != nil {
@@ -95,7 +94,7 @@ func initialise(path string) error {
 		if mark.Get([]byte(formatKey)) != nil { // Another process was first.
 			return nil
 		}
-		return mark.Put([]byte(formatKey), []byte("1"))
+		return mark.Put([]byte(formatKey), []byte(strconv.Itoa(queue.Format)))
 	})
 }
 

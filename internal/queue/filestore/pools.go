@@ -95,7 +95,7 @@ func (s *Store) raiseFormat(p *pool) (err error) {
 	return err
 }
 
-// Pools implements queue.Store.
+// Pools names all pools.
 func (s *Store) Pools(ctx context.Context) (names []string, err error) {
 	err = s.view(ctx, func(p *pool) error {
 		for _, sibling := range p.siblings() {
@@ -162,3 +162,6 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (tally queue.Tally
 	})
 	return tally, err
 }
+
+// Warnings returns none: a file has no settings.
+func (s *Store) Warnings(context.Context) []string { return nil }

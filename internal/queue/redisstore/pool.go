@@ -62,7 +62,7 @@ func cutList(reply []string) (list, rest []string) {
 	return reply[1:end], reply[end:]
 }
 
-// Pools implements queue.Store. The pools of a Cluster share no key, so it looks
+// Pools names all pools. The pools of a Cluster share no key, so it looks
 // through all keys, in steps that keep nobody waiting.
 func (s *Store) Pools(ctx context.Context) ([]string, error) {
 	var mu sync.Mutex

@@ -26,7 +26,6 @@ func check(t *testing.T, err error) {
 func newLink(t *testing.T) link {
 	store, err := filestore.Open(t.Context(), filepath.Join(t.TempDir(), "queue.db"), "default")
 	check(t, err)
-	check(t, queue.Queue{Store: store}.CanWrite(t.Context(), "a transfer"))
 	return link{store, "submitter"}
 }
 

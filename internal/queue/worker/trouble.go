@@ -70,19 +70,6 @@ func withHint(err error) string {
 	return err.Error()
 }
 
-// server is a store whose own settings can put jobs at risk.
-type server interface {
-	Warnings(ctx context.Context) []string
-}
-
-func (w *Worker) warnOfSettings(ctx context.Context) {
-	if store, ok := w.queue.Store.(server); ok {
-		for _, warning := range store.Warnings(ctx) {
-			w.logf("warning: %s", warning)
-		}
-	}
-}
-
 // warnIfWiped compares two heartbeats' times of the pool's creation, and returns
 // the latest that is known.
 func (w *Worker) warnIfWiped(before, now time.Time) time.Time {

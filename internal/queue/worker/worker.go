@@ -134,7 +134,6 @@ func (w *Worker) Run(ctx context.Context) error {
 	background, stopBackground := context.WithCancel(w.retrying)
 	idle := make(chan struct{})
 	var loops sync.WaitGroup
-	loops.Go(func() { w.warnOfSettings(w.retrying) })
 	loops.Go(func() { w.heartbeat(background) })
 	loops.Go(func() { w.schedule(background) })
 	loops.Go(func() { w.claim(background, ctx.Done()) })

@@ -1,9 +1,8 @@
-package connect
+package console
 
 import (
 	"context"
 
-	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/filestore"
 	"github.com/taskq/taskq/internal/queue/redisstore"
 )
@@ -11,12 +10,12 @@ import (
 // Only this file links the stores' libraries in. The benchmark builds taskq with
 // another in its place, to measure what they add to every start.
 
-func openServer(ctx context.Context, url, pool string) (store queue.Store, whole, shown string, err error) {
+func openServer(ctx context.Context, url, pool string) (s store, whole, shown string, err error) {
 	whole = redisstore.Absolute(url)
-	store, err = redisstore.Open(ctx, whole, pool)
-	return store, whole, redisstore.WithoutPasswords(whole), err
+	s, err = redisstore.Open(ctx, whole, pool)
+	return s, whole, redisstore.WithoutPasswords(whole), err
 }
 
-func openFile(ctx context.Context, path, pool string) (queue.Store, error) {
+func openFile(ctx context.Context, path, pool string) (store, error) {
 	return filestore.Open(ctx, path, pool)
 }
