@@ -7,41 +7,35 @@ import (
 	"github.com/taskq/taskq/timer"
 )
 
-// timerSlack is how much of the timer's lateness Spacing makes up for. Without
-// it a high rate would fall short by that lateness at every start.
-const timerSlack = 2 * time.Millisecond
-
-// alarm is something that waits on the run's one timer.
+// alarm is what waits on the run's one timer: the end of a task's delay or
+// backoff, its next tick or, with no task, only a dispatch.
 type alarm[T any] struct {
-	kind alarmKind
-	task *entry[T]
+	task   *entry[T]
+	isTick bool
 }
 
-type alarmKind uint8
-
-const (
-	taskDue alarmKind = iota // a delay or a backoff is over
-	tickDue
-	spacingDue  // Spacing allows the next start
-	headroomDue // the headroom may be read again
-)
-
-func (r *Runner[T]) ring(alarms []alarm[T]) {
+func (r *Runner[T]) onAlarms(alarms []alarm[T]) {
 	r.update(func(now time.Time) {
 		for _, a := range alarms {
 			// A task may have ended between the timer's lock and ours.
 			switch {
-			case a.kind == spacingDue:
-				r.spacingAwaited = false
-			case a.kind == headroomDue:
-				r.headroom.awaited = false
-			case a.kind == taskDue && a.task.state == delayed:
+			case a.task == nil:
+				r.nextDispatch = time.Time{}
+			case !a.isTick && a.task.state == delayed:
 				r.enqueue(a.task, now)
-			case a.kind == tickDue && a.task.tick != nil:
+			case a.isTick && a.task.tick != nil:
 				r.onTick(a.task, now)
 			}
 		}
 	})
+}
+
+// dispatchAt has the gates asked again no later than due.
+func (r *Runner[T]) dispatchAt(due time.Time) {
+	if r.nextDispatch.IsZero() || due.Before(r.nextDispatch) {
+		r.nextDispatch = due
+		r.alarms.Add(due, alarm[T]{})
+	}
 }
 
 // unblock begins the wait of a task whose needs are met.
@@ -60,7 +54,7 @@ func (r *Runner[T]) schedule(e *entry[T], due, now time.Time) {
 		return
 	}
 	r.enter(e, delayed)
-	e.alarm = r.alarms.Add(due, alarm[T]{taskDue, e})
+	e.alarm = r.alarms.Add(due, alarm[T]{task: e})
 	r.emit(e, Event[T]{Kind: Scheduled, Due: due})
 }
 
@@ -82,7 +76,7 @@ func (r *Runner[T]) countTick(e *entry[T], now time.Time, busy bool) {
 	tick := schedule.Repeat{Next: e.Repeat, Times: e.Times}.Tick(now, e.runs, busy)
 	e.runs, e.nextTick, e.tick = tick.Runs, tick.Next, nil
 	if !e.nextTick.IsZero() {
-		e.tick = r.alarms.Add(e.nextTick, alarm[T]{tickDue, e})
+		e.tick = r.alarms.Add(e.nextTick, alarm[T]{task: e, isTick: true})
 	}
 }
 
@@ -108,27 +102,4 @@ func (r *Runner[T]) clearAlarms(e *entry[T]) {
 		}
 	}
 	e.alarm, e.tick = nil, nil
-}
-
-// spacingAllows reports whether Spacing allows a start now. If not, it sets an
-// alarm for when it will.
-func (r *Runner[T]) spacingAllows(now time.Time) bool {
-	if r.options.Spacing == 0 || !now.Before(r.nextStart) {
-		return true
-	}
-	if !r.spacingAwaited {
-		r.spacingAwaited = true
-		r.alarms.Add(r.nextStart, alarm[T]{kind: spacingDue})
-	}
-	return false
-}
-
-func (r *Runner[T]) spaceNextStart(now time.Time) {
-	if r.options.Spacing == 0 {
-		return
-	}
-	if now.Sub(r.nextStart) > timerSlack {
-		r.nextStart = now
-	}
-	r.nextStart = r.nextStart.Add(r.options.Spacing)
 }

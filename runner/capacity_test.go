@@ -148,7 +148,9 @@ func TestTheLimitHoldsUnderShortagesServicesAndChanges(t *testing.T) {
 		// Even seeds always leave room for one process beside the services.
 		least := (services + 1) * int(1-seed%2)
 		synctest.Test(t, func(t *testing.T) {
-			m := newMachine(least+random.IntN(8), options{Limit: random.IntN(6), Measure: estimate(max(1, least-1+random.IntN(8)))})
+			m := newMachine(least+random.IntN(8), options{
+				Limit: random.IntN(6), LimitIsDefault: true, Measure: estimate(max(1, least-1+random.IntN(8))),
+			})
 			m.lingers = tenths(random, 5)
 			var changes sync.WaitGroup
 			defer changes.Wait()
@@ -157,7 +159,7 @@ func TestTheLimitHoldsUnderShortagesServicesAndChanges(t *testing.T) {
 					time.Sleep(tenths(random, 5) + time.Microsecond) // so never as a task starts
 					limit := random.IntN(6)
 					m.change(func() { m.room, m.limit = least+random.IntN(8), limit })
-					m.run.SetLimit(limit)
+					m.run.Offer(limit)
 				}
 			})
 			counts, _ := m.finish(t, tasks...)
@@ -228,7 +230,7 @@ func TestAnOfferReplacesOnlyADefaultLimit(t *testing.T) {
 	run := runner.New(runner.ExecutorFunc[work](perform), options{Limit: 2, LimitIsDefault: true})
 	run.Offer(8)
 	offered := run.Limit()
-	run.SetLimit(3)
+	run.ChangeLimit(-5)
 	run.Offer(9)
 	if offered != 8 || run.Limit() != 3 {
 		t.Errorf("the limit was %d, then %d", offered, run.Limit())

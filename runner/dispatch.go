@@ -5,63 +5,39 @@ import (
 	"time"
 )
 
-// dispatch starts as many pending tasks as the rules allow, and returns how
+// dispatch starts as many pending tasks as the gates allow, and returns how
 // many started tasks need a goroutine.
 func (r *Runner[T]) dispatch(now time.Time) (started int) {
-	r.grantPlaces()
+	r.capacity.grantRequests()
 	if r.ctx == nil {
 		return 0
 	}
-	if r.options.Tokens != nil && r.places.held[forTask] == 0 {
-		r.options.Tokens.Idle()
-	}
-	started = r.tendServices(now)
-	for e := r.nextToStart(now); e != nil; e = r.nextToStart(now) {
-		width := r.tokensFor(r.widthOf(e))
-		if width == 0 {
-			return started // The tokens that it has so far are kept for it.
+	r.endUnneededServices(now)
+	started = r.startServices(now)
+	for e := r.ready.first(); e != nil && r.slots.free() > 0; e = r.ready.first() {
+		if r.admitted(e, 1, now) > 0 {
+			r.ready.removeFirst()
+			for _, g := range r.gates {
+				g.take(e, now)
+			}
+			r.start(e, now)
+			started++
+		} else if r.ready.first() == e {
+			break
 		}
-		r.ready.removeFirst()
-		r.takeSlots(e, width)
-		r.takeResources(e)
-		r.spaceNextStart(now)
-		r.grant(e, now)
-		started++
 	}
-	r.returnSpareTokens()
+	for _, g := range r.gates {
+		g.settle()
+	}
 	return started
 }
 
-// nextToStart returns the first ready task if nothing but tokens can hold it
-// back. Only one that waits for a resource is passed over.
-func (r *Runner[T]) nextToStart(now time.Time) *entry[T] {
-	for r.freeSlots() > 0 {
-		switch e := r.ready.first(); {
-		case e == nil:
-			return nil
-		case !r.resourcesAllow(e):
-		case r.widthOf(e) <= r.freeSlots() && r.placesForTasks(1) > 0 && r.spacingAllows(now) && r.headroomForTasks(now) > 0:
-			return e
-		default:
-			return nil
-		}
-	}
-	return nil
-}
-
-func (r *Runner[T]) grant(e *entry[T], now time.Time) {
+func (r *Runner[T]) start(e *entry[T], now time.Time) {
+	e.queued = r.options.Queued && !e.Service
 	r.enter(e, running)
 	e.attempt++
 	e.start = now
-	e.place = place{purpose: forTask}
-	if e.Service {
-		e.place.purpose = forService
-	}
-	r.places.take(&e.place)
-	r.granted.push(e)
-	if r.options.Queued && !e.Service {
-		r.markQueued(e)
-	}
+	r.started.push(e)
 	r.emit(e, Event[T]{Kind: Started, Attempt: e.attempt, Slot: e.slot, Due: e.due, Start: now, Queued: e.queued})
 }
 
@@ -71,13 +47,13 @@ func (r *Runner[T]) spawn(workers int) {
 	}
 }
 
-// work runs one granted task, and then whichever its end lets start. Taking
+// work runs one started task, and then whichever its end lets start. Taking
 // from the fifo, rather than being handed a task, keeps the order of starts
 // whatever order the goroutines are scheduled in.
 func (r *Runner[T]) work() {
 	r.mu.Lock()
 	for {
-		e := r.granted.pop()
+		e := r.started.pop()
 		ctx, attempt := r.prepare(e)
 		r.mu.Unlock()
 
@@ -87,7 +63,6 @@ func (r *Runner[T]) work() {
 		r.mu.Lock()
 		now := time.Now()
 		r.haltIfStopped(now)
-		r.clearQueued(e)
 		r.endAttempt(e, attempt.Slot, result, now)
 		started := r.dispatch(now)
 		if started == 0 {
@@ -105,8 +80,8 @@ func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 	attempt := Attempt[T]{
 		Value: e.Value, ID: e.id, Number: e.attempt, Slot: e.slot, Units: e.unitsHeld(), Restarted: e.restarted,
 		Ready:     doNothing,
-		Vacate:    func() { r.update(func(time.Time) { r.vacate(e) }) },
-		AwaitRoom: func(ctx context.Context, reason string) bool { return r.awaitRoom(ctx, &e.place, reason) },
+		Vacate:    func() { r.update(func(time.Time) { r.slots.release(e) }) },
+		AwaitRoom: func(ctx context.Context, reason string) bool { return r.capacity.awaitRoom(ctx, &e.permit, reason) },
 	}
 	if r.options.Queued {
 		attempt.Begin = func() { r.begin(e) }
@@ -124,3 +99,16 @@ func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 
 // doNothing is declared here because a literal in a generic function is allocated at each use.
 func doNothing() {}
+
+// begin returns once Began has been observed, so that the work's output follows it.
+func (r *Runner[T]) begin(e *entry[T]) {
+	r.mu.Lock()
+	if e.queued {
+		r.count(e, -1)
+		e.queued = false
+		r.count(e, +1)
+		r.emit(e, Event[T]{Kind: Began, Attempt: e.attempt, Slot: e.slot, Due: e.due, Start: time.Now()})
+	}
+	r.mu.Unlock()
+	r.deliver()
+}

@@ -13,15 +13,12 @@ import (
 
 // endAttempt decides what follows an attempt: another, the next tick, or the end.
 func (r *Runner[T]) endAttempt(e *entry[T], slot int, result Result, now time.Time) {
-	r.vacate(e)
-	r.places.free(&e.place)
-	r.endTurn(e)
 	if e.stop != nil {
 		e.stop(nil)
 		e.stop = nil
 	}
 	if e.Service {
-		result = r.judgeService(e, result)
+		result = r.serviceResult(e, result)
 	}
 	event := Event[T]{
 		Kind: Ended, Attempt: e.attempt, Slot: slot, Result: result,
@@ -46,7 +43,7 @@ func (r *Runner[T]) endAttempt(e *entry[T], slot int, result Result, now time.Ti
 		r.awaitTick(e)
 	default:
 		r.end(e, event)
-		r.passOn(e, now)
+		r.propagate(e, now)
 	}
 	if failed && !e.AllowFailure {
 		r.haltIfTooManyFailures(now)
@@ -71,14 +68,13 @@ func (r *Runner[T]) endWaiting(e *entry[T], status Status, reason string, now ti
 	r.end(e, Event[T]{Kind: Ended, Due: e.due, End: now, Result: Result{Status: status, Exit: -1, Reason: reason}})
 }
 
-// end records a task's final event. Its dependants are left to passOn.
+// end records a task's final event. Its dependants are left to propagate.
 func (r *Runner[T]) end(e *entry[T], event Event[T]) {
 	event.Final = true
 	r.emit(e, event)
 	r.tally(e, event.Result, +1)
 	r.enter(e, ended)
 	r.clearAlarms(e)
-	r.endTurn(e)
 	delete(r.live, e.id)
 	r.leaveServices(e)
 	switch {
@@ -99,24 +95,6 @@ func (r *Runner[T]) end(e *entry[T], event Event[T]) {
 	}
 	// A named task is kept for later needs, but not its payload.
 	e.Task = Task[T]{Name: e.Name, Service: e.Service, AllowFailure: e.AllowFailure}
-}
-
-func (r *Runner[T]) tally(e *entry[T], result Result, delta int) {
-	switch status := result.Status; {
-	case status == OK:
-		r.counts.OK += delta
-		if result.UpToDate {
-			r.counts.UpToDate += delta
-		}
-	case status == Cancelled:
-		r.counts.Cancelled += delta
-	case status == Skipped:
-		r.counts.Skipped += delta
-	case e.AllowFailure:
-		r.counts.Allowed += delta
-	default:
-		r.counts.Failed += delta
-	}
 }
 
 func (r *Runner[T]) haltIfTooManyFailures(now time.Time) {

@@ -14,7 +14,7 @@ const (
 	added   state = iota
 	blocked       // waits for its needs
 	delayed       // waits for its time, its next attempt or its next tick
-	pending       // waits for a slot or a resource
+	pending       // waits for the gates
 	running
 	ended
 )
@@ -26,7 +26,7 @@ type entry[T any] struct {
 	state state
 	// queued is set from Started until Began.
 	queued bool
-	place  place
+	permit permit
 	next   *entry[T] // its successor in a fifo
 	turn   *turn[T]  // in an ordered run, from when it is pending until the attempt ends
 
@@ -48,7 +48,7 @@ type entry[T any] struct {
 	services []*entry[T] // those among its needs
 	users    int         // of a service: dependants that have not ended
 	needed   bool        // of a service: it has had dependants
-	retired  bool        // of a service: it was stopped because nothing needs it
+	unneeded bool        // of a service: it was stopped because nothing needs it
 	refusal  string      // of a service: why there is no room for this attempt
 	goal     bool        // of a service: the run is for it
 	// stop ends an attempt that may have to end by itself; others share the run's context.
@@ -59,30 +59,43 @@ type entry[T any] struct {
 	last         *Result // how it ended, under KeepOpen
 }
 
-// enter moves e to another state and keeps the counts in step.
+// enter moves e to another state. It keeps the counts in step, and gives back
+// what an attempt held or waited for.
 func (r *Runner[T]) enter(e *entry[T], to state) {
-	r.count(e.state, -1)
-	r.count(to, +1)
+	r.count(e, -1)
+	if e.state == running || e.state == pending && to != running {
+		r.leaveGates(e)
+		e.queued = false
+	}
 	e.state = to
+	r.count(e, +1)
 }
 
-func (r *Runner[T]) count(s state, delta int) {
-	switch s {
-	case blocked, delayed:
+func (r *Runner[T]) count(e *entry[T], delta int) {
+	switch {
+	case e.state == blocked, e.state == delayed:
 		r.counts.Waiting += delta
-	case pending:
+	case e.state == pending, e.queued:
 		r.counts.Pending += delta
-	case running:
+	case e.state == running:
 		r.counts.Running += delta
 	}
 }
 
-func (r *Runner[T]) emit(e *entry[T], event Event[T]) {
-	event.Value, event.ID = e.Value, e.id
-	if r.options.Record != nil {
-		r.recorder.events = append(r.recorder.events, event)
-	}
-	if r.options.Observe != nil {
-		r.events = append(r.events, event)
+func (r *Runner[T]) tally(e *entry[T], result Result, delta int) {
+	switch status := result.Status; {
+	case status == OK:
+		r.counts.OK += delta
+		if result.UpToDate {
+			r.counts.UpToDate += delta
+		}
+	case status == Cancelled:
+		r.counts.Cancelled += delta
+	case status == Skipped:
+		r.counts.Skipped += delta
+	case e.AllowFailure:
+		r.counts.Allowed += delta
+	default:
+		r.counts.Failed += delta
 	}
 }

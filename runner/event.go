@@ -1,6 +1,9 @@
 package runner
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 // Kind says what an Event reports.
 type Kind int
@@ -48,11 +51,64 @@ type Event[T any] struct {
 
 // Counts is the number of tasks in each state.
 type Counts struct {
-	// Waiting tasks wait for a time or a need, Pending ones for a slot or a resource.
+	// Waiting tasks wait for a time or a need, Pending ones for a slot or another gate.
 	Waiting, Pending, Running int
 	// Ended tasks, by status. Failed includes timeouts, but not Allowed: the
 	// failures of tasks with AllowFailure. A repeat counts once for each run.
 	OK, Failed, Allowed, Cancelled, Skipped int
 	// UpToDate counts those among OK that had no work to do.
 	UpToDate int
+}
+
+// outbox holds events for one receiver, which is called without the runner's lock.
+type outbox[T any] struct {
+	receive func(Event[T]) // nil if nobody listens
+	// busy is held during a flush, and guards spare. It is taken before the
+	// runner's lock, which guards events and notices.
+	busy          sync.Mutex
+	events, spare []Event[T]
+	// notices are calls that concern no task. They go ahead of the events.
+	notices []func()
+}
+
+func (o *outbox[T]) add(event *Event[T]) {
+	if o.receive != nil {
+		o.events = append(o.events, *event)
+	}
+}
+
+// flush returns once all that was added so far has been received.
+func (o *outbox[T]) flush(runner *sync.Mutex) {
+	o.busy.Lock()
+	defer o.busy.Unlock()
+	runner.Lock()
+	events, notices := o.events, o.notices
+	o.events, o.notices = o.spare[:0], nil
+	runner.Unlock()
+	for _, notice := range notices {
+		notice()
+	}
+	for _, event := range events {
+		o.receive(event)
+	}
+	clear(events)
+	o.spare = events
+}
+
+func (r *Runner[T]) emit(e *entry[T], event Event[T]) {
+	event.Value, event.ID = e.Value, e.id
+	r.recorder.add(&event)
+	r.observer.add(&event)
+}
+
+func (r *Runner[T]) record() {
+	if r.recorder.receive != nil {
+		r.recorder.flush(&r.mu)
+	}
+}
+
+// deliver returns once every event so far has been recorded and observed.
+func (r *Runner[T]) deliver() {
+	r.record()
+	r.observer.flush(&r.mu)
 }

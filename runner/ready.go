@@ -10,40 +10,9 @@ import (
 type readyQueue[T any] struct {
 	fifo fifo[T]
 
-	ordered bool
-	turns   turns[T]
-	tickets uint64 // given out so far
-}
-
-// turn is a pending task's position in an ordered run. It is in the ready
-// queue, or in the queue of a resource that the task waits for.
-type turn[T any] struct {
-	priority int
-	rank     int64
-	ticket   uint64
-	task     *entry[T]
-
-	queue *turns[T] // nil once the task has started
-	index int       // in queue
-
-	claims []claim[T]
-	// waitedFor is the resource that the task waits for, or last waited for.
-	waitedFor *resource[T]
-	waits     int
-}
-
-func (t *turn[T]) before(other *turn[T]) bool {
-	return cmp.Or(cmp.Compare(other.priority, t.priority), cmp.Compare(other.rank, t.rank), cmp.Compare(t.ticket, other.ticket)) < 0
-}
-
-func (t *turn[T]) moveTo(queue *turns[T]) {
-	if t.queue != nil {
-		heap.Remove(t.queue, t.index)
-	}
-	t.queue = queue
-	if queue != nil {
-		heap.Push(queue, t)
-	}
+	ordered  bool
+	turns    turns[T]
+	sequence uint64 // of the latest turn
 }
 
 func (q *readyQueue[T]) push(e *entry[T]) {
@@ -51,8 +20,8 @@ func (q *readyQueue[T]) push(e *entry[T]) {
 		q.fifo.push(e)
 		return
 	}
-	q.tickets++
-	e.turn = &turn[T]{priority: e.Priority, rank: e.Rank, ticket: q.tickets, task: e}
+	q.sequence++
+	e.turn = &turn[T]{priority: e.Priority, rank: e.Rank, sequence: q.sequence, task: e}
 	e.turn.moveTo(&q.turns)
 }
 
@@ -61,11 +30,7 @@ func (q *readyQueue[T]) first() *entry[T] {
 	if len(q.turns) > 0 {
 		return q.turns[0].task
 	}
-	// A task that ends while it waits stays in the fifo, which cannot unlink it.
-	for q.fifo.head != nil && q.fifo.head.state != pending {
-		q.fifo.pop()
-	}
-	return q.fifo.head
+	return q.fifo.first()
 }
 
 func (q *readyQueue[T]) removeFirst() {
@@ -79,10 +44,8 @@ func (q *readyQueue[T]) removeFirst() {
 // beginOrdering turns the fifo into a heap, and keeps its order.
 func (q *readyQueue[T]) beginOrdering() {
 	q.ordered = true
-	for q.fifo.head != nil {
-		if e := q.fifo.pop(); e.state == pending {
-			q.push(e)
-		}
+	for q.fifo.first() != nil {
+		q.push(q.fifo.pop())
 	}
 }
 
@@ -99,10 +62,75 @@ func (q *readyQueue[T]) some(most int) (values []T) {
 	return values
 }
 
+// fifo is a queue linked through its entries, so it never allocates.
+type fifo[T any] struct{ head, tail *entry[T] }
+
+// push leaves in its place a restarted task that is still linked.
+func (f *fifo[T]) push(e *entry[T]) {
+	if e.next != nil || f.head != nil && f.tail == e {
+		return
+	}
+	if f.head == nil {
+		f.head = e
+	} else {
+		f.tail.next = e
+	}
+	f.tail = e
+}
+
+// first returns the first pending task, or nil. It drops those before it, which
+// ended while they waited and could not be unlinked then.
+func (f *fifo[T]) first() *entry[T] {
+	for f.head != nil && f.head.state != pending {
+		f.pop()
+	}
+	return f.head
+}
+
+func (f *fifo[T]) pop() *entry[T] {
+	e := f.head
+	f.head, e.next = e.next, nil
+	return e
+}
+
+// turn is a pending task's position in an ordered run. It is in the ready
+// queue, or in the queue of a resource that the task waits for.
+type turn[T any] struct {
+	priority int
+	rank     int64
+	sequence uint64
+	task     *entry[T]
+
+	queue *turns[T] // nil once the task has started
+	index int       // in queue
+
+	claims []claim[T]
+	// waitedFor is the resource that the task waits for, or last waited for.
+	waitedFor *resource[T]
+	waits     int
+}
+
+func (t *turn[T]) before(other *turn[T]) bool {
+	return cmp.Or(
+		cmp.Compare(other.priority, t.priority), cmp.Compare(other.rank, t.rank), cmp.Compare(t.sequence, other.sequence),
+	) < 0
+}
+
+func (t *turn[T]) moveTo(queue *turns[T]) {
+	if t.queue != nil {
+		heap.Remove(t.queue, t.index)
+	}
+	t.queue = queue
+	if queue != nil {
+		heap.Push(queue, t)
+	}
+}
+
 // turns is a heap with the first to start on top.
 type turns[T any] []*turn[T]
 
-func (h turns[T]) Len() int           { return len(h) }
+func (h turns[T]) Len() int { return len(h) }
+
 func (h turns[T]) Less(i, j int) bool { return h[i].before(h[j]) }
 
 func (h turns[T]) Swap(i, j int) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -20,7 +21,7 @@ var (
 // It does nothing unless Options.KeepOpen is set, or once the run has halted.
 func (r *Runner[T]) Restart(ids ...int) {
 	r.update(func(now time.Time) {
-		tasks := r.withCasualties(r.keptTasks(ids))
+		tasks := r.withFailedDependants(r.keptTasks(ids))
 		for _, e := range tasks {
 			e.failure = ""
 			e.holdDependants()
@@ -45,15 +46,15 @@ func (r *Runner[T]) keptTasks(ids []int) (tasks []*entry[T]) {
 	return tasks
 }
 
-// withCasualties adds the tasks that were skipped or stopped for the failure of one of these.
-func (r *Runner[T]) withCasualties(tasks []*entry[T]) []*entry[T] {
+// withFailedDependants adds the tasks that were skipped or stopped for the failure of one of these.
+func (r *Runner[T]) withFailedDependants(tasks []*entry[T]) []*entry[T] {
 	listed := map[*entry[T]]bool{}
 	for _, e := range tasks {
 		listed[e] = true
 	}
 	for i := 0; i < len(tasks); i++ {
 		for _, dependant := range tasks[i].dependants {
-			if tasks[i].failure != "" && !listed[dependant] && dependant.isCasualty() {
+			if tasks[i].failure != "" && !listed[dependant] && dependant.failedThroughNeed() {
 				tasks, listed[dependant] = append(tasks, dependant), true
 			}
 		}
@@ -61,23 +62,12 @@ func (r *Runner[T]) withCasualties(tasks []*entry[T]) []*entry[T] {
 	return tasks
 }
 
-// isCasualty is asked of a task whose need has failed.
-func (e *entry[T]) isCasualty() bool {
+// failedThroughNeed is asked of a task whose need has failed.
+func (e *entry[T]) failedThroughNeed() bool {
 	if e.state != ended {
 		return e.failedService() != nil || e.failure != ""
 	}
 	return e.failure != "" && e.last.Status != Failed && e.last.Status != TimedOut
-}
-
-// holdDependants is the reverse of release.
-func (e *entry[T]) holdDependants() {
-	if !e.released {
-		return
-	}
-	e.released = false
-	for _, dependant := range e.dependants {
-		dependant.unmet++
-	}
 }
 
 func (r *Runner[T]) interrupt(tasks []*entry[T], cause error, now time.Time) {
@@ -86,31 +76,27 @@ func (r *Runner[T]) interrupt(tasks []*entry[T], cause error, now time.Time) {
 			e.interruption = cause
 		}
 	}
-	var revived []*entry[T]
+	var restarted []*entry[T]
 	for _, e := range tasks {
 		switch {
 		case e.state == running:
 			r.stopIfDue(e)
 		case errors.Is(cause, ErrRestarted):
-			r.revive(e, now)
-			revived = append(revived, e)
+			r.reset(e, now)
+			restarted = append(restarted, e)
 		case e.state != ended:
-			r.end(e, Event[T]{Kind: Ended, Due: e.due, End: now, ByHand: true, Result: Result{Status: Cancelled, Exit: -1, Reason: cause.Error()}})
+			result := Result{Status: Cancelled, Exit: -1, Reason: cause.Error()}
+			r.end(e, Event[T]{Kind: Ended, Due: e.due, End: now, ByHand: true, Result: result})
 		}
 	}
-	for _, e := range revived {
+	for _, e := range restarted {
 		r.startOver(e, now)
 	}
 }
 
 // awaitsInterrupted reports whether a task that needs e is to stop before it.
 func (e *entry[T]) awaitsInterrupted() bool {
-	for _, dependant := range e.dependants {
-		if e.Service && dependant.interruption != nil {
-			return true
-		}
-	}
-	return false
+	return e.Service && slices.ContainsFunc(e.dependants, func(d *entry[T]) bool { return d.interruption != nil })
 }
 
 // endInterrupted is for an attempt that Restart or Stop has ended.
@@ -127,25 +113,24 @@ func (r *Runner[T]) endInterrupted(e *entry[T], event Event[T], cause error, now
 	}
 	if errors.Is(cause, ErrRestarted) && !r.halted {
 		r.emit(e, event)
-		r.revive(e, now)
+		r.reset(e, now)
 		r.startOver(e, now)
 		return
 	}
 	r.end(e, event)
 	if event.Status == OK && !e.Service { // It had finished all the same.
-		r.release(e, now)
+		r.releaseDependants(e, now)
 	}
 }
 
-// revive takes back all that a task has done, and leaves it blocked.
-func (r *Runner[T]) revive(e *entry[T], now time.Time) {
+// reset discards all that a task has done, and leaves it blocked.
+func (r *Runner[T]) reset(e *entry[T], now time.Time) {
 	if e.state == ended {
 		r.tally(e, *e.last, -1)
 		r.live[e.id] = e
 		r.rejoinServices(e)
 	}
 	r.clearAlarms(e)
-	r.endTurn(e)
 	r.enter(e, blocked)
 	e.attempt, e.failure, e.restarted = 0, "", true
 	r.emit(e, Event[T]{Kind: Restarted, End: now})
@@ -153,12 +138,7 @@ func (r *Runner[T]) revive(e *entry[T], now time.Time) {
 
 // startOver skips the task's delay unless it has to wait for a need.
 func (r *Runner[T]) startOver(e *entry[T], now time.Time) {
-	switch failure := r.failedNeed(e); {
-	case e.state != blocked:
-	case failure != "":
-		r.endWaiting(e, Skipped, failure, now)
-		r.passOn(e, now)
-	case e.unmet == 0:
+	if r.needsMet(e, now) {
 		r.schedule(e, now, now)
 	}
 }

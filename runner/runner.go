@@ -1,7 +1,8 @@
-// Package runner decides when tasks run: the bound, what the system can bear,
-// resources, the order, delays, needs, retries, services, repeats and halting. It knows
-// nothing of what a task does, which is the Executor's business, or of how a
-// run is shown, which is the observer's.
+// Package runner decides when tasks run. It knows nothing of what a task does,
+// which is the Executor's business, or of how a run is shown, which is the observer's.
+//
+// A task waits for its needs, then for its time, and then in the ready queue until
+// every gate admits it. A retry or the next tick of a repeat waits for its time again.
 //
 // All state sits behind one lock. The goroutine whose attempt has just ended
 // takes the lock, records the result and runs the next task itself, so a busy
@@ -68,23 +69,18 @@ type Options[T any] struct {
 // Runner runs tasks. Its methods may be called from any goroutine.
 type Runner[T any] struct {
 	executor Executor[T]
+	options  Options[T]
 	alarms   *timer.Queue[alarm[T]]
 	workers  sync.WaitGroup
 	// wake tells Run that there are events to deliver, or that all is done.
 	wake chan struct{}
 
-	// delivering is held while the observer runs. It is taken before mu.
-	delivering sync.Mutex
-	delivered  []Event[T] // spare storage for events
-	recorder   recorder[T]
-
 	mu      sync.Mutex
-	options Options[T]
 	ctx     context.Context // nil until Run
 	stopAll context.CancelCauseFunc
-	events  []Event[T] // not yet delivered
 	counts  Counts
-	queued  int // attempts that have not begun
+
+	observer, recorder outbox[T]
 
 	live     map[int]*entry[T] // every task that has not ended
 	named    map[string]*entry[T]
@@ -94,17 +90,15 @@ type Runner[T any] struct {
 	// jobs and liveJobs count the tasks that are not services.
 	jobs, liveJobs int
 
-	ready   readyQueue[T]
-	granted fifo[T] // started, each about to be taken by a worker goroutine
+	ready        readyQueue[T]
+	started      fifo[T]   // each about to be taken by a worker goroutine
+	nextDispatch time.Time // zero unless a gate has set an alarm
 
-	slots     slots
-	resources map[string]*resource[T]
-	headroom  headroom
-	places    places
-	ceiling   ceiling
-
-	nextStart      time.Time // the earliest that Spacing allows
-	spacingAwaited bool      // an alarm is set for nextStart
+	gates []gate[T]
+	// These three are in gates too. They have fields because methods of Runner adjust them.
+	resources resourceGate[T]
+	slots     slotGate[T]
+	capacity  capacityGate[T]
 
 	closed  bool // no task can be added
 	halted  bool // no task can start
@@ -114,14 +108,16 @@ type Runner[T any] struct {
 // New returns a runner. Tasks may be added before Run and while it runs.
 func New[T any](executor Executor[T], options Options[T]) *Runner[T] {
 	r := &Runner[T]{
-		executor:  executor,
-		options:   options,
-		wake:      make(chan struct{}, 1),
-		live:      map[int]*entry[T]{},
-		named:     map[string]*entry[T]{},
-		resources: newResources[T](options.Resources),
+		executor: executor,
+		options:  options,
+		wake:     make(chan struct{}, 1),
+		observer: outbox[T]{receive: options.Observe},
+		recorder: outbox[T]{receive: options.Record},
+		live:     map[int]*entry[T]{},
+		named:    map[string]*entry[T]{},
 	}
-	r.alarms = timer.New(r.ring)
+	r.alarms = timer.New(r.onAlarms)
+	r.gates = r.newGates()
 	return r
 }
 
@@ -135,7 +131,7 @@ func (r *Runner[T]) Add(tasks ...Task[T]) (err error) {
 		}
 		err = r.validate(tasks)
 		if err == nil {
-			r.admit(tasks, now)
+			r.add(tasks, now)
 		}
 	})
 	return err
@@ -153,9 +149,7 @@ func (r *Runner[T]) Close() {
 func (r *Runner[T]) Counts() Counts {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	counts := r.counts
-	counts.Pending, counts.Running = counts.Pending+r.queued, counts.Running-r.queued
-	return counts
+	return r.counts
 }
 
 // Pending returns the values of some tasks that wait only for a slot: at most
@@ -202,7 +196,7 @@ func (r *Runner[T]) update(change func(now time.Time)) {
 	change(now)
 	started := r.dispatch(now)
 	r.spawn(started)
-	if r.done() || r.hasShortageToReport() || (started == 0 && len(r.events) > 0) {
+	if r.done() || len(r.observer.notices) > 0 || (started == 0 && len(r.observer.events) > 0) {
 		r.wakeRun()
 	}
 }
@@ -215,27 +209,4 @@ func (r *Runner[T]) wakeRun() {
 	case r.wake <- struct{}{}:
 	default:
 	}
-}
-
-// deliver returns once every event so far has been recorded and observed.
-func (r *Runner[T]) deliver() {
-	r.record()
-	r.delivering.Lock()
-	defer r.delivering.Unlock()
-	r.mu.Lock()
-	events, observe := r.events, r.options.Observe
-	r.events = r.delivered[:0]
-	var shortage capacity
-	if r.hasShortageToReport() {
-		shortage, r.ceiling.reported = r.capacityForTasks(), true
-	}
-	r.mu.Unlock()
-	if shortage.most > 0 {
-		r.options.OnShortage(shortage.most, shortage.reason)
-	}
-	for _, event := range events {
-		observe(event)
-	}
-	clear(events)
-	r.delivered = events
 }

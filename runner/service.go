@@ -21,6 +21,12 @@ type services[T any] struct {
 	hadGoals bool
 }
 
+func (s *services[T]) review(e *entry[T]) { s.toReview = append(s.toReview, e) }
+
+// reviewAll is for the few changes that concern every service, each of which
+// happens once in a run.
+func (s *services[T]) reviewAll() { s.toReview = append(s.toReview, s.all...) }
+
 // Sustain says which of the services added so far the run is for. Until they
 // have all ended, no service is stopped because nothing needs it. Call it before
 // Close. isGoal must not call the runner.
@@ -36,55 +42,38 @@ func (r *Runner[T]) Sustain(isGoal func(T) bool) {
 	})
 }
 
-func (s *services[T]) review(e *entry[T]) { s.toReview = append(s.toReview, e) }
-
-// reviewAll is for the few changes that concern every service, each of which
-// happens once in a run.
-func (s *services[T]) reviewAll() { s.toReview = append(s.toReview, s.all...) }
-
-// tendServices ends the services that have to end, starts those that are due,
-// and returns how many it started.
-func (r *Runner[T]) tendServices(now time.Time) (started int) {
-	s := &r.services
+func (r *Runner[T]) endUnneededServices(now time.Time) {
 	// The list grows as we go: the end of one service can leave another unneeded.
-	for ; len(s.toReview) > 0; s.toReview = s.toReview[1:] {
+	for s := &r.services; len(s.toReview) > 0; s.toReview = s.toReview[1:] {
 		switch e := s.toReview[0]; {
 		case e.state == running:
-			e.retired = e.retired || e.failure == "" && r.unneeded(e)
+			e.unneeded = e.unneeded || e.failure == "" && r.isUnneeded(e)
 			r.stopIfDue(e)
-		case e.state != ended && r.unneeded(e):
+		case e.state != ended && r.isUnneeded(e):
 			r.endWaiting(e, Cancelled, errUnneeded.Error(), now)
 		}
 	}
-	for s.pending.head != nil {
-		e := s.pending.head
-		if e.state == pending && r.sparePlaces(1) <= 0 && r.places.held[forTask] > 0 {
-			r.holdBack()
-			break
+}
+
+// startServices fails the attempt of one that would overfill a capacity which holds
+// only services. Waiting could not help, and going on would leave Go's runtime without threads.
+func (r *Runner[T]) startServices(now time.Time) (started int) {
+	queue, g := &r.services.pending, &r.capacity
+	for queue.first() != nil && g.allow(1, g.held[forTask]) > 0 {
+		e := queue.pop()
+		g.take(e, now)
+		e.refusal = ""
+		if g.estimate.most > 0 && g.held[forService] > max(g.estimate.most, measureAt) {
+			e.refusal = "cannot start beside the other services: " + g.estimate.reason
+			g.release(e)
 		}
-		s.pending.pop()
-		if e.state == pending {
-			r.startService(e, now)
-			started++
-		}
+		r.start(e, now)
+		started++
 	}
 	return started
 }
 
-// startService fails the attempt if services alone fill the system's capacity.
-// Waiting could not help, and going on would leave Go's runtime without threads.
-func (r *Runner[T]) startService(e *entry[T], now time.Time) {
-	estimate := r.ceiling.estimate
-	crowded := estimate.most > 0 && r.places.held[forService] >= max(estimate.most, measureAt)
-	r.grant(e, now)
-	e.refusal = ""
-	if crowded {
-		e.refusal = "cannot start beside the other services: " + estimate.reason
-		r.places.free(&e.place)
-	}
-}
-
-func (r *Runner[T]) unneeded(service *entry[T]) bool {
+func (r *Runner[T]) isUnneeded(service *entry[T]) bool {
 	switch {
 	case !r.closed: // A task that needs it may yet be added.
 		return false
@@ -131,10 +120,10 @@ func (r *Runner[T]) rejoinServices(e *entry[T]) {
 	}
 }
 
-// stopIfDue stops a running task that has lost its purpose or a service that
-// it needs. Whatever the cause, a service outlives all that need it.
+// stopIfDue stops a running task that was interrupted or is unneeded, or whose
+// service has failed. Whatever the cause, a service outlives all that need it.
 func (r *Runner[T]) stopIfDue(e *entry[T]) {
-	// A task that was granted has no context until prepare, which calls us again.
+	// A task that has just started has no context until prepare, which calls us again.
 	if e.stop == nil {
 		return
 	}
@@ -146,7 +135,7 @@ func (r *Runner[T]) stopIfDue(e *entry[T]) {
 	case e.users > 0:
 	case r.ctx.Err() != nil:
 		e.stop(context.Cause(r.ctx))
-	case e.retired:
+	case e.unneeded:
 		e.stop(errUnneeded)
 	case failed != nil:
 		e.stop(errors.New(failed.failure))
@@ -165,19 +154,19 @@ func (e *entry[T]) failedService() *entry[T] {
 func (r *Runner[T]) serviceReady(e *entry[T], now time.Time) {
 	if e.state == running && !e.released && e.interruption == nil {
 		r.emit(e, Event[T]{Kind: Ready, Attempt: e.attempt, Due: e.due, Start: e.start, End: now})
-		r.release(e, now)
+		r.releaseDependants(e, now)
 	}
 }
 
-// judgeService turns a result round: a service succeeds by being stopped, and
+// serviceResult inverts a result: a service succeeds by being stopped, and
 // fails by ending. Once the run is being stopped, a service that was ready may
 // end in any way: whoever stops the run may have signalled it too. One that was
 // not has no success to show.
-func (r *Runner[T]) judgeService(e *entry[T], result Result) Result {
+func (r *Runner[T]) serviceResult(e *entry[T], result Result) Result {
 	switch {
 	case e.refusal != "":
 		result.Status, result.Reason = Failed, e.refusal
-	case e.retired && r.ctx.Err() == nil, e.released && r.ctx.Err() != nil:
+	case e.unneeded && r.ctx.Err() == nil, e.released && r.ctx.Err() != nil:
 		result.Status, result.Exit, result.Reason = OK, 0, ""
 	case result.Status == OK:
 		result.Status, result.Reason = Failed, "the service ended while it was still needed"

@@ -17,10 +17,9 @@ func Example() {
 	defer queue.Stop()
 
 	now := time.Now()
-	tea := queue.Add(now.Add(time.Hour), "tea")
+	queue.Add(now.Add(time.Second/10), "tea")
 	nap := queue.Add(now.Add(time.Hour), "nap")
 	queue.Add(now.Add(10*time.Millisecond), "toast")
-	queue.Move(tea, now.Add(20*time.Millisecond))
 	queue.Remove(nap)
 
 	fmt.Println(<-fired, <-fired)

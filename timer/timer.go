@@ -8,6 +8,7 @@
 package timer
 
 import (
+	"cmp"
 	"container/heap"
 	"sync"
 	"time"
@@ -17,7 +18,7 @@ import (
 // call reports that the clock was changed.
 const wallCheck = time.Second
 
-// Queue fires items when they are due, and never before. Add, Move and Remove
+// Queue fires items when they are due, and never before. Add and Remove
 // take O(log n) time, and may be called from any goroutine and from fire.
 type Queue[T any] struct {
 	fire func(due []T)
@@ -53,35 +54,25 @@ func New[T any](fire func(due []T)) *Queue[T] {
 func (q *Queue[T]) Add(due time.Time, value T) *Item[T] {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	item := &Item[T]{value: value}
-	q.insert(item, due)
+	q.sequence++
+	item := &Item[T]{value: value, due: due, sequence: q.sequence, heap: &q.monotonic}
+	if due == due.Round(0) { //nolint:staticcheck // only == sees the monotonic reading
+		item.heap = &q.wall
+	}
+	heap.Push(item.heap, item)
+	if item.index == 0 {
+		q.arm()
+	}
 	return item
 }
 
-// Move gives item a new due time, behind any others with that time. It reports
-// false, and does nothing, if the item has fired or was removed.
-func (q *Queue[T]) Move(item *Item[T], due time.Time) bool {
+// Remove takes item out, unless it has fired or is about to.
+func (q *Queue[T]) Remove(item *Item[T]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if item.heap == nil {
-		return false
+	if item.heap != nil {
+		heap.Remove(item.heap, item.index) // The timer stays set: waking for nothing is harmless.
 	}
-	heap.Remove(item.heap, item.index)
-	q.insert(item, due)
-	return true
-}
-
-// Remove takes item out. It reports false if the item was removed before, or
-// has fired or is about to.
-func (q *Queue[T]) Remove(item *Item[T]) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if item.heap == nil {
-		return false
-	}
-	// The timer is left as it is: waking for nothing is harmless.
-	heap.Remove(item.heap, item.index)
-	return true
 }
 
 // Stop ends the queue. Once it returns, fire is not running and is never
@@ -94,18 +85,6 @@ func (q *Queue[T]) Stop() {
 	q.stopped = true
 	if q.timer != nil {
 		q.timer.Stop()
-	}
-}
-
-func (q *Queue[T]) insert(item *Item[T], due time.Time) {
-	q.sequence++
-	item.due, item.sequence, item.heap = due, q.sequence, &q.monotonic
-	if due == due.Round(0) { //nolint:staticcheck // only == sees the monotonic reading
-		item.heap = &q.wall
-	}
-	heap.Push(item.heap, item)
-	if item.index == 0 {
-		q.arm()
 	}
 }
 
@@ -159,4 +138,39 @@ func (q *Queue[T]) takeDue() (due []T) {
 	}
 	q.arm()
 	return due
+}
+
+// itemHeap is a container/heap whose items know their own place in it.
+type itemHeap[T any] []*Item[T]
+
+func (h itemHeap[T]) first() *Item[T] {
+	if len(h) == 0 {
+		return nil
+	}
+	return h[0]
+}
+
+func (h itemHeap[T]) Len() int { return len(h) }
+
+func (h itemHeap[T]) Less(i, j int) bool {
+	return cmp.Or(h[i].due.Compare(h[j].due), cmp.Compare(h[i].sequence, h[j].sequence)) < 0
+}
+
+func (h itemHeap[T]) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].index, h[j].index = i, j
+}
+
+func (h *itemHeap[T]) Push(x any) {
+	item := x.(*Item[T])
+	item.index = len(*h)
+	*h = append(*h, item)
+}
+
+func (h *itemHeap[T]) Pop() any {
+	last := len(*h) - 1
+	item := (*h)[last]
+	(*h)[last], item.heap = nil, nil
+	*h = (*h)[:last]
+	return item
 }

@@ -57,15 +57,14 @@ func TestNewEarliestItemRearmsTheTimer(t *testing.T) {
 	})
 }
 
-func TestFiredItemCannotBeMovedOrRemoved(t *testing.T) {
+func TestRemovingAFiredItemLeavesTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, after := record()
 		item := q.Add(in(1), "once")
+		q.Add(in(3), "later")
 		time.Sleep(2 * time.Second)
-		if q.Move(item, in(1)) || q.Remove(item) {
-			t.Error("a fired item was still in the queue")
-		}
-		expect(t, after(time.Minute), firing{time.Second, []string{"once"}})
+		q.Remove(item)
+		expect(t, after(time.Minute), firing{time.Second, []string{"once"}}, firing{3 * time.Second, []string{"later"}})
 	})
 }
 
@@ -114,9 +113,8 @@ func TestRandomChangesFireExactlyWhenDue(t *testing.T) {
 				case id >= len(items):
 					want[len(items)] = due
 					items = append(items, q.Add(due, len(items)))
-				case id%2 == 0 && q.Move(items[id], due):
-					want[id] = due
-				case q.Remove(items[id]):
+				case want[id].After(time.Now()):
+					q.Remove(items[id])
 					delete(want, id)
 				}
 			}

@@ -1,0 +1,191 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// validate refuses a batch that could never finish.
+func (r *Runner[T]) validate(tasks []Task[T]) error {
+	index := map[string]int{}
+	for i := range tasks {
+		task := &tasks[i]
+		if task.Repeat != nil && (task.Service || len(task.Needs) > 0) {
+			return fmt.Errorf("task %q repeats, so it can neither have needs nor be a service", task.Name)
+		}
+		if err := r.validateUses(task); err != nil {
+			return err
+		}
+		if task.Name == "" {
+			continue
+		}
+		if _, twice := index[task.Name]; twice || r.named[task.Name] != nil {
+			return fmt.Errorf("two tasks are named %q", task.Name)
+		}
+		index[task.Name] = i
+	}
+
+	unmet, dependants := map[int]int{}, map[int][]int{}
+	for i := range tasks {
+		for _, name := range tasks[i].Needs {
+			var repeats bool
+			if need, ok := index[name]; ok {
+				unmet[i]++
+				dependants[need] = append(dependants[need], i)
+				repeats = tasks[need].Repeat != nil
+			} else if earlier := r.named[name]; earlier != nil {
+				repeats = earlier.Repeat != nil
+			} else {
+				return fmt.Errorf("task %q needs %q, which does not exist", tasks[i].Name, name)
+			}
+			if repeats {
+				return fmt.Errorf("task %q needs %q, which repeats", tasks[i].Name, name)
+			}
+		}
+	}
+	if i, found := firstInCycle(unmet, dependants); found {
+		return fmt.Errorf("task %q waits on a cycle of needs", tasks[i].Name)
+	}
+	return nil
+}
+
+// firstInCycle strikes out every task whose needs can be met, and returns the
+// first of those that are left.
+func firstInCycle(unmet map[int]int, dependants map[int][]int) (first int, found bool) {
+	var free []int
+	for need := range dependants {
+		if unmet[need] == 0 {
+			free = append(free, need)
+		}
+	}
+	for i := 0; i < len(free); i++ {
+		for _, dependant := range dependants[free[i]] {
+			unmet[dependant]--
+			if unmet[dependant] == 0 {
+				delete(unmet, dependant)
+				free = append(free, dependant)
+			}
+		}
+	}
+	for i := range unmet {
+		if !found || i < first {
+			first, found = i, true
+		}
+	}
+	return first, found
+}
+
+func (r *Runner[T]) validateUses(task *Task[T]) error {
+	if task.Service && len(task.Uses) > 0 {
+		return fmt.Errorf("task %q is a service, so it cannot use a resource", task.Name)
+	}
+	for i, use := range task.Uses {
+		switch known := r.resources.named[use.Resource]; {
+		case known == nil:
+			return fmt.Errorf("task %q uses %q, which does not exist", task.Name, use.Resource)
+		case use.Units < 1 || use.Units > known.size:
+			return fmt.Errorf("task %q uses %d units of %q, which has %d", task.Name, use.Units, use.Resource, known.size)
+		case slices.ContainsFunc(task.Uses[:i], func(earlier Use) bool { return earlier.Resource == use.Resource }):
+			return fmt.Errorf("task %q uses %q twice", task.Name, use.Resource)
+		}
+	}
+	return nil
+}
+
+// add enters a valid batch. Its tasks share one now, so that equal delays
+// are equal due times.
+func (r *Runner[T]) add(tasks []Task[T], now time.Time) {
+	entries := make([]*entry[T], len(tasks))
+	for i := range tasks {
+		e := &entry[T]{Task: tasks[i], id: r.nextID}
+		r.nextID++
+		entries[i], r.live[e.id] = e, e
+		r.enter(e, blocked)
+		if r.options.KeepOpen {
+			r.kept = append(r.kept, e)
+		}
+		if e.Priority != 0 || e.Rank != 0 || len(e.Uses) > 0 {
+			r.ready.beginOrdering()
+		}
+		if e.Name != "" {
+			r.named[e.Name] = e
+		}
+		if e.Service {
+			r.services.all = append(r.services.all, e)
+		} else {
+			r.jobs++
+			r.liveJobs++
+		}
+	}
+	for _, e := range entries {
+		r.link(e)
+	}
+	if r.ready.ordered {
+		r.inheritPriorities(entries)
+	}
+	for _, e := range entries {
+		if r.needsMet(e, now) {
+			r.unblock(e, now)
+		}
+	}
+}
+
+func (r *Runner[T]) link(e *entry[T]) {
+	for _, name := range e.Needs {
+		need := r.named[name]
+		if need.state != ended || r.options.KeepOpen {
+			need.dependants = append(need.dependants, e)
+		}
+		if !need.released {
+			e.unmet++
+		}
+		if need.Service {
+			e.services = append(e.services, need)
+			need.users++
+			need.needed = true
+			r.forgetEndedUsers(need)
+		}
+	}
+}
+
+// forgetEndedUsers keeps a service from holding on to all of an endless stream.
+// It waits until half have ended, so that the cost for each stays constant.
+func (r *Runner[T]) forgetEndedUsers(service *entry[T]) {
+	if !r.options.KeepOpen && len(service.dependants) > 2*service.users {
+		service.dependants = slices.DeleteFunc(service.dependants, func(e *entry[T]) bool { return e.state == ended })
+	}
+}
+
+// inheritPriorities raises all that the new tasks wait for to their
+// priority. The highest go first, so that a batch raises no task twice.
+func (r *Runner[T]) inheritPriorities(added []*entry[T]) {
+	var dependants []*entry[T]
+	for _, e := range added {
+		if len(e.Needs) > 0 {
+			dependants = append(dependants, e)
+		}
+	}
+	slices.SortStableFunc(dependants, func(a, b *entry[T]) int { return cmp.Compare(b.Priority, a.Priority) })
+	for _, dependant := range dependants {
+		for raised := []*entry[T]{dependant}; len(raised) > 0; raised = raised[1:] {
+			for _, name := range raised[0].Needs {
+				if need := r.named[name]; need.state != ended && need.Priority < dependant.Priority {
+					r.raise(need, dependant.Priority)
+					raised = append(raised, need)
+				}
+			}
+		}
+	}
+}
+
+func (r *Runner[T]) raise(e *entry[T], priority int) {
+	e.Priority = priority
+	if e.state == pending && e.turn != nil {
+		// If it waited for a resource, it may be first in line for it now.
+		e.turn.moveTo(nil)
+		e.turn.priority = priority
+		e.turn.moveTo(&r.ready.turns)
+	}
+}
