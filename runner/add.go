@@ -7,74 +7,38 @@ import (
 	"time"
 )
 
-// validate refuses a batch that could never finish.
+// validate refuses a batch that could never finish, but does not look for cycles.
 func (r *Runner[T]) validate(tasks []Task[T]) error {
-	index := map[string]int{}
+	batch := map[string]*Task[T]{}
 	for i := range tasks {
 		task := &tasks[i]
-		if task.Repeat != nil && (task.Service || len(task.Needs) > 0) {
+		switch {
+		case task.Repeat != nil && (task.Service || len(task.Needs) > 0):
 			return fmt.Errorf("task %q repeats, so it can neither have needs nor be a service", task.Name)
+		case batch[task.Name] != nil || r.named[task.Name] != nil:
+			return fmt.Errorf("two tasks are named %q", task.Name)
+		case task.Name != "":
+			batch[task.Name] = task
 		}
 		if err := r.validateUses(task); err != nil {
 			return err
 		}
-		if task.Name == "" {
-			continue
-		}
-		if _, twice := index[task.Name]; twice || r.named[task.Name] != nil {
-			return fmt.Errorf("two tasks are named %q", task.Name)
-		}
-		index[task.Name] = i
 	}
-
-	unmet, dependants := map[int]int{}, map[int][]int{}
 	for i := range tasks {
 		for _, name := range tasks[i].Needs {
-			var repeats bool
-			if need, ok := index[name]; ok {
-				unmet[i]++
-				dependants[need] = append(dependants[need], i)
-				repeats = tasks[need].Repeat != nil
-			} else if earlier := r.named[name]; earlier != nil {
-				repeats = earlier.Repeat != nil
-			} else {
-				return fmt.Errorf("task %q needs %q, which does not exist", tasks[i].Name, name)
+			need := batch[name]
+			if earlier := r.named[name]; earlier != nil {
+				need = &earlier.Task
 			}
-			if repeats {
+			switch {
+			case need == nil:
+				return fmt.Errorf("task %q needs %q, which does not exist", tasks[i].Name, name)
+			case need.Repeat != nil:
 				return fmt.Errorf("task %q needs %q, which repeats", tasks[i].Name, name)
 			}
 		}
 	}
-	if i, found := firstInCycle(unmet, dependants); found {
-		return fmt.Errorf("task %q waits on a cycle of needs", tasks[i].Name)
-	}
 	return nil
-}
-
-// firstInCycle strikes out every task whose needs can be met, and returns the
-// first of those that are left.
-func firstInCycle(unmet map[int]int, dependants map[int][]int) (first int, found bool) {
-	var free []int
-	for need := range dependants {
-		if unmet[need] == 0 {
-			free = append(free, need)
-		}
-	}
-	for i := 0; i < len(free); i++ {
-		for _, dependant := range dependants[free[i]] {
-			unmet[dependant]--
-			if unmet[dependant] == 0 {
-				delete(unmet, dependant)
-				free = append(free, dependant)
-			}
-		}
-	}
-	for i := range unmet {
-		if !found || i < first {
-			first, found = i, true
-		}
-	}
-	return first, found
 }
 
 func (r *Runner[T]) validateUses(task *Task[T]) error {
@@ -86,7 +50,8 @@ func (r *Runner[T]) validateUses(task *Task[T]) error {
 		case known == nil:
 			return fmt.Errorf("task %q uses %q, which does not exist", task.Name, use.Resource)
 		case use.Units < 1 || use.Units > known.size:
-			return fmt.Errorf("task %q uses %d units of %q, which has %d", task.Name, use.Units, use.Resource, known.size)
+			return fmt.Errorf("task %q uses %d units of %q, which has %d", task.Name, use.Units, use.Resource,
+				known.size)
 		case slices.ContainsFunc(task.Uses[:i], func(earlier Use) bool { return earlier.Resource == use.Resource }):
 			return fmt.Errorf("task %q uses %q twice", task.Name, use.Resource)
 		}

@@ -189,7 +189,8 @@ func TestServicesThatFillTheCapacityCauseNoDeadlock(t *testing.T) {
 	type system struct{ room, estimate int }
 	for system, succeeds := range map[system]bool{{13, 12}: true, {12, 12}: false, {5, 12}: false, {99, 11}: false} {
 		synctest.Test(t, func(t *testing.T) {
-			counts, took := newMachine(system.room, options{Measure: estimate(system.estimate)}).finish(t, servicesAndAJob(12)...)
+			counts, took := newMachine(system.room, options{Measure: estimate(system.estimate)}).finish(t,
+				servicesAndAJob(12)...)
 			if (counts.OK == 13) != succeeds || took > 3*second {
 				t.Errorf("with %+v: %+v after %v", system, counts, took)
 			}
@@ -242,8 +243,10 @@ func TestRoomAndPendingFollowTheSlots(t *testing.T) {
 		m := newMachine(100, options{Limit: 8, Measure: estimate(5)})
 		time.AfterFunc(second, func() {
 			room := m.run.Room(64)
-			_ = m.run.Add(task{Value: takes(9)}, task{Value: takes(9)}, task{Value: work{name: "x"}}, task{Value: work{name: "y"}})
-			if pending := m.run.Pending(1); room != 2 || m.run.Room(64) != 0 || len(pending) != 1 || pending[0].name != "x" {
+			_ = m.run.Add(task{Value: takes(9)}, task{Value: takes(9)}, task{Value: work{name: "x"}},
+				task{Value: work{name: "y"}})
+			pending := m.run.Pending(1)
+			if room != 2 || m.run.Room(64) != 0 || len(pending) != 1 || pending[0].name != "x" {
 				t.Errorf("room for %d, then %d; pending %v", room, m.run.Room(64), pending)
 			}
 			m.run.Close()

@@ -79,9 +79,11 @@ func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 	ctx := r.ctx
 	attempt := Attempt[T]{
 		Value: e.Value, ID: e.id, Number: e.attempt, Slot: e.slot, Units: e.unitsHeld(), Restarted: e.restarted,
-		Ready:     doNothing,
-		Vacate:    func() { r.update(func(time.Time) { r.slots.release(e) }) },
-		AwaitRoom: func(ctx context.Context, reason string) bool { return r.capacity.awaitRoom(ctx, &e.permit, reason) },
+		Ready:  doNothing,
+		Vacate: func() { r.update(func(time.Time) { r.slots.release(e) }) },
+		AwaitRoom: func(ctx context.Context, reason string) bool {
+			return r.capacity.awaitRoom(ctx, &e.permit, reason)
+		},
 	}
 	if r.options.Queued {
 		attempt.Begin = func() { r.begin(e) }

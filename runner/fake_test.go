@@ -73,7 +73,9 @@ func simulate(t *testing.T, rules options, interrupt time.Duration, tasks ...tas
 	return simulateWith(t, perform, rules, interrupt, tasks...)
 }
 
-func simulateWith(t *testing.T, executor runner.ExecutorFunc[work], rules options, interrupt time.Duration, tasks ...task) (h history) {
+func simulateWith(
+	t *testing.T, executor runner.ExecutorFunc[work], rules options, interrupt time.Duration, tasks ...task,
+) (h history) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		h.began = time.Now()
@@ -104,7 +106,8 @@ func (h history) ends() string {
 		case e.Attempt == 0:
 			lines = append(lines, fmt.Sprintf("%s %v %s (%s)", e.Value.name, end, e.Status, e.Reason))
 		default:
-			lines = append(lines, fmt.Sprintf("%s %v-%v %s", e.Value.name, e.Start.Sub(h.began).Seconds(), end, e.Status))
+			lines = append(lines, fmt.Sprintf("%s %v-%v %s", e.Value.name, e.Start.Sub(h.began).Seconds(), end,
+				e.Status))
 		}
 	}
 	return strings.Join(lines, ", ")

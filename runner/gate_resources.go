@@ -63,7 +63,9 @@ func (g *resourceGate[T]) admitOrQueue(t *turn[T]) int {
 	if t.claims == nil {
 		t.claims = g.claimsOf(t.task.Uses)
 	}
-	lacking := slices.IndexFunc(t.claims, func(c claim[T]) bool { return c.held == nil && !c.resource.allows(t, c.Units) })
+	lacking := slices.IndexFunc(t.claims, func(c claim[T]) bool {
+		return c.held == nil && !c.resource.allows(t, c.Units)
+	})
 	if lacking < 0 {
 		return 1
 	}

@@ -20,7 +20,8 @@ func TestBoundOrderAndNeverEarly(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		limit, tasks := 1+random.IntN(5), make([]task, 1+random.IntN(40))
 		for i := range tasks {
-			tasks[i] = task{Value: work{takes: tenths(random, 10)}, Delay: tenths(random, 20) * time.Duration(random.IntN(2))}
+			tasks[i] = task{Value: work{takes: tenths(random, 10)},
+				Delay: tenths(random, 20) * time.Duration(random.IntN(2))}
 		}
 		h := simulate(t, options{Limit: limit}, time.Hour, tasks...)
 
@@ -59,7 +60,8 @@ func randomGraph(random *rand.Rand) []task {
 	for rank, i := range order {
 		tasks[i] = task{
 			Name: strconv.Itoa(i), Value: work{takes: tenths(random, 10), fails: max(0, random.IntN(8)-4)},
-			Delay: tenths(random, 3), Retries: random.IntN(3), Backoff: tenths(random, 5), AllowFailure: random.IntN(8) == 0,
+			Delay: tenths(random, 3), Retries: random.IntN(3), Backoff: tenths(random, 5),
+			AllowFailure: random.IntN(8) == 0,
 		}
 		for range min(rank, random.IntN(4)) {
 			tasks[i].Needs = append(tasks[i].Needs, strconv.Itoa(order[random.IntN(rank)]))
@@ -72,7 +74,8 @@ func randomGraph(random *rand.Rand) []task {
 func expectedStatus(tasks []task, id int) runner.Status {
 	for _, name := range tasks[id].Needs {
 		need, _ := strconv.Atoi(name)
-		if status := expectedStatus(tasks, need); status == runner.Skipped || status == runner.Failed && !tasks[need].AllowFailure {
+		status := expectedStatus(tasks, need)
+		if status == runner.Skipped || status == runner.Failed && !tasks[need].AllowFailure {
 			return runner.Skipped
 		}
 	}
@@ -100,7 +103,8 @@ func TestHaltedGraphsEndOnce(t *testing.T) {
 	for seed := range uint64(seeds) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		tasks, interrupt := randomGraph(random), tenths(random, 80)+time.Millisecond
-		rules := options{Limit: random.IntN(4), FailFast: seed%4 == 0, MaxFailures: random.IntN(3), Spacing: tenths(random, 1)}
+		rules := options{Limit: random.IntN(4), FailFast: seed%4 == 0, MaxFailures: random.IntN(3),
+			Spacing: tenths(random, 1)}
 		h := simulate(t, rules, interrupt, tasks...)
 		finalStatuses(t, seed, tasks, h)
 		for _, e := range h.events {

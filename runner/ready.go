@@ -112,7 +112,9 @@ type turn[T any] struct {
 
 func (t *turn[T]) before(other *turn[T]) bool {
 	return cmp.Or(
-		cmp.Compare(other.priority, t.priority), cmp.Compare(other.rank, t.rank), cmp.Compare(t.sequence, other.sequence),
+		cmp.Compare(other.priority, t.priority),
+		cmp.Compare(other.rank, t.rank),
+		cmp.Compare(t.sequence, other.sequence),
 	) < 0
 }
 

@@ -45,7 +45,9 @@ func failing(t stepTask, failures int, lasts ...time.Duration) stepTask {
 }
 
 // steer runs the tasks for 100 s, and returns their attempts in the order in which they began.
-func steer(t *testing.T, o runner.Options[*step], tasks []stepTask, act func(*runner.Runner[*step])) (story string, counts runner.Counts) {
+func steer(
+	t *testing.T, o runner.Options[*step], tasks []stepTask, act func(*runner.Runner[*step]),
+) (story string, counts runner.Counts) {
 	synctest.Test(t, func(t *testing.T) {
 		var mu sync.Mutex
 		var attempts []string
@@ -72,7 +74,8 @@ func steer(t *testing.T, o runner.Options[*step], tasks []stepTask, act func(*ru
 			mu.Lock()
 			defer mu.Unlock()
 			s.running = false
-			attempts = append(attempts, fmt.Sprintf("%03.0f-%.0f %s", start.Seconds(), time.Since(began).Seconds(), s.name))
+			attempts = append(attempts, fmt.Sprintf("%03.0f-%.0f %s", start.Seconds(), time.Since(began).Seconds(),
+				s.name))
 			return runner.Result{Status: status}
 		}
 		r := runner.New(runner.ExecutorFunc[*step](execute), o)
@@ -107,19 +110,23 @@ func TestRestartAndStop(t *testing.T) {
 		{"restarted together, they stop and start in order", []stepTask{service("db"), service("api", "db")},
 			func(r run) { r.Restart(0, 1) }, "000-11 api, 000-12 db, 012-101 api, 012-102 db", runner.Counts{OK: 2}},
 		{"a dependant waits again", []stepTask{job("build", 5), service("api", "build")},
-			func(r run) { r.Restart(1, 0) }, "000-5 build, 005-11 api, 010-15 build, 015-101 api", runner.Counts{OK: 2}},
-		{"a failure and its casualties are taken back", []stepTask{failing(job("a", 1), 1), job("b", 1, "a"), job("c", 1, "b")},
+			func(r run) { r.Restart(1, 0) }, "000-5 build, 005-11 api, 010-15 build, 015-101 api",
+			runner.Counts{OK: 2}},
+		{"what a failure skipped runs again", []stepTask{failing(job("a", 1), 1), job("b", 1, "a"), job("c", 1, "b")},
 			func(r run) { r.Restart(0) }, "000-1 a, 010-11 a, 011-12 b, 012-13 c", runner.Counts{OK: 3}},
-		{"a crashed service brings back its users", []stepTask{failing(service("db"), 1, 3*second), service("api", "db")},
+		{"a crashed service brings back its users",
+			[]stepTask{failing(service("db"), 1, 3*second), service("api", "db")},
 			func(r run) { r.Restart(0) }, "000-3 db, 000-4 api, 010-101 api, 010-102 db", runner.Counts{OK: 2}},
 		{"a task whose need has failed is skipped again", []stepTask{failing(job("a", 1), 1), job("b", 1, "a")},
 			func(r run) { r.Restart(1) }, "000-1 a", runner.Counts{Failed: 1, Skipped: 1}},
 		{"a stop overtakes a restart", []stepTask{job("a", 1), service("api", "a")},
-			func(r run) { r.Restart(0); r.Stop(0) }, "000-1 a, 001-101 api, 010-10 a", runner.Counts{OK: 1, Cancelled: 1}},
+			func(r run) { r.Restart(0); r.Stop(0) }, "000-1 a, 001-101 api, 010-10 a",
+			runner.Counts{OK: 1, Cancelled: 1}},
 		{"a stopped service stops no other", []stepTask{service("db"), service("api", "db")},
 			func(r run) { r.Stop(0) }, "000-101 api, 000-11 db", runner.Counts{OK: 2}},
 		{"what needs a stopped job waits for its restart", []stepTask{job("a", 20), job("b", 1, "a")},
-			func(r run) { r.Stop(0); time.Sleep(10 * second); r.Restart(0) }, "000-10 a, 020-40 a, 040-41 b", runner.Counts{OK: 2}},
+			func(r run) { r.Stop(0); time.Sleep(10 * second); r.Restart(0) }, "000-10 a, 020-40 a, 040-41 b",
+			runner.Counts{OK: 2}},
 	} {
 		story, counts := steer(t, runner.Options[*step]{KeepOpen: true}, test.tasks, func(r run) {
 			time.Sleep(10 * second)
@@ -149,16 +156,17 @@ func TestAfterAnyRestartsAndStopsAFinalRestartRunsEverything(t *testing.T) {
 			}
 			tasks[i].Priority = int(seed % 2)
 		}
-		story, counts := steer(t, runner.Options[*step]{KeepOpen: true, Limit: 2}, tasks, func(r *runner.Runner[*step]) {
-			for range 20 {
-				time.Sleep(time.Duration(random.IntN(3)) * second / 2)
-				[]func(...int){r.Restart, r.Restart, r.Stop}[random.IntN(3)](random.Perm(6)[:1+random.IntN(3)]...)
-			}
-			for range 5 { // Each round may meet a first failure that is still to come.
-				r.Restart(all...)
-				time.Sleep(14 * second)
-			}
-		})
+		story, counts := steer(t, runner.Options[*step]{KeepOpen: true, Limit: 2}, tasks,
+			func(r *runner.Runner[*step]) {
+				for range 20 {
+					time.Sleep(time.Duration(random.IntN(3)) * second / 2)
+					[]func(...int){r.Restart, r.Restart, r.Stop}[random.IntN(3)](random.Perm(6)[:1+random.IntN(3)]...)
+				}
+				for range 5 { // Each round may meet a first failure that is still to come.
+					r.Restart(all...)
+					time.Sleep(14 * second)
+				}
+			})
 		if counts != (runner.Counts{OK: len(tasks)}) {
 			t.Fatalf("seed %d: %+v after %s", seed, counts, story)
 		}
@@ -188,7 +196,8 @@ func TestAServicesPauseStartsOverOnceItHasBeenUpForTenSeconds(t *testing.T) {
 
 func TestAServiceThatNothingNeedsEndsWithTheLastGoal(t *testing.T) {
 	tasks := []stepTask{service("db"), failing(service("goal"), 1, 2*second)}
-	if story, _ := steer(t, runner.Options[*step]{}, tasks, func(*runner.Runner[*step]) {}); story != "000-2 goal, 000-3 db" {
+	story, _ := steer(t, runner.Options[*step]{}, tasks, func(*runner.Runner[*step]) {})
+	if story != "000-2 goal, 000-3 db" {
 		t.Errorf("got %s", story)
 	}
 }

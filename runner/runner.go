@@ -122,7 +122,7 @@ func New[T any](executor Executor[T], options Options[T]) *Runner[T] {
 }
 
 // Add adds all of the tasks, or none. They may need each other and any task
-// that was added before.
+// that was added before. The caller must rule out cycles, whose tasks would wait for ever.
 func (r *Runner[T]) Add(tasks ...Task[T]) (err error) {
 	r.update(func(now time.Time) {
 		if r.closed {

@@ -1,7 +1,9 @@
 package runner_test
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,7 +14,8 @@ import (
 )
 
 func takes(seconds time.Duration) work { return work{takes: seconds * second} }
-func fails(times int) work             { return work{takes: second, fails: times} }
+
+func fails(times int) work { return work{takes: second, fails: times} }
 
 func everyTwoSeconds(after time.Time) time.Time { return after.Truncate(2 * second).Add(2 * second) }
 
@@ -27,7 +30,8 @@ func TestRules(t *testing.T) {
 		want      string
 	}{
 		{"the next starts as each one exits", options{Limit: 2}, never,
-			[]task{{Name: "a", Value: takes(1)}, {Name: "b", Value: takes(2)}, {Name: "c", Value: takes(2)}, {Name: "d", Value: takes(2)}, {Name: "e", Value: takes(2)}},
+			[]task{{Name: "a", Value: takes(1)}, {Name: "b", Value: takes(2)}, {Name: "c", Value: takes(2)},
+				{Name: "d", Value: takes(2)}, {Name: "e", Value: takes(2)}},
 			"a 0-1 ok, b 0-2 ok, c 1-3 ok, d 2-4 ok, e 3-5 ok"},
 		{"a delay holds no slot", options{Limit: 1}, never,
 			[]task{{Name: "late", Delay: 5 * second}, {Name: "now", Value: takes(1)}},
@@ -36,7 +40,8 @@ func TestRules(t *testing.T) {
 			[]task{{Name: "late", Delay: second}, {Name: "a", Value: takes(2)}, {Name: "b", Value: takes(2)}},
 			"a 0-2 ok, b 2-4 ok, late 4-4 ok"},
 		{"a delay counts from the last need", options{}, never,
-			[]task{{Name: "a", Value: takes(1)}, {Name: "b", Value: takes(2)}, {Name: "c", Needs: []string{"a", "b"}, Delay: second}},
+			[]task{{Name: "a", Value: takes(1)}, {Name: "b", Value: takes(2)},
+				{Name: "c", Needs: []string{"a", "b"}, Delay: second}},
 			"a 0-1 ok, b 0-2 ok, c 3-3 ok"},
 		{"a skip names the root failure", options{}, never,
 			[]task{{Name: "a", Value: fails(1)}, {Name: "b", Needs: []string{"a"}}, {Name: "c", Needs: []string{"b"}}},
@@ -60,17 +65,21 @@ func TestRules(t *testing.T) {
 			[]task{{Name: "a", Value: fails(1), Retries: 1}, {Name: "b"}},
 			"a 0-1 failed, b 10-10 ok, a 20-21 ok"},
 		{"nothing starts after an interrupt", options{Limit: 1}, 3 * second,
-			[]task{{Name: "retry", Value: fails(1), Retries: 1, Backoff: 5 * second}, {Name: "a", Value: takes(9)}, {Name: "b"}, {Name: "late", Delay: 4 * second}},
-			"retry 0-1 failed, retry 3 cancelled (interrupted), b 3 cancelled (interrupted), late 3 cancelled (interrupted), a 1-3 cancelled"},
+			[]task{{Name: "retry", Value: fails(1), Retries: 1, Backoff: 5 * second}, {Name: "a", Value: takes(9)},
+				{Name: "b"}, {Name: "late", Delay: 4 * second}},
+			"retry 0-1 failed, retry 3 cancelled (interrupted), b 3 cancelled (interrupted), " +
+				"late 3 cancelled (interrupted), a 1-3 cancelled"},
 		{"a service holds no slot and ends with its last dependant", options{Limit: 1}, never,
-			[]task{database, {Name: "test", Needs: []string{"db"}, Value: takes(1)}, {Name: "other", Delay: 9 * second}},
+			[]task{database, {Name: "test", Needs: []string{"db"}, Value: takes(1)},
+				{Name: "other", Delay: 9 * second}},
 			"test 2-3 ok, db 0-3 ok, other 9-9 ok"},
 		{"a service with no dependant ends with the others", options{}, never,
 			[]task{database, {Name: "a", Value: takes(4)}},
 			"a 0-4 ok, db 0-4 ok"},
 		{"services alone run until interrupted", options{}, 60 * second, []task{database}, "db 0-60 ok"},
 		{"a service that ends stops its dependants", options{}, never,
-			[]task{{Name: "db", Service: true, Value: takes(2)}, {Name: "test", Needs: []string{"db"}, Value: takes(9)}},
+			[]task{{Name: "db", Service: true, Value: takes(2)},
+				{Name: "test", Needs: []string{"db"}, Value: takes(9)}},
 			"db 0-2 failed, test 0-2 cancelled"},
 		{"ticks do not drift, and survive a failure", options{}, never,
 			[]task{{Name: "a", Value: fails(1), Repeat: everyTwoSeconds, Times: 3}},
@@ -91,11 +100,11 @@ func TestAddRefusesWhatCouldNeverFinish(t *testing.T) {
 	for want, tasks := range map[string][]task{
 		"two tasks are named": {{Name: "a"}, {Name: "a"}},
 		"does not exist":      {{Name: "a", Needs: []string{"b"}}},
-		"cycle":               {{Name: "ok"}, {Name: "a", Needs: []string{"b", "ok"}}, {Name: "b", Needs: []string{"a"}}},
 		"which repeats":       {{Name: "a", Repeat: everyTwoSeconds}, {Needs: []string{"a"}}},
 	} {
 		run := runner.New(runner.ExecutorFunc[work](perform), options{})
-		if err := run.Add(tasks...); err == nil || !strings.Contains(err.Error(), want) || run.Counts() != (runner.Counts{}) {
+		err := run.Add(tasks...)
+		if err == nil || !strings.Contains(err.Error(), want) || run.Counts() != (runner.Counts{}) {
 			t.Errorf("got %v and %+v, want %q and no task added", err, run.Counts(), want)
 		}
 	}
@@ -105,7 +114,9 @@ func TestTasksAreAddedWhileItRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		run := runner.New(runner.ExecutorFunc[work](perform), options{Limit: 1})
 		go func() {
-			for _, next := range []task{{Name: "good"}, {Name: "bad", Value: fails(1)}, {Needs: []string{"good"}}, {Needs: []string{"bad"}}} {
+			for _, next := range []task{
+				{Name: "good"}, {Name: "bad", Value: fails(1)}, {Needs: []string{"good"}}, {Needs: []string{"bad"}},
+			} {
 				time.Sleep(time.Minute)
 				if err := run.Add(next); err != nil {
 					t.Error(err)
@@ -127,7 +138,62 @@ func TestLongChainIsSkippedWhole(t *testing.T) {
 	for i := range 20_000 {
 		tasks = append(tasks, task{Name: strconv.Itoa(i + 1), Needs: []string{strconv.Itoa(i)}})
 	}
-	if got, want := simulate(t, options{}, time.Hour, tasks...).counts, (runner.Counts{Failed: 1, Skipped: 20_000}); got != want {
+	got, want := simulate(t, options{}, time.Hour, tasks...).counts, (runner.Counts{Failed: 1, Skipped: 20_000})
+	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestWorkThatIsLeftOutLetsItsDependantsGoOn(t *testing.T) {
+	for _, service := range []bool{false, true} {
+		execute := func(_ context.Context, a runner.Attempt[runner.Status]) runner.Result {
+			return runner.Result{Status: a.Value}
+		}
+		r := runner.New(runner.ExecutorFunc[runner.Status](execute), runner.Options[runner.Status]{Limit: 1})
+		err := r.Add(
+			runner.Task[runner.Status]{Name: "optional", Value: runner.Skipped, Service: service, Retries: 2},
+			runner.Task[runner.Status]{Needs: []string{"optional"}, Value: runner.OK},
+		)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Close()
+		if got, want := r.Run(t.Context()), (runner.Counts{OK: 1, Skipped: 1}); got != want {
+			t.Errorf("service %v: got %+v, want %+v", service, got, want)
+		}
+	}
+}
+
+func TestAQueuedAttemptIsPendingUntilItBegins(t *testing.T) {
+	var run *runner.Runner[bool]
+	var kinds []runner.Kind
+	var counts []runner.Counts
+	run = runner.New(runner.ExecutorFunc[bool](func(_ context.Context, a runner.Attempt[bool]) runner.Result {
+		counts = append(counts, run.Counts())
+		if begins := a.Value; begins {
+			a.Begin()
+			a.Begin()
+			counts = append(counts, run.Counts())
+		}
+		return runner.Result{Status: runner.OK}
+	}), runner.Options[bool]{Limit: 1, Queued: true, Observe: func(e runner.Event[bool]) {
+		kinds = append(kinds, e.Kind)
+		if e.Queued != (e.Kind == runner.Started) {
+			t.Errorf("got %+v", e)
+		}
+	}})
+	if err := run.Add(runner.Task[bool]{Value: false}, runner.Task[bool]{Value: true}); err != nil {
+		t.Fatal(err)
+	}
+	run.Close()
+	counts = append(counts, run.Counts())
+	final := run.Run(t.Context())
+	want := []runner.Counts{{Pending: 2}, {Pending: 2}, {Pending: 1, OK: 1}, {Running: 1, OK: 1}}
+	if !slices.Equal(counts, want) || final != (runner.Counts{OK: 2}) {
+		t.Errorf("counted %+v, and at the end %+v", counts, final)
+	}
+	wantKinds := []runner.Kind{runner.Started, runner.Ended, runner.Started, runner.Began, runner.Ended}
+	if !slices.Equal(kinds, wantKinds) {
+		t.Errorf("got %v", kinds)
 	}
 }

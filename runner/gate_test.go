@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -30,29 +31,38 @@ func TestOrderSlotsAndResources(t *testing.T) {
 		want  string
 	}{
 		{"priority, then rank, then the order given", 1,
-			[]task{{Name: "low", Priority: -1, Rank: 9}, {Name: "a"}, {Name: "b"}, {Name: "long", Rank: 5}, {Name: "high", Priority: 1}},
+			[]task{{Name: "low", Priority: -1, Rank: 9}, {Name: "a"}, {Name: "b"}, {Name: "long", Rank: 5},
+				{Name: "high", Priority: 1}},
 			"high 0-0 ok, long 0-0 ok, a 0-0 ok, b 0-0 ok, low 0-0 ok"},
 		{"needs inherit a priority, and are never lowered", 1,
-			[]task{{Name: "other", Priority: 1}, {Name: "root", Priority: -5}, {Name: "middle", Needs: []string{"root"}},
-				{Name: "top", Priority: 2, Needs: []string{"middle"}}, {Name: "low", Priority: -9, Needs: []string{"other"}}, {Name: "plain"}},
+			[]task{{Name: "other", Priority: 1}, {Name: "root", Priority: -5},
+				{Name: "middle", Needs: []string{"root"}},
+				{Name: "top", Priority: 2, Needs: []string{"middle"}},
+				{Name: "low", Priority: -9, Needs: []string{"other"}}, {Name: "plain"}},
 			"root 0-0 ok, middle 0-0 ok, top 0-0 ok, other 0-0 ok, plain 0-0 ok, low 0-0 ok"},
 		{"nothing passes a wide task", 3,
 			[]task{{Name: "a", Value: takes(2)}, {Name: "wide", Slots: 9, Value: one}, {Name: "b", Value: one}},
 			"a 0-2 ok, wide 2-3 ok, b 3-4 ok"},
 		{"a task that waits for a resource holds no slot", 2,
-			[]task{{Name: "a", Uses: uses("db"), Value: takes(3)}, {Name: "wide", Slots: 2, Uses: uses("db"), Value: one}, {Name: "b", Value: one}},
+			[]task{{Name: "a", Uses: uses("db"), Value: takes(3)},
+				{Name: "wide", Slots: 2, Uses: uses("db"), Value: one}, {Name: "b", Value: one}},
 			"b 0-1 ok, a 0-3 ok, wide 3-4 ok"},
 		{"nor does it hold its other resources", 0,
-			[]task{{Name: "a", Uses: uses("port"), Value: takes(3)}, {Name: "both", Uses: uses("db", "port"), Value: one}, {Name: "b", Uses: uses("db"), Value: one}},
+			[]task{{Name: "a", Uses: uses("port"), Value: takes(3)},
+				{Name: "both", Uses: uses("db", "port"), Value: one}, {Name: "b", Uses: uses("db"), Value: one}},
 			"b 0-1 ok, a 0-3 ok, both 3-4 ok"},
 		{"nothing passes one that wants more units", 0,
-			[]task{{Name: "a", Uses: uses("gpu"), Value: one}, {Name: "two", Uses: []runner.Use{{Resource: "gpu", Units: 2}}, Value: one}, {Name: "b", Uses: uses("gpu"), Value: one}},
+			[]task{{Name: "a", Uses: uses("gpu"), Value: one},
+				{Name: "two", Uses: []runner.Use{{Resource: "gpu", Units: 2}}, Value: one},
+				{Name: "b", Uses: uses("gpu"), Value: one}},
 			"a 0-1 ok, two 1-2 ok, b 2-3 ok"},
 		{"a backoff holds no resource", 0,
-			[]task{{Name: "a", Uses: uses("db"), Value: fails(1), Retries: 1, Backoff: 5 * second}, {Name: "b", Uses: uses("db"), Value: one}},
+			[]task{{Name: "a", Uses: uses("db"), Value: fails(1), Retries: 1, Backoff: 5 * second},
+				{Name: "b", Uses: uses("db"), Value: one}},
 			"a 0-1 failed, b 1-2 ok, a 6-7 ok"},
 	} {
-		if got := simulate(t, options{Limit: test.limit, Resources: resources}, time.Hour, test.tasks...).ends(); got != test.want {
+		got := simulate(t, options{Limit: test.limit, Resources: resources}, time.Hour, test.tasks...).ends()
+		if got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.name, got, test.want)
 		}
 	}
@@ -105,14 +115,14 @@ func randomResources(random *rand.Rand) map[string]int {
 }
 
 // pool is a set of tokens that nobody else takes from.
-type pool struct{ size, held int }
+type pool struct{ size, held, idle int }
 
 func (p *pool) Hold(n int, _ func()) int {
 	p.held = min(n, p.size)
 	return p.held
 }
 
-func (*pool) Idle() {}
+func (p *pool) Idle() { p.idle++ }
 
 func TestNoLimitIsPassedAndNothingDeadlocks(t *testing.T) {
 	for seed := range uint64(seeds) {
@@ -120,7 +130,8 @@ func TestNoLimitIsPassedAndNothingDeadlocks(t *testing.T) {
 		tasks, limit, resources := randomGraph(random), 1+random.IntN(6), randomResources(random)
 		for i := range tasks {
 			e := &tasks[i]
-			e.Priority, e.Rank, e.Slots, e.Uses = random.IntN(3)-1, random.Int64N(2), random.IntN(4), randomUses(random, resources)
+			e.Priority, e.Rank, e.Slots, e.Uses = random.IntN(3)-1, random.Int64N(2), random.IntN(4),
+				randomUses(random, resources)
 		}
 		rules, tokens := options{Limit: limit, Resources: resources, Spacing: tenths(random, 1)}, &pool{size: limit - 1}
 		if seed%3 == 0 {
@@ -184,7 +195,8 @@ func TestNoTaskStarvesBehindLaterOnes(t *testing.T) {
 			}
 		}
 		if passing > mostPassing || h.counts.OK != len(tasks) {
-			t.Fatalf("seed %d: %d tasks started before one that uses %v; %+v", seed, passing, tasks[greedy].Uses, h.counts)
+			t.Fatalf("seed %d: %d tasks started before one that uses %v; %+v", seed, passing, tasks[greedy].Uses,
+				h.counts)
 		}
 	}
 }
@@ -200,7 +212,8 @@ func TestHeadroomHoldsBackAllButOne(t *testing.T) {
 		}
 		return 1
 	}
-	tasks := []task{{Name: "a", Value: takes(1)}, {Name: "b", Value: takes(5)}, {Name: "c", Value: takes(5)}, {Name: "d", Value: takes(5)}}
+	tasks := []task{{Name: "a", Value: takes(1)}, {Name: "b", Value: takes(5)}, {Name: "c", Value: takes(5)},
+		{Name: "d", Value: takes(5)}}
 	const want = "a 0-1 ok, b 1-6 ok, c 2-7 ok, d 2.25-7.25 ok"
 	if got := simulate(t, options{Headroom: headroom}, time.Hour, tasks...).ends(); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
@@ -209,8 +222,110 @@ func TestHeadroomHoldsBackAllButOne(t *testing.T) {
 
 func TestChangeLimitNeverGoesBelowOne(t *testing.T) {
 	for _, test := range []struct{ limit, by, want int }{{2, 1, 3}, {2, -1, 1}, {1, -1, 1}, {0, 1, 0}, {0, -1, 1}} {
-		if got := runner.New(runner.ExecutorFunc[work](perform), options{Limit: test.limit}).ChangeLimit(test.by); got != test.want {
+		got := runner.New(runner.ExecutorFunc[work](perform), options{Limit: test.limit}).ChangeLimit(test.by)
+		if got != test.want {
 			t.Errorf("%+v: got %d", test, got)
+		}
+	}
+}
+
+func TestAResourceGrowsAndShrinksDuringARun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running atomic.Int32
+		end := make(chan struct{})
+		r := runner.New(runner.ExecutorFunc[int](func(context.Context, runner.Attempt[int]) runner.Result {
+			running.Add(1)
+			defer running.Add(-1)
+			<-end
+			return runner.Result{Status: runner.OK}
+		}), runner.Options[int]{})
+		wantRunning := func(want int32) {
+			t.Helper()
+			synctest.Wait()
+			if got := running.Load(); got != want {
+				t.Errorf("%d tasks are running, want %d", got, want)
+			}
+		}
+		r.SetResource("pool", 1)
+		for range 6 {
+			if err := r.Add(runner.Task[int]{Uses: []runner.Use{{Resource: "pool", Units: 1}}}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		r.Close()
+		go r.Run(t.Context())
+		wantRunning(1)
+		r.SetResource("pool", 3)
+		wantRunning(3)
+		r.SetResource("pool", 2)
+		end <- struct{}{}
+		wantRunning(2)
+		end <- struct{}{}
+		wantRunning(2)
+		close(end)
+		wantRunning(0)
+	})
+}
+
+func TestGatesThatOpenWithTimeWorkTogether(t *testing.T) {
+	rules := options{Spacing: second / 10, Headroom: func() int { return 2 }}
+	tasks := []task{{Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}}
+	for i := range tasks {
+		tasks[i].Value = takes(1)
+	}
+	const want = "a 0-1 ok, b 0.1-1.1 ok, c 0.25-1.25 ok, d 0.35-1.35 ok, e 0.5-1.5 ok"
+	if got := simulate(t, rules, time.Hour, tasks...).ends(); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+}
+
+func TestAWideTaskKeepsItsTokensAndMakesDoAlone(t *testing.T) {
+	tokens := &pool{size: 2}
+	var whileWaiting int
+	execute := func(ctx context.Context, a runner.Attempt[work]) runner.Result {
+		if a.ID == 0 {
+			whileWaiting = tokens.held
+		}
+		return perform(ctx, a)
+	}
+	h := simulateWith(t, execute, options{Tokens: tokens}, time.Hour,
+		task{Name: "a", Value: takes(1)}, task{Name: "wide", Slots: 9, Value: takes(1)}, task{Name: "b"})
+	const want = "a 0-1 ok, wide 1-2 ok, b 2-2 ok"
+	if got := h.ends(); got != want || whileWaiting != 2 || tokens.idle != 3 {
+		t.Errorf("got %s, with %d tokens kept and %d calls of Idle", got, whileWaiting, tokens.idle)
+	}
+}
+
+func TestATaskWithTooFewTokensTakesOnlyTheSlotsThatItHasThemFor(t *testing.T) {
+	tokens := &growingPool{size: 1}
+	h := simulate(t, options{Tokens: tokens}, time.Hour, task{Name: "wide", Slots: 9, Value: takes(1)}, task{Name: "b"})
+	if got, want := h.ends(), "b 0-0 ok, wide 0-1 ok"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// growingPool gains a token whenever it is asked, as when other programs end.
+type growingPool struct{ size int }
+
+func (p *growingPool) Hold(n int, _ func()) int {
+	p.size++
+	return min(n, p.size)
+}
+
+func (*growingPool) Idle() {}
+
+func TestRoomIsTheLeastThatAnyGateAllows(t *testing.T) {
+	gpus := runner.Use{Resource: "gpu", Units: 2}
+	for want, rules := range map[int]options{
+		6: {},
+		5: {Limit: 5},
+		4: {Limit: 5, Measure: estimate(4)},
+		3: {Limit: 5, Headroom: func() int { return 3 }},
+		1: {Spacing: second},
+	} {
+		rules.Resources = map[string]int{"gpu": 13}
+		if got := runner.New(runner.ExecutorFunc[work](perform), rules).Room(64, gpus); got != want {
+			t.Errorf("room for %d, want %d", got, want)
 		}
 	}
 }
