@@ -29,7 +29,10 @@ func record() (*Queue[string], func(time.Duration) []firing) {
 
 func expect(t *testing.T, got []firing, want ...firing) {
 	t.Helper()
-	if !slices.EqualFunc(got, want, func(a, b firing) bool { return a.at == b.at && slices.Equal(a.values, b.values) }) {
+	if !slices.EqualFunc(got, want, func(a, b firing) bool {
+		return a.at == b.at &&
+			slices.Equal(a.values, b.values)
+	}) {
 		t.Errorf("fired %v, want %v", got, want)
 	}
 }
@@ -43,7 +46,8 @@ func TestTiesFireTogetherInOrder(t *testing.T) {
 		for _, name := range []string{"c", "a", "b"} {
 			q.Add(in(1), name)
 		}
-		expect(t, after(time.Minute), firing{time.Second, []string{"c", "a", "b"}}, firing{3 * time.Second, []string{"last"}})
+		expect(t, after(time.Minute), firing{time.Second, []string{"c", "a", "b"}},
+			firing{3 * time.Second, []string{"last"}})
 	})
 }
 

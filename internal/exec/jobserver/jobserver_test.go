@@ -19,7 +19,8 @@ func TestThePoolIsFoundInMakeflagsAndReplaced(t *testing.T) {
 		{" --jobserver-fds=3,4 -j --jobserver-auth=fifo:/a\\ b -I c\\ d", "fifo:/a b", "-I c\\ d POOL"},
 		{"w -- A=--jobserver-auth=5,6 -j3", "", "w POOL -- A=--jobserver-auth=5,6 -j3"},
 	} {
-		if address, replaced := addressIn(test.makeflags), withPool(test.makeflags, "POOL"); address != test.address || replaced != test.replaced {
+		address, replaced := addressIn(test.makeflags), withPool(test.makeflags, "POOL")
+		if address != test.address || replaced != test.replaced {
 			t.Errorf("%+v: got %q and %q", test, address, replaced)
 		}
 	}
@@ -33,7 +34,8 @@ func TestJoinTakesNothingElseForAPool(t *testing.T) {
 	defer read.Close()
 	defer write.Close()
 	for address, absent := range map[string]bool{
-		"-2,-2": true, "nonsense": true, "900,901": false, "fifo:" + os.DevNull: false, fmt.Sprintf("%d,%d", read.Fd(), write.Fd()): false,
+		"-2,-2": true, "nonsense": true, "900,901": false, "fifo:" + os.DevNull: false,
+		fmt.Sprintf("%d,%d", read.Fd(), write.Fd()): false,
 	} {
 		if _, err := Join("--jobserver-auth=" + address); err == nil || errors.Is(err, ErrNoPool) != absent {
 			t.Errorf("%s: %v", address, err)

@@ -11,7 +11,8 @@ func TestHeadroomIsTheLeastOfMachineAndContainer(t *testing.T) {
 	const group = "sys/fs/cgroup/"
 	quota := files{
 		"proc/self/cgroup": "0::/\n", group + "cpu.max": "100000 100000\n", group + "cgroup.threads": "1\n2\n3\n4\n5\n",
-		"proc/1/task/1/stat": "1 (a) R) S 0", "proc/2/task/2/stat": "2 (b) R 1", "proc/3/task/3/stat": "3 (c) R 1", "proc/4/task/4/stat": "4 (d) R 1",
+		"proc/1/task/1/stat": "1 (a) R) S 0", "proc/2/task/2/stat": "2 (b) R 1", "proc/3/task/3/stat": "3 (c) R 1",
+		"proc/4/task/4/stat": "4 (d) R 1",
 	}
 	for _, test := range []struct {
 		name       string
@@ -27,20 +28,24 @@ func TestHeadroomIsTheLeastOfMachineAndContainer(t *testing.T) {
 		{"too little of it", Thresholds{Memory: 10241}, nil, 0},
 		{"a version 2 group above ours", Thresholds{Memory: 1000}, files{
 			"proc/self/cgroup": "0::/a/b\n", group + "a/b/memory.max": "max\n", group + "a/memory.max": "8000\n",
-			group + "a/memory.current": "7000\n", group + "a/memory.stat": "anon 4000\ninactive_file 2000\nactive_file 1000\n",
+			group + "a/memory.current": "7000\n",
+			group + "a/memory.stat":    "anon 4000\ninactive_file 2000\nactive_file 1000\n",
 		}, 4},
 		{"a version 1 group", Thresholds{Memory: 1000}, files{
 			"proc/self/cgroup": "4:memory:/docker/x\n0::/\n", group + "memory/memory.limit_in_bytes": "5000\n",
-			group + "memory/memory.usage_in_bytes": "4000\n", group + "memory/memory.stat": "inactive_file 0\ntotal_inactive_file 1000\n",
+			group + "memory/memory.usage_in_bytes": "4000\n",
+			group + "memory/memory.stat":           "inactive_file 0\ntotal_inactive_file 1000\n",
 		}, 2},
 	} {
-		all := files{"proc/loadavg": "0.50 9.00 9.00 1/90 7\n", "proc/meminfo": "MemFree: 1 kB\nMemAvailable:    10 kB\n"}
+		all := files{"proc/loadavg": "0.50 9.00 9.00 1/90 7\n",
+			"proc/meminfo": "MemFree: 1 kB\nMemAvailable:    10 kB\n"}
 		maps.Copy(all, test.files)
 		root := fstest.MapFS{}
 		for name, text := range all {
 			root[name] = &fstest.MapFile{Data: []byte(text)}
 		}
-		got, err := test.thresholds.headroom(func() (float64, error) { return loadIn(root) }, func() (int64, error) { return memoryIn(root) })
+		got, err := test.thresholds.headroom(func() (float64, error) { return loadIn(root) },
+			func() (int64, error) { return memoryIn(root) })
 		if got != test.want || err != nil {
 			t.Errorf("%s: room for %d, %v; want %d", test.name, got, err, test.want)
 		}

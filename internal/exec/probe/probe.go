@@ -60,7 +60,8 @@ func Parse(text string, lookup func(name string) (string, bool)) (Address, error
 	u, err := url.Parse(text)
 	switch {
 	case len(unset) > 0:
-		return Address{}, hint.Errorf("set it in env; only $NAME and ${NAME} are expanded", "the address names the variable %q, which is not set", unset[0])
+		return Address{}, hint.Errorf("set it in env; only $NAME and ${NAME} are expanded",
+			"the address names the variable %q, which is not set", unset[0])
 	case strings.ContainsAny(text, " \t\n"):
 		return Address{}, hint.Errorf("give one address alone, or a command such as curl", "the address holds a space")
 	case err != nil:

@@ -25,7 +25,8 @@ func TestParse(t *testing.T) {
 		"http://localhost/ && true":       "holds a space",
 	} {
 		address, err := probe.Parse(text, onlyPort)
-		if !probe.IsAddress(text) || err == nil && address.String() != want || err != nil && !strings.Contains(err.Error(), want) {
+		if !probe.IsAddress(text) || err == nil && address.String() != want ||
+			err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, %v; want %s", text, address, err, want)
 		}
 	}
@@ -58,7 +59,8 @@ func TestCheck(t *testing.T) {
 			t.Fatal(err)
 		}
 		err = address.Check(t.Context())
-		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret")) {
+		if (err == nil) != (want == "") || err != nil &&
+			(!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret")) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -66,7 +68,8 @@ func TestCheck(t *testing.T) {
 
 func TestAPortWithoutASchemeIsMeantAsAnAddress(t *testing.T) {
 	for text, want := range map[string]string{
-		"3000": "tcp://localhost:3000", ":3000": "tcp://localhost:3000", "db:5432": "tcp://db:5432", "[::1]:80": "tcp://[::1]:80",
+		"3000": "tcp://localhost:3000", ":3000": "tcp://localhost:3000", "db:5432": "tcp://db:5432",
+		"[::1]:80":              "tcp://[::1]:80",
 		"localhost:3000/health": "http://localhost:3000/health",
 		"curl localhost:3000":   "", "sleep 1": "", "2024/check.sh": "", "./check": "", "true": "",
 	} {

@@ -11,6 +11,37 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// systemCall is one step of a child. Unless it is optional, any result but want
+// ends the child.
+type systemCall struct {
+	number   uintptr
+	args     [4]argument
+	want     uintptr
+	optional bool
+}
+
+// argument has one of its fields set, and the assembly passes their sum. They
+// are apart so that Go knows an address for one, and keeps it valid.
+type argument struct {
+	value   uintptr
+	address unsafe.Pointer
+}
+
+func valueArg(value uintptr) argument { return argument{value: value} }
+
+func addressArg[T any](address *T) argument { return argument{address: unsafe.Pointer(address)} }
+
+func call(number uintptr, args ...argument) systemCall {
+	c := systemCall{number: number}
+	copy(c.args[:], args)
+	return c
+}
+
+func (c systemCall) giving(want uintptr) systemCall {
+	c.want = want
+	return c
+}
+
 // cloning is one way to make a child that shares our memory.
 type cloning struct {
 	call systemCall
@@ -32,11 +63,11 @@ var clones = sync.OnceValue(func() [2]cloning {
 	return [2]cloning{
 		{
 			call(unix.SYS_CLONE3, addressArg(&clearingHandlers), valueArg(unsafe.Sizeof(clearingHandlers))),
-			sync.OnceValue(leaveTaskq),
+			sync.OnceValue(detachCalls),
 		},
 		{
 			call(unix.SYS_CLONE, valueArg(vforkFlags|uintptr(unix.SIGCHLD))),
-			sync.OnceValue(func() []systemCall { return append(leaveTaskq(), dropHandlers()...) }),
+			sync.OnceValue(func() []systemCall { return append(detachCalls(), dropHandlers()...) }),
 		},
 	}
 })
@@ -44,7 +75,7 @@ var clones = sync.OnceValue(func() [2]cloning {
 // cloneInUse is an index of clones.
 var cloneInUse atomic.Int32
 
-func leaveTaskq() []systemCall {
+func detachCalls() []systemCall {
 	script := []systemCall{
 		call(unix.SYS_SETPGID, valueArg(0), valueArg(0)),
 		call(unix.SYS_PRCTL, valueArg(unix.PR_SET_PDEATHSIG), valueArg(uintptr(unix.SIGKILL))),
@@ -73,11 +104,13 @@ type signalAction struct{ handler, _, _, _ uintptr }
 var defaultAction, ignoreAction = signalAction{handler: 0}, signalAction{handler: 1}
 
 func setAction(sig syscall.Signal, action *signalAction) systemCall {
-	return call(unix.SYS_RT_SIGACTION, valueArg(uintptr(sig)), addressArg(action), valueArg(0), valueArg(signalSetSize))
+	return call(unix.SYS_RT_SIGACTION,
+		valueArg(uintptr(sig)), addressArg(action), valueArg(0), valueArg(signalSetSize))
 }
 
 func isIgnored(sig syscall.Signal) bool {
 	var action signalAction
-	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), 0, uintptr(unsafe.Pointer(&action)), signalSetSize, 0, 0)
+	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION,
+		uintptr(sig), 0, uintptr(unsafe.Pointer(&action)), signalSetSize, 0, 0)
 	return action.handler == ignoreAction.handler
 }

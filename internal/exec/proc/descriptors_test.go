@@ -42,10 +42,12 @@ func TestStdin(t *testing.T) {
 		{"head -c 3", strings.NewReader(large), "012", ""},
 		{"true", strings.NewReader(large), "", ""},
 		{"exec 3<&0; sleep 3 <&3 >/dev/null 2>&1 &", strings.NewReader(large), "", ""},
-		{"cat", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("bad disk"))), "half", "cannot read its input: bad disk"},
+		{"cat", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("bad disk"))), "half",
+			"cannot read its input: bad disk"},
 	} {
 		var got bytes.Buffer
-		outcome := launcher.Run(t.Context(), Command{Spec: spec{Cmd: test.cmd}}, Streams{Stdin: test.stdin, Stdout: &got})
+		outcome := launcher.Run(t.Context(), Command{Spec: spec{Cmd: test.cmd}},
+			Streams{Stdin: test.stdin, Stdout: &got})
 		if got.String() != test.want || outcome.Reason != test.reason || (outcome.Exit == 0) != (test.reason == "") {
 			t.Errorf("%s: got %.20q and %+v, want %.20q and %q", test.cmd, &got, outcome, test.want, test.reason)
 		}
@@ -86,7 +88,8 @@ func TestNumbersBelowAnExtraDescriptorAreLeftAlone(t *testing.T) {
 	defer syscall.Close(given)
 	var got bytes.Buffer
 	command := Command{Spec: spec{Cmd: fmt.Sprintf("cat /dev/fd/%d /dev/fd/%d /dev/fd/99", private.Fd(), given)}}
-	launcher.Run(t.Context(), command, Streams{Stdout: &got, Stderr: io.Discard, Extra: map[int]*os.File{99: fileHolding(t, "extra")}})
+	launcher.Run(t.Context(), command, Streams{Stdout: &got, Stderr: io.Discard,
+		Extra: map[int]*os.File{99: fileHolding(t, "extra")}})
 	if want := "given extra"; got.String() != want {
 		t.Errorf("got %q, want %q", &got, want)
 	}

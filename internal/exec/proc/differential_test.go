@@ -55,7 +55,8 @@ func awkwardTree(t *testing.T) (dir, path string) {
 		"private/only-own": {show, 0o755},
 	} {
 		name = filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(file.text), file.mode)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(file.text), file.mode))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -81,7 +82,8 @@ func generatedCommands() (commands []string) {
 func TestCommandsMeanWhatTheyDoToSh(t *testing.T) {
 	dir, path := awkwardTree(t)
 	launcher := newTestLauncher(t, path, "A=from env")
-	commands := append(generatedCommands(), "n=5; echo $n", "A=1 show", "! show", "time", "exec show", "cat", "printenv PWD", "+x")
+	commands := append(generatedCommands(), "n=5; echo $n", "A=1 show", "! show", "time", "exec show", "cat",
+		"printenv PWD", "+x")
 	direct := 0
 	for i, script := range commands {
 		command := Command{Spec: spec{Cmd: script, Dir: dir}}
@@ -93,10 +95,12 @@ func TestCommandsMeanWhatTheyDoToSh(t *testing.T) {
 
 		// The outer shell turns a death by signal into a status.
 		sh := exec.Command(shell.System, "-c", `/bin/sh -c -- "$0"; exit $?`, script)
-		sh.Dir, sh.Env, sh.Stdout = dir, append([]string{path, "A=from env", "LC_ALL=C", "PWD=" + dir}, command.Env...), &want
+		sh.Dir, sh.Env, sh.Stdout = dir, append([]string{path, "A=from env", "LC_ALL=C", "PWD=" + dir}, command.Env...),
+			&want
 		_ = sh.Run() // its status is compared below
 		if got.String() != want.String() || outcome.Exit != sh.ProcessState.ExitCode() {
-			t.Errorf("%q with %v: got %q, exit %d; sh gives %q, exit %d", script, command.Env, &got, outcome.Exit, &want, sh.ProcessState.ExitCode())
+			t.Errorf("%q with %v: got %q, exit %d; sh gives %q, exit %d", script, command.Env, &got, outcome.Exit,
+				&want, sh.ProcessState.ExitCode())
 		}
 		if shell.PlainWords(script) != nil {
 			direct++
@@ -119,9 +123,11 @@ func TestShellChoice(t *testing.T) {
 		{Command{Spec: spec{Cmd: "false | cat", Shell: "bash -o pipefail"}}, "", "exit 1"},
 		{Command{Spec: spec{Cmd: "ls", Shell: "echo"}}, "-c ls\n", ""},
 		{Command{Spec: spec{Argv: []string{"echo", "$A", "slot \x00"}}, Slot: 7}, "$A slot 7\n", ""},
-		{Command{Spec: spec{Cmd: "echo $TASKQ_JOB_NAME $TASKQ_SLOT $TASKQ_ATTEMPT"}, Name: "n", Slot: 2, Attempt: 3}, "n 2 3\n", ""},
+		{Command{Spec: spec{Cmd: "echo $TASKQ_JOB_NAME $TASKQ_SLOT $TASKQ_ATTEMPT"}, Name: "n", Slot: 2, Attempt: 3},
+			"n 2 3\n", ""},
 		{Command{Spec: spec{Cmd: "exec > /dev/null; kill -SEGV $$"}}, "", "killed by SIGSEGV"},
-		{Command{Spec: spec{Cmd: "ls", Dir: "/no/such"}}, "", `cannot enter the directory "/no/such": no such file or directory`},
+		{Command{Spec: spec{Cmd: "ls", Dir: "/no/such"}}, "",
+			`cannot enter the directory "/no/such": no such file or directory`},
 		{Command{Spec: spec{Cmd: "echo a; sleep 30", Timeout: 500 * time.Millisecond}}, "a\n", "timed out after 500ms"},
 		{Command{Spec: spec{Cmd: "exec > >(cat); echo late", Shell: "bash"}}, "late\n", ""},
 	} {
@@ -130,8 +136,10 @@ func TestShellChoice(t *testing.T) {
 				testbin.SkipIfEmulated(t)
 			}
 			var got bytes.Buffer
-			if outcome := launcher.Run(t.Context(), test.command, Streams{Stdout: &got}); got.String() != test.want || outcome.Reason != test.reason {
-				t.Errorf("%+v: got %q and %q, want %q and %q", test.command, &got, outcome.Reason, test.want, test.reason)
+			outcome := launcher.Run(t.Context(), test.command, Streams{Stdout: &got})
+			if got.String() != test.want || outcome.Reason != test.reason {
+				t.Errorf("%+v: got %q and %q, want %q and %q", test.command, &got, outcome.Reason, test.want,
+					test.reason)
 			}
 		})
 	}

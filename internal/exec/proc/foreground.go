@@ -12,17 +12,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// foreground is the loan of taskq's own terminal to a command. It does for that
+// foreground lends taskq's own terminal to a command. It does for that
 // command what a shell does for its jobs. A nil one does nothing.
 type foreground struct {
 	terminal, devNull *os.File
 
-	mu     sync.Mutex
-	group  int
-	keeper *helper // nil while the command does not have the terminal
-	// itsSettings are the command's, while it is suspended.
-	itsSettings *unix.Termios
-	closed      bool
+	mu       sync.Mutex
+	group    int
+	restorer *helper // nil while the command does not have the terminal
+	// childSettings are the command's, while it is suspended.
+	childSettings *unix.Termios
+	closed        bool
 }
 
 // openForeground returns nil if taskq has no terminal.
@@ -36,7 +36,7 @@ func openForeground(devNull *os.File) *foreground {
 
 func (f *foreground) fd() int { return int(f.terminal.Fd()) }
 
-// prepare starts a keeper, unless the terminal is not ours to lend because taskq
+// prepare starts a restorer, unless the terminal is not ours to lend because taskq
 // is in the background.
 func (f *foreground) prepare() error {
 	holder, ours := foregroundGroup(f.fd()), syscall.Getpgrp()
@@ -44,15 +44,11 @@ func (f *foreground) prepare() error {
 	if err != nil || holder != ours {
 		return nil //nolint:nilerr // A terminal that has hung up is not ours either.
 	}
-	self, err := ownPath()
+	f.restorer, err = startSelf(restorerName, f.terminal, f.devNull)
 	if err != nil {
 		return err
 	}
-	f.keeper, err = startHelper(self, []string{keeperName}, f.terminal, f.devNull)
-	if err != nil {
-		return err
-	}
-	return binary.Write(f.keeper.stdin, binary.NativeEndian, loan{*settings, int32(ours)})
+	return binary.Write(f.restorer.stdin, binary.NativeEndian, loan{*settings, int32(ours)})
 }
 
 // spawn starts a command that has the terminal from its first instruction.
@@ -60,16 +56,16 @@ func (f *foreground) spawn(choices []program, attr *syscall.ProcAttr) (pid int, 
 	if err := f.prepare(); err != nil {
 		return 0, err
 	}
-	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Foreground: f.keeper != nil, Ctty: f.fd()}
+	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Foreground: f.restorer != nil, Ctty: f.fd()}
 	dieWithParent(attr.Sys)
 	f.group, err = forkExec(choices, attr)
-	f.tellKeeper(int32(f.group))
+	f.tellRestorer(int32(f.group))
 	return f.group, err
 }
 
-func (f *foreground) tellKeeper(message int32) {
-	if f.keeper != nil {
-		_ = binary.Write(f.keeper.stdin, binary.NativeEndian, message) // Only a KILL ends it early.
+func (f *foreground) tellRestorer(message int32) {
+	if f.restorer != nil {
+		_ = binary.Write(f.restorer.stdin, binary.NativeEndian, message) // Only a KILL ends it early.
 	}
 }
 
@@ -80,12 +76,12 @@ func (f *foreground) lend() bool {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.closed || f.keeper != nil || f.prepare() != nil || f.keeper == nil {
+	if f.closed || f.restorer != nil || f.prepare() != nil || f.restorer == nil {
 		return false
 	}
-	f.tellKeeper(int32(f.group))
-	if f.itsSettings != nil {
-		_ = unix.IoctlSetTermios(f.fd(), setTermios, f.itsSettings) // It can run without them.
+	f.tellRestorer(int32(f.group))
+	if f.childSettings != nil {
+		_ = unix.IoctlSetTermios(f.fd(), setTermios, f.childSettings) // It can run without them.
 	}
 	return unix.IoctlSetPointerInt(f.fd(), unix.TIOCSPGRP, f.group) == nil
 }
@@ -97,14 +93,14 @@ func (f *foreground) reclaim() bool {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.keeper == nil {
+	if f.restorer == nil {
 		return false
 	}
-	f.itsSettings, _ = unix.IoctlGetTermios(f.fd(), getTermios)
-	f.tellKeeper(loanOver)
-	f.keeper.stdin.Close()
-	awaitChild(f.keeper.pid)
-	f.keeper = nil
+	f.childSettings, _ = unix.IoctlGetTermios(f.fd(), getTermios)
+	f.tellRestorer(loanOver)
+	f.restorer.stdin.Close()
+	awaitChild(f.restorer.pid)
+	f.restorer = nil
 	return true
 }
 
@@ -171,4 +167,48 @@ func foregroundGroup(terminal int) int {
 		return -1
 	}
 	return int(int32(group))
+}
+
+// restorerName is argv[0] of the helper that restores a terminal which taskq has lent.
+// That takes a process of its own, which outlives a KILL of taskq, and which can
+// ignore the TTOU that this causes without passing that on to jobs.
+const restorerName = "taskq-terminal-restorer"
+
+// resetScreen undoes what full-screen programs set. It enters the alternate screen
+// before it leaves it, since leaving one that was never entered moves the cursor.
+const resetScreen = "\x1b[?1049h\x1b[?1049l" +
+	"\x1b[0m\x1b[?25h" + // plain text, and a visible cursor
+	"\x1b[?1l\x1b>" + // ordinary cursor keys and keypad
+	"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l" // no reports of the mouse, focus or pastes
+
+// loan is the first message to a restorer. The borrower's group follows, and then loanOver.
+type loan struct {
+	Settings unix.Termios
+	Owner    int32
+}
+
+const loanOver = 0
+
+// restoreTerminal is the restorer's main function. At worst the terminal is gone, so
+// errors from it are ignored.
+func restoreTerminal() {
+	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGTTOU)
+	var lent loan
+	if binary.Read(os.Stdin, binary.NativeEndian, &lent) != nil {
+		return
+	}
+	var borrower, over int32
+	_ = binary.Read(os.Stdin, binary.NativeEndian, &borrower) // The next read fails too.
+	if binary.Read(os.Stdin, binary.NativeEndian, &over) != nil {
+		// taskq is dead. Its guardian now kills the borrower, and a shell with job
+		// control takes the terminal and restores the settings by itself.
+		const settling = 50 * time.Millisecond
+		time.Sleep(settling)
+		_, _ = syscall.Write(helperFile, []byte(resetScreen))
+		if holder := foregroundGroup(helperFile); holder != int(borrower) && signalGroup(holder, 0) {
+			return
+		}
+	}
+	_ = unix.IoctlSetTermios(helperFile, setTermios, &lent.Settings)
+	_ = unix.IoctlSetPointerInt(helperFile, unix.TIOCSPGRP, int(lent.Owner))
 }

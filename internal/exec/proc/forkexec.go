@@ -34,7 +34,8 @@ func (l *Launcher) holdStarts() {
 	continued := make(chan struct{})
 	overdue := time.AfterFunc(20*time.Millisecond, func() {
 		defer close(continued)
-		_ = exec.Command("pkill", "-CONT", "-P", strconv.Itoa(os.Getpid())).Run() // If it fails, there is nothing else to try.
+		// If this fails, there is nothing else to try.
+		_ = exec.Command("pkill", "-CONT", "-P", strconv.Itoa(os.Getpid())).Run()
 	})
 	l.starting.Lock()
 	if !overdue.Stop() {

@@ -1,10 +1,14 @@
 package proc
 
 import (
+	"io"
+	"math"
 	"os"
-	"syscall"
-
-	"github.com/taskq/taskq/internal/text/shell"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // guardianScript sleeps until its stdin ends, which is when taskq is gone. Then it
@@ -23,40 +27,101 @@ for _ in strays 'what they forked meanwhile'; do
 	for file in $(grep -lF $tags [0-9]*/environ); do kill -s KILL "${file%/*}"; done
 done`
 
-// helperFile is where a helper finds what it acts on: the group table, or a terminal.
-const helperFile = 3
+// A row is a pid, with spaces before it, and the tag of its tree. Its width
+// divides every page size, because a KILL can end a write at the edge of a page,
+// and part of a pid would name someone else's group.
+const (
+	pidWidth, tagWidth = 15, 15
+	blankRow           = "                               \n"
+	rowWidth           = len(blankRow)
+)
 
-// helper is a process of our own, in a group of its own so that it outlives a
-// KILL of ours. Only we hold the other end of its stdin.
-type helper struct {
-	pid   int
-	stdin *os.File
-}
-
-func startGuardian(groups *groupTable, devNull *os.File) (*helper, error) {
-	return startHelper(shell.System, []string{"sh", "-c", guardianScript}, groups.file, devNull)
-}
-
-func startHelper(path string, argv []string, file, devNull *os.File) (*helper, error) {
-	var ends [2]int
-	if err := openPipe(ends[:]); err != nil {
-		return nil, err
+// rowOf leaves the pid blank while the group is 0, for the child to fill in.
+func rowOf(t tree) [rowWidth]byte {
+	row := [rowWidth]byte([]byte(blankRow))
+	if t.group != 0 {
+		digits := strconv.AppendInt(make([]byte, 0, pidWidth), int64(t.group), 10)
+		copy(row[pidWidth-len(digits):], digits)
 	}
-	defer syscall.Close(ends[0])
-	pid, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{
-		Dir:   "/",
-		Files: []uintptr{uintptr(ends[0]), devNull.Fd(), devNull.Fd(), helperFile: file.Fd()},
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
-	})
+	copy(row[pidWidth+1:], t.tag)
+	return row
+}
+
+// readTrees is for a helper process, which has only the file.
+func readTrees(table *os.File) (trees []tree) {
+	// By offset: the file's own position is the guardian's.
+	rows, _ := io.ReadAll(io.NewSectionReader(table, 0, math.MaxInt64))
+	for row := range strings.Lines(string(rows)) {
+		digits, tag, _ := strings.Cut(strings.TrimSpace(row), " ")
+		if group, err := strconv.Atoi(digits); err == nil {
+			trees = append(trees, tree{group: group, tag: tag})
+		}
+	}
+	return trees
+}
+
+// groupTable lists the process groups of the running commands, and mirrors the
+// list in a nameless file for the guardian. A file, unlike a pipe, can be kept
+// current without ever waking its reader.
+type groupTable struct {
+	file *os.File
+
+	mu   sync.Mutex
+	rows []tree // a free one has group 0
+	free []int
+	// unwritable is set once the file has refused a row.
+	unwritable atomic.Bool
+}
+
+// reserve returns a blank row, to fill or to remove.
+func (t *groupTable) reserve() (row int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if last := len(t.free) - 1; last >= 0 {
+		row, t.free = t.free[last], t.free[:last]
+		return row
+	}
+	row, t.rows = len(t.rows), append(t.rows, tree{})
+	t.set(row, tree{})
+	return row
+}
+
+// fill writes to the file only if the child has not written the row itself.
+func (t *groupTable) fill(row int, running tree, written bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if written && !t.unwritable.Load() {
+		t.rows[row] = running
+	} else {
+		t.set(row, running)
+	}
+}
+
+func (t *groupTable) remove(row int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.free = append(t.free, row)
+	t.set(row, tree{})
+}
+
+func (t *groupTable) set(row int, running tree) {
+	t.rows[row] = running
+	line := rowOf(running)
+	if _, err := t.file.WriteAt(line[:], int64(row*rowWidth)); err != nil {
+		t.unwritable.Store(true) // The job still runs, but the guardian cannot kill it.
+	}
+}
+
+func (t *groupTable) trees() []tree {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(t.rows), func(row tree) bool { return row.group == 0 })
+}
+
+func unlinkedTempFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "taskq-groups-")
 	if err != nil {
-		syscall.Close(ends[1])
 		return nil, err
 	}
-	return &helper{pid: pid, stdin: os.NewFile(uintptr(ends[1]), argv[0])}, nil
-}
-
-func (h *helper) stop() {
-	_ = syscall.Kill(h.pid, syscall.SIGKILL) // Its pid is ours until the wait below.
-	awaitChild(h.pid)
-	h.stdin.Close()
+	return file, os.Remove(file.Name())
 }

@@ -7,11 +7,13 @@ import (
 	"os"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sys/unix"
+
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Options configure a Launcher.
@@ -27,25 +29,25 @@ type Options struct {
 // Launcher runs commands, each in a process group of its own, and sees to it
 // that none outlives taskq. Its methods may be called from any goroutine.
 type Launcher struct {
-	grace    time.Duration
-	env      environment
-	devNull  *os.File
-	groups   *groupTable
-	guardian *helper
-	lease    *lease // nil unless Options.Leased
-	reaper   reaper
-	surveyor surveyor
-	forecast forecast
+	grace       time.Duration
+	env         environment
+	devNull     *os.File
+	groups      groupTable
+	guardian    *helper
+	lease       *lease // nil unless Options.Leased
+	reaper      reaper
+	scanner     scanner
+	outputGuess outputGuess
 	// fileLimit, if set, is the `ulimit -n` that spawn gives each command.
 	fileLimit *unix.Rlimit
-	// feeds counts the running commands whose stdin comes from a reader.
-	feeds atomic.Int32
+	// wideFeeds bounds the stdin pipes that are enlarged.
+	wideFeeds *semaphore.Weighted
 	// graceAllowed ends when Kill is called.
 	graceAllowed context.Context
 	endGrace     context.CancelFunc
-	// threads has a token for each goroutine that may block its thread in a
-	// start, which keeps the number of threads apart from the number of jobs.
-	threads chan struct{}
+	// threads bounds the goroutines that block their thread in a start, so that
+	// the number of threads does not grow with the number of jobs.
+	threads *semaphore.Weighted
 	// starting is held, shared, from a fork until its group is in the table.
 	starting sync.RWMutex
 }
@@ -63,9 +65,10 @@ func MakeRoomFor(slots int) {
 // NewLauncher starts the guardian. Call Close when all commands have ended.
 func NewLauncher(options Options) (*Launcher, error) {
 	l := &Launcher{
-		grace:   options.Grace,
-		env:     newEnvironment(options.Env),
-		threads: make(chan struct{}, max(8, runtime.GOMAXPROCS(0))),
+		grace:     options.Grace,
+		env:       newEnvironment(options.Env),
+		threads:   semaphore.NewWeighted(int64(max(8, runtime.GOMAXPROCS(0)))),
+		wideFeeds: semaphore.NewWeighted(mostWideFeeds),
 	}
 	l.graceAllowed, l.endGrace = context.WithCancel(context.Background())
 	if err := l.open(options.Leased); err != nil {
@@ -80,18 +83,19 @@ func (l *Launcher) open(leased bool) (err error) {
 	if err != nil {
 		return err
 	}
-	l.groups, err = newGroupTable()
+	l.groups.file, err = namelessFile()
 	if err != nil {
 		return err
 	}
-	l.surveyor.running = l.groups.trees
-	l.guardian, err = startGuardian(l.groups, l.devNull)
+	l.scanner.running = l.groups.trees
+	l.guardian, err = startHelper(shell.System, []string{"sh", "-c", guardianScript}, l.groups.file, l.devNull)
 	if err != nil {
 		return err
 	}
 	l.fileLimit = inheritedFileLimit(l.guardian)
 	if leased {
-		l.lease, err = startLease(l.groups, l.devNull)
+		l.lease = &lease{}
+		l.lease.watchdog, err = startSelf(watchdogName, l.groups.file, l.devNull)
 	}
 	return err
 }
@@ -121,12 +125,8 @@ func (l *Launcher) Close() {
 	if l.lease != nil {
 		l.lease.watchdog.stop()
 	}
-	if l.guardian != nil {
-		l.guardian.stop()
-	}
-	if l.groups != nil {
-		l.groups.file.Close()
-	}
+	l.guardian.stop()
+	l.groups.file.Close()
 	l.devNull.Close()
 }
 

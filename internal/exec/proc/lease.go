@@ -15,10 +15,9 @@ import (
 
 const (
 	watchdogName = "taskq-watchdog"
-	leaseLapsed  = "the worker's lease ran out"
-	// closeCall is how near its end a lease may have been acted on by the
+	// leaseMargin is how near its end a lease may have been acted on by the
 	// watchdog before the extension reached it.
-	closeCall = 100 * time.Millisecond
+	leaseMargin = 100 * time.Millisecond
 )
 
 // lease is the time until which commands may run. Another process enforces it,
@@ -31,25 +30,13 @@ type lease struct {
 	lastLapse time.Time
 }
 
-func startLease(groups *groupTable, devNull *os.File) (*lease, error) {
-	self, err := ownPath()
-	if err != nil {
-		return nil, err
-	}
-	watchdog, err := startHelper(self, []string{watchdogName}, groups.file, devNull)
-	if err != nil {
-		return nil, err
-	}
-	return &lease{watchdog: watchdog}, nil
-}
-
 func (l *lease) extend(deadline time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// The deadline goes as a reading of a clock that both processes share, and
 	// that is read first: a freeze anywhere in here can only bring it forward.
 	_ = binary.Write(l.watchdog.stdin, binary.BigEndian, systemClock()+time.Until(deadline))
-	if now := time.Now(); now.Add(closeCall).After(l.deadline) {
+	if now := time.Now(); now.Add(leaseMargin).After(l.deadline) {
 		l.lastLapse = now
 	}
 	l.deadline = deadline
@@ -86,8 +73,8 @@ func watchLease() {
 				continue
 			}
 			killListed(table)
-			// Again and again: a thawed taskq may start a command before it knows.
-			expiry.Reset(closeCall)
+			// This repeats, since a taskq that was frozen may start a command before it knows.
+			expiry.Reset(leaseMargin)
 		}
 	}()
 	var next int64
@@ -102,11 +89,11 @@ func killListed(table *os.File) {
 	for _, t := range trees {
 		signalGroup(t.group, syscall.SIGKILL)
 	}
-	surveyor := surveyor{running: func() []tree { return trees }}
+	scanner := scanner{running: func() []tree { return trees }}
 	for _, t := range trees {
-		surveyor.survey(&t, now)
+		scanner.scan(&t, now)
 		if len(t.strays) > 0 {
-			t.kill(&surveyor)
+			t.kill(&scanner)
 		}
 	}
 }

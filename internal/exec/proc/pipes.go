@@ -16,9 +16,9 @@ const (
 	// lateOutput is how long a background child may go on writing to the pipes
 	// of a command that has exited, as tee does in `exec > >(tee log)`.
 	lateOutput = 250 * time.Millisecond
-	// strayHold is how long a pipe can look open because a sibling, forked but
+	// siblingHold is how long a pipe can look open because a sibling, forked but
 	// not yet executed, has a copy of it.
-	strayHold = 10 * time.Millisecond
+	siblingHold = 10 * time.Millisecond
 	// largestPipe is what a process can make a pipe hold without privileges.
 	largestPipe = 1 << 20
 )
@@ -121,14 +121,14 @@ func (copies copying) finish(c *child, outcome Outcome) {
 	for _, file := range copies.files {
 		_ = file.SetReadDeadline(deadline) // It cannot fail on a file in the poller.
 	}
-	stray := time.NewTimer(strayHold)
-	defer stray.Stop()
+	sibling := time.NewTimer(siblingHold)
+	defer sibling.Stop()
 	for left := len(copies.files); left > 0; {
 		select {
 		case copied := <-copies.done:
 			c.written = max(c.written, copied)
 			left--
-		case <-stray.C:
+		case <-sibling.C:
 			if outcome.Reason == "" && c.lingering != nil && c.pipesHeld() {
 				c.lingering()
 			}
@@ -146,4 +146,44 @@ func (c *child) pipesHeld() bool {
 	fds := c.outputEvents()
 	pollFor(fds, 0)
 	return slices.ContainsFunc(fds, func(fd unix.PollFd) bool { return fd.Revents&unix.POLLHUP == 0 })
+}
+
+// A wide pipe spares a command most of its waits for us. Only so many are wide,
+// because the system limits what all of a user's pipes hold together.
+const mostWideFeeds = 16
+
+// feed copies a reader into the pipe that is a command's stdin.
+type feed struct {
+	from    io.Reader
+	pipe    *os.File
+	fd      int // of pipe
+	copying sync.WaitGroup
+	// readErr means that the command saw its input end too early.
+	readErr error
+}
+
+func newFeed(from io.Reader, writeEnd int) *feed {
+	_ = syscall.SetNonblock(writeEnd, true) // It cannot fail on an open pipe.
+	return &feed{from: from, fd: writeEnd, pipe: os.NewFile(uintptr(writeEnd), "stdin")}
+}
+
+func (f *feed) start() {
+	f.copying.Go(func() {
+		defer f.pipe.Close()
+		// A command is free to close its stdin, or to end without reading it.
+		_, err := io.Copy(f.pipe, f.from)
+		if !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
+			f.readErr = err
+		}
+	})
+}
+
+// finish stops feeding a command that has ended. One that succeeded on part of
+// its input has failed.
+func (f *feed) finish(outcome *Outcome) {
+	f.pipe.Close()
+	f.copying.Wait()
+	if f.readErr != nil && outcome.Ending == Exited {
+		outcome.Exit, outcome.Reason = max(outcome.Exit, 1), "cannot read its input: "+f.readErr.Error()
+	}
 }

@@ -36,7 +36,7 @@ type exit struct {
 	stops chan syscall.Signal
 }
 
-func (e *exit) hasCome() bool {
+func (e *exit) isDone() bool {
 	select {
 	case <-e.done:
 		return true

@@ -8,27 +8,28 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // cannotRun is a shell's status for a command that it found but cannot run.
 const cannotRun = 126
 
-var errLeaseLapsed = errors.New(leaseLapsed)
+var errLeaseLapsed = errors.New("the worker's lease ran out")
 
-// startWhenPossible returns a child that holds a thread token, or else the
+// startWhenPossible returns a child that holds one of l.threads, or else the
 // outcome of a command that never started.
 func (l *Launcher) startWhenPossible(ctx context.Context, command *Command, streams Streams) (*child, Outcome) {
-	for ctx.Err() == nil {
-		l.threads <- struct{}{}
+	for l.threads.Acquire(ctx, 1) == nil {
 		child, err := l.start(ctx, command, streams)
 		if err == nil {
 			return child, Outcome{}
 		}
-		<-l.threads
+		l.threads.Release(1)
 		switch lacking := scarceResource(err); {
 		case ctx.Err() != nil:
 		case errors.Is(err, errLeaseLapsed):
-			return nil, Outcome{Ending: Stopped, Exit: -1, Reason: leaseLapsed}
+			return nil, Outcome{Ending: Stopped, Exit: -1, Reason: err.Error()}
 		case lacking == "":
 			return nil, Outcome{Exit: cannotRun, Reason: explain(err, command)}
 		default:
@@ -52,7 +53,7 @@ func (l *Launcher) start(ctx context.Context, command *Command, streams Streams)
 	if err == nil {
 		err = l.fork(ctx, c, command, files)
 	}
-	closeAll(c.itsEnds)
+	closeAll(c.childEnds)
 	if err != nil {
 		c.closeOurEnds()
 		c.foreground.close(false)
@@ -85,6 +86,48 @@ func (l *Launcher) fork(ctx context.Context, c *child, command *Command, files [
 	}
 	l.groups.fill(c.row, c.tree(), spawnListsChild && !c.hasTerminal())
 	return nil
+}
+
+// spawnFor starts the child in the way that its terminal, if it has one, needs.
+func (l *Launcher) spawnFor(c *child, choices []program, attr *syscall.ProcAttr) (pid int, err error) {
+	switch {
+	case c.foreground != nil:
+		return c.foreground.spawn(choices, attr)
+	case c.pty != nil:
+		leader, err := underLeader(choices[0])
+		if err != nil {
+			return 0, err
+		}
+		attr.Sys = &syscall.SysProcAttr{Setsid: true}
+		dieWithParent(attr.Sys)
+		return forkExec([]program{leader}, attr)
+	}
+	return l.spawn(choices, attr, c.row, c.tag)
+}
+
+// forkExec starts the first of choices that can be executed, in Go's own way.
+func forkExec(choices []program, attr *syscall.ProcAttr) (pid int, err error) {
+	keepInherited(attr.Files)
+	for _, choice := range choices {
+		pid, err = syscall.ForkExec(choice.path, choice.argv, attr)
+		if err == nil || scarceResource(err) != "" {
+			break
+		}
+	}
+	return pid, err
+}
+
+// keepInherited lists the descriptors that taskq was given, since ForkExec closes
+// every number in files that has none.
+func keepInherited(files []uintptr) {
+	for number, from := range files {
+		if from != inherited {
+			continue
+		}
+		if flags, err := unix.FcntlInt(uintptr(number), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+			files[number] = uintptr(number)
+		}
+	}
 }
 
 // scarceResource names what err says has run short, or returns "".

@@ -25,7 +25,7 @@ func stopSignal(command *Command, cause error) syscall.Signal {
 // of it, whether or not that includes the child. It returns the child's status.
 func (l *Launcher) stop(c *child, exited *exit, sig syscall.Signal, allowed time.Duration) int {
 	t := new(c.tree())
-	l.surveyor.survey(t, time.Now())
+	l.scanner.scan(t, time.Now())
 	t.signal(sig)
 	t.signal(syscall.SIGCONT) // A stopped process acts on no other signal.
 
@@ -35,11 +35,11 @@ func (l *Launcher) stop(c *child, exited *exit, sig syscall.Signal, allowed time
 	case <-exited.done:
 	case <-grace.Done():
 	}
-	if grace.Err() != nil || !t.awaitEmpty(&l.surveyor, grace.Done()) {
-		t.kill(&l.surveyor)
+	if grace.Err() != nil || !t.awaitEmpty(&l.scanner, grace.Done()) {
+		t.kill(&l.scanner)
 	}
-	signalGroup(c.pid, syscall.SIGKILL) // A member may have forked since the survey.
-	if !exited.hasCome() {
+	signalGroup(c.pid, syscall.SIGKILL) // A member may have forked since the scan.
+	if !exited.isDone() {
 		_ = syscall.Kill(c.pid, syscall.SIGKILL) // It may have left its group.
 	}
 	<-exited.done
@@ -80,7 +80,7 @@ func (l *Launcher) Suspend(pause func()) {
 func (l *Launcher) forEachTree(act func(*tree)) {
 	now := time.Now()
 	for _, t := range l.groups.trees() {
-		l.surveyor.survey(&t, now)
+		l.scanner.scan(&t, now)
 		act(&t)
 	}
 }

@@ -1,12 +1,17 @@
 package proc
 
 import (
+	"io/fs"
+	"math"
 	"os"
+	"strconv"
 	"syscall"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/taskq/taskq/internal/exec/machine"
 )
 
 const argumentLimit = "131,071 bytes for a command or one argument, and `getconf ARG_MAX` for all"
@@ -33,13 +38,13 @@ func (c *child) awaitBriefly(limit time.Duration) (exited bool) {
 		return false
 	}
 	defer syscall.Close(pidfd)
-	const trivial, stray = 5 * time.Millisecond, 2 * time.Millisecond
+	const trivial, moment = 5 * time.Millisecond, 2 * time.Millisecond
 	// At first only the exit counts: watching the pipes too would wake us thrice.
 	exit, first := unix.PollFd{Fd: int32(pidfd), Events: unix.POLLIN}, min(limit, trivial)
-	if !pollUnannounced(exit, first) {
+	if !pollRaw(exit, first) {
 		// An exit closes the pipes a moment before it shows.
 		ending := pollFor(append(c.outputEvents(), exit), limit-first) && !c.pipesHeld()
-		if !ending || !pollUnannounced(exit, stray) {
+		if !ending || !pollRaw(exit, moment) {
 			return false
 		}
 	}
@@ -47,7 +52,7 @@ func (c *child) awaitBriefly(limit time.Duration) (exited bool) {
 	// A sibling that is not yet executed may hold the pipes. That is usually
 	// over at once, and waiting here is cheaper than moving to the poller.
 	for _, p := range c.pipes {
-		pollUnannounced(unix.PollFd{Fd: int32(p.read)}, stray)
+		pollRaw(unix.PollFd{Fd: int32(p.read)}, moment)
 	}
 	return exited
 }
@@ -66,10 +71,44 @@ func resizePipe(fd, size int) (ok bool) {
 	return err == nil
 }
 
-// pollUnannounced is for a wait of a few milliseconds. It does not tell Go's
+// pollRaw is for a wait of a few milliseconds. It does not tell Go's
 // scheduler, which would pass our processor to another thread and back.
-func pollUnannounced(fd unix.PollFd, limit time.Duration) bool {
+func pollRaw(fd unix.PollFd, limit time.Duration) bool {
 	timeout := unix.NsecToTimespec(int64(limit))
-	ready, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	ready, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL,
+		uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
 	return ready == 1
+}
+
+// freeProcesses returns how many more processes and threads we may have.
+func freeProcesses() int {
+	// Counting the user's threads is worth its cost only under a low limit.
+	const lowLimit = 8192
+	free := processLimit()
+	if free < lowLimit {
+		free -= threadsOfUser()
+	}
+	return min(free, freeInControlGroups(os.DirFS("/")))
+}
+
+func threadsOfUser() (threads int) {
+	for _, pid := range allPIDs() {
+		var task syscall.Stat_t
+		if syscall.Stat("/proc/"+strconv.Itoa(pid)+"/task", &task) == nil && int(task.Uid) == os.Getuid() {
+			threads += int(task.Nlink) - 2 // It holds a directory for each thread.
+		}
+	}
+	return threads
+}
+
+// freeInControlGroups applies the limits of containers and systemd units.
+func freeInControlGroups(root fs.FS) int {
+	free := int64(math.MaxInt32)
+	for _, dir := range machine.ControlGroups(root, "pids") {
+		if most, limited := machine.Number(root, dir+"/pids.max"); limited {
+			current, _ := machine.Number(root, dir+"/pids.current")
+			free = min(free, most-current)
+		}
+	}
+	return int(free)
 }

@@ -35,9 +35,9 @@ func (*child) resizePipes(int) (ok bool) { return false }
 
 func resizePipe(int, int) (ok bool) { return false }
 
-// surveyor finds no strays, since there is no /proc to look in.
-type surveyor struct{ running func() []tree }
+// scanner finds no strays, since there is no /proc to look in.
+type scanner struct{ running func() []tree }
 
-func (*surveyor) survey(t *tree, _ time.Time) (alive bool) { return signalGroup(t.group, 0) }
+func (*scanner) scan(t *tree, _ time.Time) (alive bool) { return signalGroup(t.group, 0) }
 
 func freeProcesses() int { return processLimit() }

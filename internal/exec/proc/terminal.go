@@ -4,12 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"sync"
 	"syscall"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"github.com/taskq/taskq/internal/exec/signals"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Terminal is our side of a command's pty. The zero value has 80 columns and 24
@@ -26,8 +32,8 @@ type Terminal struct {
 	attached      bool
 }
 
-// ErrNoCommand is the error of typing into a Terminal on which nothing runs.
-var ErrNoCommand = errors.New("nothing is running on this terminal")
+// errNoCommand is the error of typing into a Terminal on which nothing runs.
+var errNoCommand = errors.New("nothing is running on this terminal")
 
 // Resize sets the size. A command that is running gets SIGWINCH.
 func (t *Terminal) Resize(columns, rows int) {
@@ -50,7 +56,7 @@ func (t *Terminal) Write(keys []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.attached {
-		return 0, ErrNoCommand
+		return 0, errNoCommand
 	}
 	n, err := syscall.Write(t.master, keys)
 	if err == nil && n < len(keys) {
@@ -143,4 +149,48 @@ func (p *ptyOutput) close() {
 		p.terminal.detach()
 		p.releaseCR()
 	}
+}
+
+// leaderName is argv[0] of the helper that leads a pty's session. When a
+// session's leader exits, the kernel sends HUP to the foreground group. With the
+// command as the leader, a TERM that ends its shell would then kill the shell's
+// children before their grace is over.
+const leaderName = "taskq-tty"
+
+// underLeader returns the program that runs p in a session of its own.
+func underLeader(p program) (program, error) {
+	self, err := ownPath()
+	return program{self, append([]string{leaderName, p.path}, p.argv...)}, err
+}
+
+// leadSession is the leader's main function. Its stdout is the pty. It runs the
+// program in its own group, and ends as the program does.
+func leadSession(p program) (status int) {
+	const terminal = 1
+	// The group's signals are for the program. These are all that would end the leader.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGABRT)
+	early := signals.Catch()
+	attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}}
+	pid, err := 0, unix.IoctlSetInt(terminal, unix.TIOCSCTTY, 0)
+	if len(early) > 0 {
+		return signals.DieBy((<-early).(syscall.Signal))
+	}
+	if err == nil {
+		pid, err = forkExec([]program{p, {shell.System, viaShell(p.argv)}}, attr)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "taskq: cannot start on a terminal:", err)
+		return cannotRun
+	}
+	ended := awaitChild(pid)
+
+	// Give the foreground to a group that ends at once, so that the HUP reaches nobody.
+	attr.Sys = &syscall.SysProcAttr{Foreground: true, Ctty: terminal}
+	if placeholder, err := syscall.ForkExec(shell.System, []string{"sh", "-c", ":"}, attr); err == nil {
+		awaitChild(placeholder)
+	}
+	if ended.Signaled() {
+		return signals.DieBy(ended.Signal())
+	}
+	return ended.ExitStatus()
 }

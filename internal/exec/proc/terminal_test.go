@@ -52,7 +52,8 @@ func TestCommandOnAPty(t *testing.T) {
 		var got bytes.Buffer
 		command := Command{Spec: spec{Cmd: test.cmd}}
 		command.TTY = true
-		if outcome := launcher.Run(t.Context(), command, Streams{Stdout: &got}); got.String() != test.want || outcome.Reason != test.reason {
+		outcome := launcher.Run(t.Context(), command, Streams{Stdout: &got})
+		if got.String() != test.want || outcome.Reason != test.reason {
 			t.Errorf("%s: got %q and %q, want %q and %q", test.cmd, &got, outcome.Reason, test.want, test.reason)
 		}
 	}
@@ -76,7 +77,7 @@ func TestScreenSeesRawBytesAndCanResizeAndType(t *testing.T) {
 	if screen.seen.String() != "5 20\r\nhi\r\n7 30\r\n" || lines.String() != "5 20\nhi\n7 30\n" {
 		t.Errorf("the screen got %q, and the lines are %q", &screen.seen, &lines)
 	}
-	if _, err := terminal.Write([]byte("x")); !errors.Is(err, ErrNoCommand) {
+	if _, err := terminal.Write([]byte("x")); !errors.Is(err, errNoCommand) {
 		t.Errorf("typing after the end: %v", err)
 	}
 }
@@ -107,7 +108,8 @@ func TestStopping(t *testing.T) {
 		{"trap 'echo USR1; exit 4' USR1; " + loop, command.Options{StopSignal: "USR1"}, "up\nUSR1\n", 4},
 		{"trap '' INT; " + loop, command.Options{Grace: new(time.Duration)}, "up\n", 137},
 		// The outer shell dies at once, and the inner one must get no HUP for that.
-		{`sh -c "trap 'sleep 0.1; echo flushed; exit' TERM; ` + loop + `"; :`, command.Options{TTY: true, StopSignal: "TERM"}, "up\nflushed\n", 143},
+		{`sh -c "trap 'sleep 0.1; echo flushed; exit' TERM; ` + loop + `"; :`,
+			command.Options{TTY: true, StopSignal: "TERM"}, "up\nflushed\n", 143},
 	} {
 		if test.options.TTY { // This case comes last.
 			testbin.SkipIfEmulated(t)

@@ -25,7 +25,7 @@ type tree struct {
 	// ownSession is set on a pty, where the kernel lets no TSTP stop the group.
 	ownSession bool
 	foreground *foreground
-	// strays are those outside the group, as the last survey found them.
+	// strays are those outside the group, as the last scan found them.
 	strays []stray
 }
 
@@ -38,7 +38,7 @@ type stray struct {
 	nested bool
 }
 
-// signal reaches each process once, so a survey must come first.
+// signal reaches each process once, so a scan must come first.
 func (t *tree) signal(sig syscall.Signal) {
 	signalGroup(t.group, sig)
 	for _, s := range t.strays {
@@ -50,9 +50,9 @@ func (t *tree) signal(sig syscall.Signal) {
 
 // awaitEmpty reports whether all its processes ended before giveUp did. It polls,
 // as no call waits for processes that are not our children.
-func (t *tree) awaitEmpty(surveyor *surveyor, giveUp <-chan struct{}) bool {
+func (t *tree) awaitEmpty(scanner *scanner, giveUp <-chan struct{}) bool {
 	since := time.Now()
-	for pause := time.Millisecond; surveyor.survey(t, since); pause = min(2*pause, 100*time.Millisecond) {
+	for pause := time.Millisecond; scanner.scan(t, since); pause = min(2*pause, 100*time.Millisecond) {
 		since = time.Now()
 		select {
 		case <-time.After(pause):
@@ -63,12 +63,12 @@ func (t *tree) awaitEmpty(surveyor *surveyor, giveUp <-chan struct{}) bool {
 	return true
 }
 
-// kill goes on until a survey finds no new stray, since one may fork as it is found.
-func (t *tree) kill(surveyor *surveyor) {
+// kill goes on until a scan finds no new stray, since one may fork as it is found.
+func (t *tree) kill(scanner *scanner) {
 	killed := map[stray]bool{}
 	for foundNew := true; foundNew; {
-		// The survey comes first: it finds some strays only through their parents.
-		surveyor.survey(t, time.Now())
+		// The scan comes first: it finds some strays only through their parents.
+		scanner.scan(t, time.Now())
 		signalGroup(t.group, syscall.SIGKILL)
 		foundNew = false
 		for _, s := range t.strays {

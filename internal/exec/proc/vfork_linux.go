@@ -2,11 +2,6 @@
 
 package proc
 
-// This file stands in for syscall.ForkExec, whose child cannot be told what to
-// do. That child runs before the guardian knows of it, stops before the exec if a
-// Ctrl-Z reaches it in our process group, and reports a failed exec through a
-// pipe, which costs every job a sleep and a wake.
-
 import (
 	"cmp"
 	"math"
@@ -26,8 +21,8 @@ const (
 	setMask        = unix.SIG_SETMASK
 )
 
-// handover is memory that both sides of a vfork use.
-type handover struct {
+// sharedMemory is memory that both sides of a vfork use.
+type sharedMemory struct {
 	// clone is the call that makes the child, with no stack of its own.
 	clone systemCall
 	// mask is exchanged with the thread's signal mask until vfork returns.
@@ -43,7 +38,7 @@ type handover struct {
 // executed or ended.
 //
 //go:noescape
-func vfork(script *systemCall, shared *handover) (pidOrErrno int)
+func vfork(script *systemCall, shared *sharedMemory) (pidOrErrno int)
 
 // spawnListsChild says that spawn has the child write its own row of the group table.
 const spawnListsChild = true
@@ -58,14 +53,16 @@ func (l *Launcher) spawn(choices []program, attr *syscall.ProcAttr, row int, tag
 	if err := cmp.Or(dirErr, envErr); err != nil {
 		return 0, err
 	}
-	shared := &handover{mask: math.MaxUint64, row: rowOf(tree{tag: tag})}
+	shared := &sharedMemory{mask: math.MaxUint64, row: rowOf(tree{tag: tag})}
 
 	start := clones()[cloneInUse.Load()]
 	shared.clone = start.call
 	script := append(make([]systemCall, 0, 24), start.prologue()...)
 	if !l.groups.unwritable.Load() {
 		const width = uintptr(rowWidth)
-		script = append(script, call(unix.SYS_PWRITE64, valueArg(l.groups.file.Fd()), addressArg(&shared.row), valueArg(width), valueArg(uintptr(row)*width)).giving(width))
+		table, offset := valueArg(l.groups.file.Fd()), valueArg(uintptr(row)*width)
+		write := call(unix.SYS_PWRITE64, table, addressArg(&shared.row), valueArg(width), offset)
+		script = append(script, write.giving(width))
 	}
 	if attr.Dir != "" {
 		script = append(script, call(unix.SYS_CHDIR, addressArg(dir)))
@@ -77,9 +74,12 @@ func (l *Launcher) spawn(choices []program, attr *syscall.ProcAttr, row int, tag
 	}
 	script = appendMoves(script, files)
 	if l.fileLimit != nil {
-		script = append(script, call(unix.SYS_SETRLIMIT, valueArg(unix.RLIMIT_NOFILE), addressArg(l.fileLimit)).ifPossible())
+		setLimit := call(unix.SYS_SETRLIMIT, valueArg(unix.RLIMIT_NOFILE), addressArg(l.fileLimit))
+		setLimit.optional = true
+		script = append(script, setLimit)
 	}
-	script = append(script, call(sysSigprocmask, valueArg(setMask), addressArg(&shared.mask), valueArg(0), valueArg(signalSetSize)))
+	script = append(script,
+		call(sysSigprocmask, valueArg(setMask), addressArg(&shared.mask), valueArg(0), valueArg(signalSetSize)))
 	for i, choice := range choices {
 		words, err := syscall.SlicePtrFromStrings(append([]string{choice.path}, choice.argv...))
 		if err != nil {

@@ -3,10 +3,10 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Exchanges the thread's signal mask with the one in the handover at R12.
+// Exchanges the thread's signal mask with the one in the sharedMemory at R12.
 #define SWAP_SIGNAL_MASK \
 	MOVQ $const_setMask, DI        \
-	LEAQ handover_mask(R12), SI    \
+	LEAQ sharedMemory_mask(R12), SI    \
 	MOVQ SI, DX                    \
 	MOVQ $const_signalSetSize, R10 \
 	MOVQ $const_sysSigprocmask, AX \
@@ -17,14 +17,14 @@
 	MOVQ (offset+systemCall_args+n*argument__size+argument_value)(base), to \
 	ADDQ (offset+systemCall_args+n*argument__size+argument_address)(base), to
 
-// func vfork(script *systemCall, shared *handover) (pidOrErrno int)
+// func vfork(script *systemCall, shared *sharedMemory) (pidOrErrno int)
 TEXT ·vfork(SB), NOSPLIT, $0-24
 	MOVQ  script+0(FP), BX
 	MOVQ  shared+8(FP), R12
 	SWAP_SIGNAL_MASK
-	LOAD_ARGUMENT(0, handover_clone, R12, DI)
-	LOAD_ARGUMENT(1, handover_clone, R12, SI)
-	MOVQ  (handover_clone+systemCall_number)(R12), AX
+	LOAD_ARGUMENT(0, sharedMemory_clone, R12, DI)
+	LOAD_ARGUMENT(1, sharedMemory_clone, R12, SI)
+	MOVQ  (sharedMemory_clone+systemCall_number)(R12), AX
 	SYSCALL
 	TESTQ AX, AX
 	JEQ   child
@@ -36,7 +36,7 @@ TEXT ·vfork(SB), NOSPLIT, $0-24
 child:
 	MOVQ $const_sysGetpid, AX
 	SYSCALL
-	LEAQ (handover_row+const_pidWidth)(R12), DI // just past the last digit
+	LEAQ (sharedMemory_row+const_pidWidth)(R12), DI // just past the last digit
 	MOVL $10, CX
 
 digit:
@@ -66,7 +66,7 @@ next:
 
 failed:
 	NEGQ AX
-	MOVQ AX, handover_errno(R12)
+	MOVQ AX, sharedMemory_errno(R12)
 	MOVQ $const_cannotRun, DI
 	MOVQ $const_sysExit, AX
 	SYSCALL

@@ -3,10 +3,10 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Exchanges the thread's signal mask with the one in the handover at R20.
+// Exchanges the thread's signal mask with the one in the sharedMemory at R20.
 #define SWAP_SIGNAL_MASK \
 	MOVD $const_setMask, R0        \
-	ADD  $handover_mask, R20, R1   \
+	ADD  $sharedMemory_mask, R20, R1   \
 	MOVD R1, R2                    \
 	MOVD $const_signalSetSize, R3  \
 	MOVD $const_sysSigprocmask, R8 \
@@ -18,14 +18,14 @@
 	MOVD (offset+systemCall_args+n*argument__size+argument_address)(base), R9 \
 	ADD  R9, to
 
-// func vfork(script *systemCall, shared *handover) (pidOrErrno int)
+// func vfork(script *systemCall, shared *sharedMemory) (pidOrErrno int)
 TEXT ·vfork(SB), NOSPLIT, $0-24
 	MOVD script+0(FP), R19
 	MOVD shared+8(FP), R20
 	SWAP_SIGNAL_MASK
-	LOAD_ARGUMENT(0, handover_clone, R20, R0)
-	LOAD_ARGUMENT(1, handover_clone, R20, R1)
-	MOVD (handover_clone+systemCall_number)(R20), R8
+	LOAD_ARGUMENT(0, sharedMemory_clone, R20, R0)
+	LOAD_ARGUMENT(1, sharedMemory_clone, R20, R1)
+	MOVD (sharedMemory_clone+systemCall_number)(R20), R8
 	SVC
 	CBZ  R0, child
 	MOVD R0, pidOrErrno+16(FP)
@@ -36,7 +36,7 @@ TEXT ·vfork(SB), NOSPLIT, $0-24
 child:
 	MOVD $const_sysGetpid, R8
 	SVC
-	ADD  $(handover_row+const_pidWidth), R20, R1 // just past the last digit
+	ADD  $(sharedMemory_row+const_pidWidth), R20, R1 // just past the last digit
 	MOVD $10, R2
 
 digit:
@@ -65,7 +65,7 @@ next:
 
 failed:
 	NEG  R0, R0
-	MOVD R0, handover_errno(R20)
+	MOVD R0, sharedMemory_errno(R20)
 	MOVD $const_cannotRun, R0
 	MOVD $const_sysExit, R8
 	SVC

@@ -1,12 +1,11 @@
-// Package signals holds the rules by which a signal ends a run or a worker. It
-// knows nothing of jobs, or of how they are stopped. Ctrl-Z is package suspend's.
+// Package signals holds the rules by which a signal ends or suspends a run or a worker,
+// or changes its limit. It knows nothing of jobs, or of how they are stopped.
 package signals
 
 import (
 	"fmt"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 )
 
 // doubleDelivery is how soon a wrapper such as sudo or npm repeats a Ctrl-C
-// that the terminal has already sent. No finger is that fast.
+// that the terminal has already sent. A person cannot press it twice so fast.
 const doubleDelivery = 30 * time.Millisecond
 
 var (
@@ -54,31 +53,55 @@ func Watch(stop func(syscall.Signal), kill func()) (unwatch func()) {
 	if !signal.Ignored(syscall.SIGPIPE) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	}
-	caught, over := Catch(), make(chan struct{})
-	var watcher sync.WaitGroup
-	watcher.Go(func() { answer(caught, over, stop, kill) })
-	return func() {
-		close(over)
-		watcher.Wait()
+	return forEach(Catch(), stopThenKill(stop, kill))
+}
+
+func stopThenKill(stop func(syscall.Signal), kill func()) func(syscall.Signal) {
+	var first time.Time
+	return func(sig syscall.Signal) {
+		switch {
+		case first.IsZero():
+			stop(sig)
+			first = time.Now()
+		case sig == syscall.SIGINT && time.Since(first) > doubleDelivery:
+			kill()
+		}
 	}
 }
 
-func answer(caught <-chan os.Signal, over <-chan struct{}, stop func(syscall.Signal), kill func()) {
-	var first time.Time
-	for {
-		select {
-		case <-over:
-			return
-		case sig := <-caught:
-			switch {
-			case first.IsZero():
-				stop(sig.(syscall.Signal))
-				first = time.Now()
-			case sig == syscall.SIGINT && time.Since(first) > doubleDelivery:
-				kill()
+// CatchLimit returns the signals that ask for another limit.
+func CatchLimit() <-chan os.Signal {
+	caught := make(chan os.Signal, 64)
+	signal.Notify(caught, syscall.SIGUSR1, syscall.SIGUSR2)
+	return caught
+}
+
+// WatchLimit calls change with 1 for each USR1 and -1 for each USR2, as xargs
+// understands them, until unwatch is called.
+func WatchLimit(change func(by int)) (unwatch func()) {
+	return forEach(CatchLimit(), func(sig syscall.Signal) {
+		if sig == syscall.SIGUSR1 {
+			change(+1)
+		} else {
+			change(-1)
+		}
+	})
+}
+
+// forEach handles signals on a goroutine of its own, until stop is called.
+func forEach(caught <-chan os.Signal, handle func(syscall.Signal)) (stop func()) {
+	over := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-over:
+				return
+			case sig := <-caught:
+				handle(sig.(syscall.Signal))
 			}
 		}
-	}
+	}()
+	return func() { over <- struct{}{} }
 }
 
 // DieBy ends the process by the signal itself, because after a mere exit status

@@ -12,10 +12,9 @@ import (
 
 func TestOnlyALaterCtrlCKills(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		caught, over := make(chan os.Signal), make(chan struct{})
-		defer close(over)
 		var got []string
-		go answer(caught, over, func(sig syscall.Signal) { got = append(got, sig.String()) }, func() { got = append(got, "kill") })
+		stop := func(sig syscall.Signal) { got = append(got, sig.String()) }
+		handle := stopThenKill(stop, func() { got = append(got, "kill") })
 		for _, step := range []struct {
 			after time.Duration
 			sig   syscall.Signal
@@ -29,8 +28,7 @@ func TestOnlyALaterCtrlCKills(t *testing.T) {
 		} {
 			got = nil
 			time.Sleep(step.after)
-			caught <- step.sig
-			synctest.Wait()
+			handle(step.sig)
 			if !slices.Equal(got, step.want) {
 				t.Errorf("%v after %v: got %q, want %q", step.sig, step.after, got, step.want)
 			}

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// overtaking is how near to a TSTP a CONT must come for the two to cancel out.
-const overtaking = 30 * time.Millisecond
+// cancelWindow is how near to a TSTP a CONT must come for the two to cancel out.
+const cancelWindow = 30 * time.Millisecond
 
 var (
 	// postponed is read-locked by all that must end before the process stops.
@@ -54,7 +54,7 @@ func catchSuspend() {
 	go listen(requests, continued, func() { answerSuspend(func() { stopUntil(continued) }) })
 }
 
-// listen calls suspend for each request that no CONT has overtaken. The kernel
+// listen calls suspend for each request that no CONT has cancelled. The kernel
 // drops a TSTP when a CONT follows, but not once we have caught it, and Go hands
 // over two signals that come close together in either order.
 func listen(requests, continued <-chan os.Signal, suspend func()) {
@@ -67,13 +67,13 @@ func listen(requests, continued <-chan os.Signal, suspend func()) {
 			if !open {
 				return
 			}
-			if time.Since(lastContinued) < overtaking {
+			if time.Since(lastContinued) < cancelWindow {
 				lastContinued = time.Time{}
 				continue
 			}
 			select {
 			case <-continued:
-			case <-time.After(overtaking):
+			case <-time.After(cancelWindow):
 				suspend()
 			}
 		}

@@ -67,14 +67,9 @@ func command(r *queue.Record, slot int) proc.Command {
 }
 
 func resultOf(outcome proc.Outcome) queue.Result {
-	result := queue.Result{Status: runner.OK, Exit: outcome.Exit, Reason: queue.Text(outcome.Reason)}
-	switch {
-	case outcome.Ending == proc.TimedOut:
-		result.Status = runner.TimedOut
-	case outcome.Ending == proc.Stopped:
-		result.Status, result.Reason = runner.Cancelled, "cancelled"
-	case outcome.Reason != "":
-		result.Status = runner.Failed
+	result := queue.Result{Status: outcome.Result().Status, Exit: outcome.Exit, Reason: queue.Text(outcome.Reason)}
+	if result.Status == runner.Cancelled {
+		result.Reason = "cancelled"
 	}
 	return result
 }

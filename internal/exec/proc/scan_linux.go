@@ -11,20 +11,20 @@ import (
 	"time"
 )
 
-// surveyor finds the processes of trees in /proc. Commands that stop together
+// scanner finds the processes of trees in /proc. Commands that stop together
 // share one reading of it.
-type surveyor struct {
+type scanner struct {
 	// running lists the trees whose groups hold no strays.
 	running func() []tree
 
 	mu     sync.Mutex
-	latest *census
+	latest *snapshot
 }
 
-// survey updates the tree's strays from a reading that began after since, and
+// scan updates the tree's strays from a reading that began after since, and
 // reports whether any of its processes is alive.
-func (s *surveyor) survey(t *tree, since time.Time) (alive bool) {
-	c := s.censusSince(since)
+func (s *scanner) scan(t *tree, since time.Time) (alive bool) {
+	c := s.snapshotSince(since)
 	if c == nil {
 		t.strays = nil
 		return signalGroup(t.group, 0)
@@ -37,17 +37,17 @@ func (s *surveyor) survey(t *tree, since time.Time) (alive bool) {
 	})
 }
 
-func (s *surveyor) censusSince(since time.Time) *census {
+func (s *scanner) snapshotSince(since time.Time) *snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.latest == nil || s.latest.began.Before(since) {
-		s.latest = takeCensus(s.running())
+		s.latest = takeSnapshot(s.running())
 	}
 	return s.latest
 }
 
-// census is one reading of /proc.
-type census struct {
+// snapshot is one reading of /proc.
+type snapshot struct {
 	began   time.Time
 	members map[int][]int // the pids in each group
 	// The others index the outsiders: the living processes that are no older than
@@ -63,9 +63,9 @@ type process struct {
 	tag     string
 }
 
-// takeCensus returns nil if /proc is missing, or shows another namespace's pids.
-func takeCensus(running []tree) *census {
-	c := &census{
+// takeSnapshot returns nil if /proc is missing, or shows another namespace's pids.
+func takeSnapshot(running []tree) *snapshot {
+	c := &snapshot{
 		began: time.Now(), members: map[int][]int{},
 		outsiders: map[int]process{}, byParent: map[int][]int{}, byTag: map[string][]int{},
 	}
@@ -100,7 +100,7 @@ func takeCensus(running []tree) *census {
 
 // straysOf follows parents, for processes that have cleared their environment,
 // and the tag, for those whose parent has ended.
-func (c *census) straysOf(t *tree) (strays []stray) {
+func (c *snapshot) straysOf(t *tree) (strays []stray) {
 	seen := map[int]bool{}
 	var add func(pids []int, nested bool)
 	add = func(pids []int, nested bool) {

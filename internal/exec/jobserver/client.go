@@ -5,6 +5,9 @@
 package jobserver
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -12,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// longestPoll bounds how long a watcher outlives the wish for a token.
+// longestPoll bounds how long a watcher runs after a token is no longer wanted.
 const longestPoll = time.Second
 
 // Client takes tokens from a pool. Its methods may be called from any goroutine.
@@ -28,6 +31,26 @@ type Client struct {
 
 // noPipe is the descriptor of a closed client, on which every read and write fails.
 const noPipe = -1
+
+// ErrNoPool is Join's error when make offers no pool.
+var ErrNoPool = errors.New("make offers no jobserver")
+
+// Join joins the pool that a value of MAKEFLAGS names.
+func Join(makeflags string) (*Client, error) {
+	path, err := pathOf(addressIn(makeflags))
+	if err != nil {
+		return nil, err
+	}
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFIFO {
+		return nil, fmt.Errorf("there is no pipe at %s", path)
+	}
+	pipe, err := openPrivately(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	}
+	return &Client{pipe: pipe}, nil
+}
 
 func openPrivately(path string) (int, error) {
 	return syscall.Open(path, syscall.O_RDWR|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
@@ -84,7 +107,7 @@ func (c *Client) keepOnly(n int) {
 	c.held = c.held[:n]
 }
 
-// watch only looks, so that no token is ever on its way when the run ends.
+// watch polls and never reads, so that it holds no token when the run ends.
 func (c *Client) watch(pipe int, again func()) {
 	// Whatever ends the wait, the caller asks again if it still wants a token.
 	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(pipe), Events: unix.POLLIN}}, int(longestPoll.Milliseconds()))
@@ -92,4 +115,28 @@ func (c *Client) watch(pipe int, again func()) {
 	c.watching = false
 	c.mu.Unlock()
 	again()
+}
+
+func pathOf(address string) (string, error) {
+	if path, isFifo := strings.CutPrefix(address, "fifo:"); isFifo {
+		return path, nil
+	}
+	var read, write int
+	if n, _ := fmt.Sscanf(address, "%d,%d", &read, &write); n != 2 || read < 0 || write < 0 {
+		return "", ErrNoPool
+	}
+	// make names the descriptors to every recipe, but closes them for most. The
+	// numbers may then stand for anything, such as files of our own.
+	var readEnd, writeEnd unix.Stat_t
+	open := isInherited(read) && isInherited(write) && unix.Fstat(read, &readEnd) == nil &&
+		unix.Fstat(write, &writeEnd) == nil
+	if !open || readEnd.Mode&unix.S_IFMT != unix.S_IFIFO || readEnd.Ino != writeEnd.Ino {
+		return "", errors.New("make shares it only with a recipe that starts with +")
+	}
+	return fmt.Sprintf("/proc/self/fd/%d", read), nil
+}
+
+func isInherited(fd int) bool {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	return err == nil && flags&syscall.FD_CLOEXEC == 0
 }
