@@ -10,12 +10,13 @@ import (
 type Forecast struct {
 	checker *Checker
 	force   bool
-	named   map[string]*prospect
+	// named holds, by ID, the jobs to run that another may need.
+	named map[int]*prospect
 }
 
 type prospect struct {
-	// job is nil once the prediction is made.
-	job *job.Job
+	// node is nil once the prediction is made.
+	node *job.Node
 	Prediction
 }
 
@@ -34,19 +35,19 @@ const Forced = "--force was given"
 
 // Forecast returns one for a run with or without --force.
 func (c *Checker) Forecast(force bool) *Forecast {
-	return &Forecast{checker: c, force: force, named: map[string]*prospect{}}
+	return &Forecast{checker: c, force: force, named: map[int]*prospect{}}
 }
 
-// Predict takes a whole jobfile, or the next job of a stream.
-func (f *Forecast) Predict(jobs []*job.Job) []Prediction {
-	prospects := make([]*prospect, len(jobs))
-	for i, j := range jobs {
-		prospects[i] = &prospect{job: j}
-		if j.Name != "" {
-			f.named[j.Name] = prospects[i]
+// Predict takes all the jobs of a jobfile that are to run, or the next job of a stream.
+func (f *Forecast) Predict(nodes []*job.Node) []Prediction {
+	prospects := make([]*prospect, len(nodes))
+	for i, n := range nodes {
+		prospects[i] = &prospect{node: n}
+		if n.Name != "" {
+			f.named[n.ID] = prospects[i]
 		}
 	}
-	predictions := make([]Prediction, len(jobs))
+	predictions := make([]Prediction, len(nodes))
 	for i, p := range prospects {
 		predictions[i] = f.settle(p)
 	}
@@ -54,21 +55,21 @@ func (f *Forecast) Predict(jobs []*job.Job) []Prediction {
 }
 
 func (f *Forecast) settle(p *prospect) Prediction {
-	if p.job != nil {
-		p.Prediction, p.job = f.predict(p.job), nil
+	if p.node != nil {
+		p.Prediction, p.node = f.predict(p.node), nil
 	}
 	return p.Prediction
 }
 
-func (f *Forecast) predict(j *job.Job) Prediction {
-	if j.OnlyGathers() || j.Service {
-		return Prediction{changer: f.changerAmong(j.Needs)}
+func (f *Forecast) predict(n *job.Node) Prediction {
+	if n.OnlyGathers() || n.Service {
+		return Prediction{changer: f.changerAmong(n.Needs)}
 	}
-	if !j.CanBeUpToDate() {
-		return Prediction{changer: j.Name}
+	if !n.CanBeUpToDate() {
+		return Prediction{changer: n.Name}
 	}
-	check := f.checker.Check(context.Background(), j)
-	prediction, changer := Prediction{changer: j.Name}, f.changerAmong(j.Needs)
+	check := f.checker.Check(context.Background(), n)
+	prediction, changer := Prediction{changer: n.Name}, f.changerAmong(n.Needs)
 	if changer == "" { // Otherwise they may yet be made.
 		prediction.Unmatched = check.Unmatched
 	}
@@ -85,9 +86,9 @@ func (f *Forecast) predict(j *job.Job) Prediction {
 	return prediction
 }
 
-func (f *Forecast) changerAmong(needs []string) string {
-	for _, name := range needs {
-		if need := f.named[name]; need != nil && f.settle(need).changer != "" {
+func (f *Forecast) changerAmong(needs []*job.Node) string {
+	for _, n := range needs {
+		if need := f.named[n.ID]; need != nil && f.settle(need).changer != "" {
 			return need.changer
 		}
 	}

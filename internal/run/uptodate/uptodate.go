@@ -18,7 +18,6 @@ import (
 type Checker struct {
 	memory *state.Dir
 	namer  namer
-	graph  graph
 	hasher hasher
 }
 
@@ -45,7 +44,7 @@ type Check struct {
 	Unmatched []string
 
 	checker *Checker
-	job     *job.Job
+	node    *job.Node
 	name    string
 	past    record
 	// now is nil if a file could not be read.
@@ -53,8 +52,8 @@ type Check struct {
 }
 
 // Check compares a job that CanBeUpToDate with its last success. It writes nothing.
-func (c *Checker) Check(ctx context.Context, j *job.Job) *Check {
-	check := &Check{checker: c, job: j, name: c.namer.recordName(j)}
+func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
+	check := &Check{checker: c, node: n, name: c.namer.recordName(n.Job)}
 	if c.memory.Writable() { // Or else a failure could not have replaced the success before it.
 		check.past = decode(c.memory.Read(check.name))
 	}
@@ -71,18 +70,18 @@ func (c *Checker) Check(ctx context.Context, j *job.Job) *Check {
 
 // survey looks at all that goes into the job. It hashes no file that known vouches for.
 func (c *Check) survey(ctx context.Context, known *record) (now record, err error) {
-	now.recipe = c.checker.namer.recipeOf(c.job)
-	inputs := tree.New(c.job.Dir, c.job.Inputs)
+	now.recipe = c.checker.namer.recipeOf(c.node.Job)
+	inputs := tree.New(c.node.Dir, c.node.Inputs)
 	files, unmatched, err := inputs.Files()
 	if err != nil {
 		return now, err
 	}
 	c.Unmatched = unmatched
-	now.inputs, err = c.checker.hasher.hashAll(ctx, inputs, withoutOutputs(c.job, files), known.inputs)
+	now.inputs, err = c.checker.hasher.hashAll(ctx, inputs, withoutOutputs(c.node.Job, files), known.inputs)
 	if err != nil {
 		return now, err
 	}
-	files, err = c.checker.graph.outputsOfNeeds(c.job)
+	files, err = outputsOfNeeds(c.node)
 	if err != nil {
 		return now, err
 	}
@@ -113,7 +112,7 @@ func (c *Check) compare(ctx context.Context) (reason string, err error) {
 }
 
 func (c *Check) surveyOutputs(ctx context.Context) (missing string, err error) {
-	outputs := tree.New(c.job.Dir, c.job.Outputs)
+	outputs := tree.New(c.node.Dir, c.node.Outputs)
 	files, unmatched, err := outputs.Files()
 	if len(unmatched) > 0 {
 		return tree.Unescape(unmatched[0]), nil

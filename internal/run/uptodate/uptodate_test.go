@@ -23,7 +23,7 @@ func must(t *testing.T, err error) {
 func project(t *testing.T) (*job.Job, func() *Check) {
 	t.Helper()
 	j := &job.Job{Name: "job", Cmd: "x", Dir: t.TempDir(), Inputs: []string{"**"}, Outputs: []string{"out"}}
-	check := func() *Check { return New(state.In(j.Dir), "", Ours).Check(t.Context(), j) }
+	check := func() *Check { return New(state.In(j.Dir), "", Ours).Check(t.Context(), &job.Node{Job: j}) }
 	must(t, os.WriteFile(filepath.Join(j.Dir, "in"), nil, 0o666))
 	first := check()
 	must(t, first.Begin())
