@@ -77,23 +77,6 @@ func ExampleCommand() {
 	// Output: make test 2 1s <nil>
 }
 
-func ExampleOnly() {
-	file, err := jobfile.Read("jobs.yaml", strings.NewReader(pipeline), jobfile.Defaults{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	jobs, err := jobfile.Only(file.Jobs, []string{"*timer"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, job := range jobs {
-		fmt.Println(job.Name)
-	}
-	// Output:
-	// build
-	// test:timer
-}
-
 func ExampleParseDuration() {
 	fmt.Println(phrase.ParseDuration("1 day 2.5 hours"))
 	fmt.Println(phrase.ParseDuration("90"))

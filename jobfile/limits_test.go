@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/records"
 )
 
@@ -75,7 +76,7 @@ func TestMergeBombIsReadOnce(t *testing.T) {
 
 func TestLongChainAndLongCycle(t *testing.T) {
 	chain := "jobs:\n" + numbered("  j%d: {cmd: x, needs: j%d}\n", 10_000)
-	kept, err := Only(jobsOf(t, chain+"  j10000: x"), []string{"j1"})
+	_, kept, err := job.NewGraph(jobsOf(t, chain+"  j10000: x")).Select(job.Selection{Only: []string{"j1"}})
 	equal(t, err, nil)
 	equal(t, len(kept), 10_000)
 	_, err = read(chain + "  j10000: {cmd: x, needs: j0}")

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // mostSuggestions bounds the searches for a misspelled name, each of which reads all names.
@@ -197,4 +199,12 @@ func describeCycle(cycle []step) string {
 		names = append(names, fmt.Sprintf("(%d more)", len(cycle)-mostShown))
 	}
 	return strings.Join(append(names, names[0]), " -> ")
+}
+
+// suggest returns a hint that names the candidate closest to word, if one is close.
+func suggest(word string, candidates []string, otherwise string) string {
+	if closest := hint.Closest(word, candidates); closest != "" {
+		return fmt.Sprintf("did you mean %q?", closest)
+	}
+	return otherwise
 }

@@ -185,27 +185,6 @@ func TestMatrix(t *testing.T) {
 	equal(t, jobs[5].Needs, []string{"test:mac,2"})
 }
 
-func TestOnly(t *testing.T) {
-	jobs := append(jobsOf(t, pipeline), job.Job{Cmd: "./lint [all]"})
-	for globs, want := range map[string]string{
-		"build":        "build",
-		"one":          "test:mac,2 one build",
-		"test":         "test:linux,1 test:linux,2 test:mac,1 test:mac,2 build",
-		"*,1|d*":       "test:linux,1 test:mac,1 build docs/a",
-		"*lint*":       "./lint [all]",
-		"./lint [all]": "./lint [all]",
-		"build|nope":   `no job matches "nope"`,
-		"[":            `"[": syntax error in pattern`,
-	} {
-		kept, err := Only(jobs, strings.Split(globs, "|"))
-		got := names(kept)
-		if err != nil {
-			got = err.Error()
-		}
-		equal(t, got, want)
-	}
-}
-
 func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"0": 0, "010": 10 * time.Second, ".5": time.Second / 2, "500ms": time.Second / 2, "2m30s": 150 * time.Second,

@@ -54,10 +54,9 @@ func (r *Resolver) Resolve(j *job.Job) error {
 }
 
 // ResolveAll is Resolve for jobs that are all held at once, which bounds their variables.
-func (r *Resolver) ResolveAll(jobs []job.Job) error {
+func (r *Resolver) ResolveAll(jobs []*job.Job) error {
 	values := 0
-	for i := range jobs {
-		j := &jobs[i]
+	for _, j := range jobs {
 		merges := len(j.UnreadEnvFiles) > 0 && len(j.Env) > 0
 		if err := r.Resolve(j); err != nil {
 			return err

@@ -114,3 +114,6 @@ const (
 	Cancelled Status = "cancelled"
 	Skipped   Status = "skipped"
 )
+
+// IsFailure is true of a failure and of a timeout.
+func (s Status) IsFailure() bool { return s == Failed || s == TimedOut }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -32,7 +33,7 @@ func openInput(c *invocation, path string, defaults jobfile.Defaults) (*input.In
 // request returns how to load the jobs that open gives, with the flags' defaults.
 func (c *invocation) request(open func(jobfile.Defaults) (*input.Input, error)) input.Request {
 	return input.Request{
-		Selection:   jobfile.Selection{Only: c.list("only"), Skip: c.list("skip")},
+		Selection:   job.Selection{Only: c.list("only"), Skip: c.list("skip")},
 		Arrangement: c.arrangement(),
 		Open: func() (*input.Input, error) {
 			defaults := c.jobDefaults()

@@ -10,7 +10,6 @@ import (
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/shell"
-	"github.com/taskq/taskq/jobfile"
 )
 
 // This file has the hints for a run whose operands, or lack of them, were meant otherwise.
@@ -102,7 +101,7 @@ func blameHiddenJob(open func() (*input.Input, error), hidden error) func() (*in
 
 // explainNoMatch improves the hint for operands that were meant as something other than jobs.
 func explainNoMatch(c *invocation, names []string, err error) error {
-	if !errors.Is(err, jobfile.ErrNoMatch) || len(names) == 0 || strings.HasPrefix(hint.Of(err), "did you mean") {
+	if !errors.Is(err, job.ErrNoMatch) || len(names) == 0 || strings.HasPrefix(hint.Of(err), "did you mean") {
 		return err
 	}
 	switch hasFile := c.given("file") || len(names) < len(c.operands); {

@@ -59,8 +59,8 @@ func limitsFeature() feature {
 			case config.Limit == 0 || config.Limit > jobserver.MostSlots:
 				c.reject("jobserver", "add a limit, such as -j 8", errors.New("there must be from 1 to 4,096 slots to share"))
 			}
-			if config.Stream == nil && c.err == nil {
-				noteUnusedResources(c.resources(), config.Jobs)
+			if in := config.Input; in.Stream == nil && !in.Collected && c.err == nil {
+				noteUnusedResources(c.resources(), config.Input.Selected.Jobs())
 			}
 			return c.err
 		},

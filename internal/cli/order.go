@@ -7,7 +7,7 @@ import (
 	"github.com/taskq/taskq/internal/input"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/shard"
-	"github.com/taskq/taskq/internal/record"
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/run"
 	"github.com/taskq/taskq/internal/text/hint"
 )
@@ -24,7 +24,7 @@ func orderFeature() feature {
 			{Long: "shard", Placeholder: "I/N", Group: choosing, Usage: "split the jobs into N parts, and run part I, counting from 1"},
 		},
 		apply: func(c *invocation, config *run.Config) error {
-			if config.Shard == nil {
+			if config.Input.Share == nil {
 				return nil
 			}
 			log, _ := os.Stat(config.LogPath)
@@ -53,20 +53,8 @@ func (c *invocation) arrangement() (a input.Arrangement) {
 		}
 	}
 	if c.given("timings") && c.err == nil {
-		a.Timings, err = record.ReadTimings(c.list("timings"))
+		a.Timings, err = runlog.ReadTimings(c.list("timings"))
 		c.fail(err)
 	}
 	return a
-}
-
-// arrange passes on how the input was arranged, and says which part this is.
-func arrange(config *run.Config, in *input.Input) {
-	config.Order, config.Timings = in.Order, in.Timings
-	if in.Share == nil {
-		return
-	}
-	config.Shard = &in.Share.ID
-	if !config.Output.Quiet {
-		note("%s", in.Share)
-	}
 }

@@ -91,10 +91,11 @@ func configure(c *invocation, request input.Request) (run.Config, error) {
 	}
 	limit = cmp.Or(limit, in.Concurrency)
 	config.Limit, config.Output.Path = valueOr(limit, phrase.CPUs()), in.Path
-	config.Jobs, config.Stream, config.Warnings = in.Pointers(), in.Stream, &c.warnings
-	config.Preview, config.Sources = in.Preview, append(in.Sources(), c.list("env-file")...)
-	config.FromProcfile = in.Format == input.Procfile
-	arrange(&config, in)
+	config.Input, config.Warnings = in, &c.warnings
+	config.Sources = append(in.Sources(), c.list("env-file")...)
+	if in.Share != nil && !config.Output.Quiet {
+		note("%s", in.Share)
+	}
 	config.LimitIsDefault, config.Resources = limit == nil, in.Resources
 	if config.Resources == nil {
 		config.Resources = c.resources()

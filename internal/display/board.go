@@ -78,7 +78,7 @@ func (b *board) note(event Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if event.Kind == runner.Scheduled {
-		b.upcoming[event.ID] = appointment{event.Value, event.Due}
+		b.upcoming[event.ID] = appointment{event.Value.Job, event.Due}
 	} else if event.Kind != runner.TickSkipped {
 		delete(b.upcoming, event.ID)
 	}

@@ -22,7 +22,7 @@ type capture struct {
 }
 
 func (o *Output) begin(event Event) {
-	c := &capture{job: event.Value, id: event.ID, started: event.Start, queued: event.Queued}
+	c := &capture{job: event.Value.Job, id: event.ID, started: event.Start, queued: event.Queued}
 	if o.options.Mode == Ordered {
 		c.block = o.orderedBlock(event.ID)
 	}

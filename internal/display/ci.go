@@ -16,7 +16,7 @@ func (o *Output) showFolded(b *block, event Event) {
 		}
 		narrator := o.narrator
 		narrator.palette = o.palettes[s]
-		heading, intro := narrator.stamp(event.End)+narrator.describe(event), o.names.command(event.Value)
+		heading, intro := narrator.stamp(event.End)+narrator.describe(event), o.names.command(event.Value.Job)
 		if s == stderr {
 			heading, intro = heading+", stderr", ""
 		}
@@ -35,7 +35,7 @@ func (o *Output) showFolded(b *block, event Event) {
 
 // annotate marks a failure at the job's line in the jobfile.
 func (o *Output) annotate(event Event, tail string) {
-	title := o.names.title(event.Value)
+	title := o.names.title(event.Value.Job)
 	annotation := ci.Annotation{
 		Warning: event.Value.AllowFailure, Path: o.options.Path, Line: event.Value.Line,
 		Title: title + " failed", Message: title + ": " + inert(o.Mask(event.Reason)),
@@ -52,7 +52,7 @@ func (o *Output) writeStepSummary(counts runner.Counts) {
 	}
 	result := func(event Event) ci.Result {
 		return ci.Result{
-			Title: o.names.title(event.Value), Named: event.Value.Name != "",
+			Title: o.names.title(event.Value.Job), Named: event.Value.Name != "",
 			Status: string(event.Status), Time: span(event.End.Sub(event.Start)),
 		}
 	}

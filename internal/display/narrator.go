@@ -49,7 +49,7 @@ func (n narrator) describe(event Event) string {
 		if event.Queued || startIsInDoubt(event) {
 			return ""
 		}
-		word, detail = "start", whichAttempt(event.Value, event.Attempt)
+		word, detail = "start", whichAttempt(event.Value.Job, event.Attempt)
 	case runner.Ready:
 		word, paint = "ready", color.FgGreen
 	case runner.TickSkipped:
@@ -60,7 +60,7 @@ func (n narrator) describe(event Event) string {
 	default:
 		return ""
 	}
-	return n.headline(word, paint, event.Value) + detail
+	return n.headline(word, paint, event.Value.Job) + detail
 }
 
 func (n narrator) headline(word string, paint color.Attribute, j *job.Job) string {

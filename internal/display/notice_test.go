@@ -18,7 +18,7 @@ func TestJobsThatNeverGetASlotAreNamed(t *testing.T) {
 				Counts:  func() runner.Counts { return runner.Counts{Running: 1, Pending: 3} },
 				Pending: func(int) []*job.Job { return []*job.Job{{Name: "web"}, {Name: "docs"}} },
 			})
-			o.Observe(Event{Kind: runner.Started, Value: &job.Job{Name: "api"}, Attempt: 1, Start: time.Now()})
+			o.Observe(Event{Kind: runner.Started, Value: job.Entry{Node: &job.Node{Job: &job.Job{Name: "api"}}}, Attempt: 1, Start: time.Now()})
 			out, _ := o.Writers(0)
 			for range 8 {
 				_, _ = out.Write([]byte(printed))

@@ -10,7 +10,7 @@ import (
 )
 
 // Event is what the runner reports of a job.
-type Event = runner.Event[*job.Job]
+type Event = runner.Event[job.Entry]
 
 // Mode is how the jobs' own output is shown.
 type Mode string

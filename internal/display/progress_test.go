@@ -37,7 +37,7 @@ func toFile(t *testing.T, options Options) (*Output, func() string) {
 func TestSilenceNamesWhatStillRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o, text := toFile(t, Options{Jobfile: true})
-		o.Observe(Event{Kind: runner.Started, Value: &job.Job{Name: "slow"}, Attempt: 1, Start: time.Now()})
+		o.Observe(Event{Kind: runner.Started, Value: job.Entry{Node: &job.Node{Job: &job.Job{Name: "slow"}}}, Attempt: 1, Start: time.Now()})
 		time.Sleep(20 * time.Second)
 		out, _ := o.Writers(0)
 		_, _ = out.Write([]byte("alive\n"))

@@ -82,7 +82,7 @@ func interleave(t *testing.T, random *rand.Rand, options Options, dir string, ou
 	o := New(options)
 	var events []Event
 	for id := range outputs {
-		events = append(events, Event{Kind: runner.Started, ID: id, Value: &job.Job{Name: string(rune('A' + id))}, Attempt: 1, Start: time.Now()})
+		events = append(events, Event{Kind: runner.Started, ID: id, Value: job.Entry{Node: &job.Node{Job: &job.Job{Name: string(rune('A' + id))}}}, Attempt: 1, Start: time.Now()})
 		o.Observe(events[id])
 	}
 	outputs = slices.Clone(outputs)

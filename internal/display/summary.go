@@ -93,7 +93,7 @@ func (o *Output) summary(counts runner.Counts) string {
 	if slowest := o.ledger.rank(); full && !o.options.Quiet && len(slowest) > 1 && slowest[0].End.Sub(slowest[0].Start) >= time.Second {
 		var names []string
 		for _, event := range slowest[:min(len(slowest), 3)] {
-			names = append(names, o.names.shorten(o.names.title(event.Value), 48)+" "+span(event.End.Sub(event.Start)))
+			names = append(names, o.names.shorten(o.names.title(event.Value.Job), 48)+" "+span(event.End.Sub(event.Start)))
 		}
 		text.WriteString("slowest: " + strings.Join(names, ", ") + "\n")
 	}
@@ -101,7 +101,7 @@ func (o *Output) summary(counts runner.Counts) string {
 		if i <= mostTails {
 			text.WriteString("\n")
 		}
-		text.WriteString(palette.paint(color.FgRed, "FAILED") + " " + o.names.title(f.Value) + outcome(f.Event) + "\n")
+		text.WriteString(palette.paint(color.FgRed, "FAILED") + " " + o.names.title(f.Value.Job) + outcome(f.Event) + "\n")
 		if i < mostTails {
 			text.WriteString(o.evidence(f))
 		}
@@ -133,7 +133,7 @@ func (o *Output) savedAt(event Event) string {
 // evidence is a failed job's command and last lines. The marks in front keep a
 // workflow command among them from being acted on a second time.
 func (o *Output) evidence(f failed) string {
-	text := o.names.command(f.Value)
+	text := o.names.command(f.Value.Job)
 	for _, line := range lastLines(f.tail, tailLines) {
 		text += "  | " + o.names.quote(line) + "\n"
 	}

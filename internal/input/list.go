@@ -12,15 +12,19 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/jobfile"
 )
 
 // List writes a line for each job, or matrix of jobs, with its description.
 func (in *Input) List(w io.Writer) error {
-	jobs, err := in.collect()
-	if err != nil {
-		return err
+	if in.Stream != nil {
+		if err := in.collect(); err != nil {
+			return err
+		}
+		in.Selected = job.NewGraph(in.Jobs).All()
 	}
+	jobs := in.Selected
 	isDefault := map[string]bool{}
 	for _, name := range in.Default {
 		isDefault[name] = true

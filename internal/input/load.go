@@ -16,7 +16,7 @@ import (
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/shard"
-	"github.com/taskq/taskq/internal/run/timings"
+	"github.com/taskq/taskq/internal/job/timings"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/records"
 	"github.com/taskq/taskq/jobfile"
@@ -37,7 +37,13 @@ var Formats = []string{YAML, JSON, Lines, JSONL, Crontab, Procfile}
 
 // Input is the jobs of a command: all at once, or as a stream.
 type Input struct {
-	Jobs   []job.Job
+	// Jobs are as they were read. Graph links them, and Selected are those to run.
+	Jobs     []job.Job
+	Graph    *job.Graph
+	Selected job.View
+	// Collected is set if Jobs were a Stream, which had to be read to its end.
+	Collected bool
+
 	Stream iter.Seq2[job.Job, error]
 	// Preview yields the jobs of Stream without consuming them. It is nil for input that can be read only once.
 	Preview iter.Seq2[job.Job, error]
@@ -150,33 +156,18 @@ func LooksLikeJobfile(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(path)))
 }
 
-// All yields the jobs, whether they were read at once or are streamed.
+// All yields the selected jobs, whether they were read at once or are streamed.
 func (in *Input) All() iter.Seq2[job.Job, error] {
 	if in.Stream != nil {
 		return in.Stream
 	}
-	return streamOf(in.Jobs)
-}
-
-func streamOf(jobs []job.Job) iter.Seq2[job.Job, error] {
 	return func(yield func(job.Job, error) bool) {
-		for _, j := range jobs {
-			if !yield(j, nil) {
+		for _, e := range in.Selected {
+			if !yield(e.Alone(), nil) {
 				return
 			}
 		}
 	}
-}
-
-// Pointers returns the address of each of Jobs.
-func (in *Input) Pointers() []*job.Job { return pointersTo(in.Jobs) }
-
-func pointersTo(jobs []job.Job) []*job.Job {
-	pointers := make([]*job.Job, len(jobs))
-	for i := range jobs {
-		pointers[i] = &jobs[i]
-	}
-	return pointers
 }
 
 // Count reads the input to its end, or to its first error.

@@ -20,7 +20,8 @@ func TestARequestLoadedAgainSeesChangedFiles(t *testing.T) {
 			}
 		}
 		in, err := request.Load()
-		if err != nil || len(in.Jobs) != 1 || in.Jobs[0].Name != name || !slices.Equal(in.Jobs[0].Env, []string{"A=" + name}) {
+		if err != nil || len(in.Selected) != 1 || in.Selected[0].Name != name ||
+			!slices.Equal(in.Selected[0].Env, []string{"A=" + name}) {
 			t.Errorf("%s: got %+v, %v", name, in, err)
 		}
 	}

@@ -1,7 +1,11 @@
 package input
 
 import (
+	"cmp"
+
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/shard"
+	"github.com/taskq/taskq/internal/job/timings"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/jobfile"
@@ -11,10 +15,20 @@ import (
 // be loaded again after the files have changed.
 type Request struct {
 	Open func() (*Input, error)
-	jobfile.Selection
+	job.Selection
+	// Args become "$@" of the jobs asked for, and not of their needs.
+	Args        []string
 	Arrangement Arrangement
 	// All sets aside the file's default, for a command that is about every job.
 	All bool
+}
+
+// Arrangement says how the selected jobs are split and ordered.
+type Arrangement struct {
+	// Order beats that of a jobfile.
+	Order   job.Order
+	Timings *timings.Table
+	Part    shard.Part
 }
 
 // Load returns the selected jobs, ready to run.
@@ -32,58 +46,58 @@ func (r Request) Select() (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.narrow(in); err != nil {
-		return nil, err
+	if !r.NamesAny() && !r.All {
+		r.Names = in.Default
 	}
-	return in, r.Arrangement.apply(in)
-}
-
-func (r Request) narrow(in *Input) error {
-	selection := r.Selection
-	if len(selection.Names)+len(selection.Only) == 0 && !r.All {
-		selection.Names = in.Default
+	if !r.NamesAny() && len(r.Args) > 0 {
+		return nil, hint.Errorf("name it before the --, or give the file a default",
+			"no job is named to take the arguments after --")
 	}
-	named := len(selection.Names)+len(selection.Only) > 0
-	switch {
-	case !named && len(selection.Args) > 0:
-		return hint.Errorf("name it before the --, or give the file a default", "no job is named to take the arguments after --")
-	case !named && len(selection.Skip) == 0:
-		return nil
-	}
-	jobs, err := in.collect()
-	if err == nil {
-		jobs, err = selection.Select(jobs)
-	}
-	in.replace(jobs)
-	return err
-}
-
-// replace leaves a stream a stream, since its output is shown differently from a jobfile's.
-func (in *Input) replace(jobs []job.Job) {
-	if in.Stream != nil {
-		in.Stream, in.Preview = streamOf(jobs), streamOf(jobs)
-	} else {
-		in.Jobs = jobs
-	}
-}
-
-// collect reads a stream to its end, since any job may turn out to be needed.
-func (in *Input) collect() ([]job.Job, error) {
-	const mostJobs = 200_000
-	if in.Stream == nil {
-		return in.Jobs, nil
-	}
-	var jobs []job.Job
-	for j, err := range in.Stream {
-		if err != nil {
+	in.Order, in.Timings = cmp.Or(r.Arrangement.Order, in.Order), r.Arrangement.Timings
+	if in.Stream != nil && r.needsAllJobs() {
+		if err := in.collect(); err != nil {
 			return nil, err
 		}
-		if len(jobs) == mostJobs {
-			return nil, hint.Errorf("filter the stream before it reaches taskq", "a selection such as --only takes at most 200,000 jobs, and so do --order longest, --timings and --shard")
-		}
-		jobs = append(jobs, j)
 	}
-	return jobs, nil
+	in.Graph = job.NewGraph(in.Jobs)
+	if in.Stream != nil {
+		return in, nil
+	}
+	asked, selected, err := in.Graph.Select(r.Selection)
+	if len(r.Args) > 0 {
+		for _, n := range asked {
+			n.Args = r.Args
+		}
+	}
+	if part := r.Arrangement.Part; part.Count > 0 {
+		in.Share = new(part.Take(selected, in.Timings))
+		selected = in.Share.Jobs
+	}
+	in.Selected = selected
+	return in, err
+}
+
+// needsAllJobs reports whether no job can start before the last is known.
+func (r Request) needsAllJobs() bool {
+	a := r.Arrangement
+	return r.NamesAny() || len(r.Skip) > 0 || a.Order == job.LongestFirst || a.Timings != nil || a.Part.Count > 0
+}
+
+// collect reads a stream to its end.
+func (in *Input) collect() error {
+	const mostJobs = 200_000
+	for j, err := range in.Stream {
+		if err != nil {
+			return err
+		}
+		if len(in.Jobs) == mostJobs {
+			return hint.Errorf("filter the stream before it reaches taskq",
+				"a selection such as --only takes at most 200,000 jobs, and so do --order longest, --timings and --shard")
+		}
+		in.Jobs = append(in.Jobs, j)
+	}
+	in.Stream, in.Preview, in.Collected = nil, nil, true
+	return nil
 }
 
 func (in *Input) resolve() error {
@@ -100,7 +114,7 @@ func (in *Input) resolve() error {
 			}
 		}
 	}
-	err := resolver.ResolveAll(in.Jobs)
+	err := resolver.ResolveAll(in.Selected.Jobs())
 	in.envFiles = resolver.EnvFiles()
 	return err
 }
@@ -116,8 +130,7 @@ func (in *Input) Sources() (paths []string) {
 // IgnoresArgs reports whether arguments were given to jobs that plainly do not read them.
 func (in *Input) IgnoresArgs() bool {
 	given := false
-	for i := range in.Jobs {
-		j := &in.Jobs[i]
+	for _, j := range in.Selected {
 		if len(j.Args) == 0 {
 			continue
 		}

@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -17,6 +18,8 @@ type Node struct {
 	// Dependants are the nodes that need this one. Graph.Append leaves them out,
 	// since a stream may have any number.
 	Dependants []*Node
+	// CleanupOf is set in the job that runs another's cleanup command.
+	CleanupOf *Node
 }
 
 // AllNeeds yields each direct and indirect need once, the nearest first.
@@ -61,6 +64,11 @@ type Graph struct {
 	mu    sync.Mutex
 	named map[string]*Node
 	size  int
+	// unnamed holds those of a stream's unnamed jobs that tell whether it is a
+	// stack: its services, up to the first job that is none.
+	unnamed []*Node
+	// hasService spares the other streams that question.
+	hasService bool
 }
 
 // NewGraph takes jobs with distinct names and no cycle, as their readers make
@@ -91,7 +99,30 @@ func (g *Graph) Append(j *Job) *Node {
 	g.size++
 	g.link(n)
 	g.enter(n)
+	g.hasService = g.hasService || j.Service
+	if last := len(g.unnamed) - 1; j.Name == "" && (last < 0 || g.unnamed[last].Service) {
+		g.unnamed = append(g.unnamed, n)
+	}
 	return n
+}
+
+// AppendCleanup adds the job that runs the cleanup command of owner.
+func (g *Graph) AppendCleanup(owner *Node) *Node {
+	n := g.Append(owner.CleanupJob())
+	n.CleanupOf = owner
+	return n
+}
+
+// Stack is View.Stack for a stream that has ended.
+func (g *Graph) Stack() View {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.hasService {
+		return nil
+	}
+	nodes := slices.AppendSeq(slices.Clone(g.unnamed), maps.Values(g.named))
+	slices.SortFunc(nodes, func(a, b *Node) int { return a.ID - b.ID })
+	return viewOf(nodes).Stack()
 }
 
 func (g *Graph) enter(n *Node) {
@@ -112,15 +143,19 @@ func (g *Graph) link(n *Node) {
 	}
 }
 
+// IsTemporary reports whether what the job sets up is gone when the run ends, so
+// that it has to run whenever a job that needs it does.
+func (n *Node) IsTemporary() bool { return n.Service || n.Cleanup != "" }
+
 // Release lets go of a streamed job that has ended, but for what a later job can
 // learn from a need: its name, its own needs and what it leaves behind.
 func (g *Graph) Release(n *Node) {
-	if n.Name == "" || n.ID < len(g.nodes) {
+	if n.Name == "" || n.ID < len(g.nodes) || n.IsTemporary() {
 		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	rest := &Node{ID: n.ID, Job: &Job{Name: n.Name, Dir: n.Dir, Outputs: n.Outputs, Service: n.Service, Cleanup: n.Cleanup}}
+	rest := &Node{ID: n.ID, Job: &Job{Name: n.Name, Dir: n.Dir, Outputs: n.Outputs}}
 	if !n.OnlyGathers() {
 		rest.Cmd = n.Name // Any text keeps it from passing for a job with no command.
 	}
@@ -130,14 +165,15 @@ func (g *Graph) Release(n *Node) {
 	g.named[n.Name] = rest
 }
 
-// Nodes returns the jobs of NewGraph, by ID.
-func (g *Graph) Nodes() []*Node { return g.nodes }
+// All returns the jobs of NewGraph.
+func (g *Graph) All() View { return viewOf(g.nodes) }
 
-// Named returns nil if no job has the name.
-func (g *Graph) Named(name string) *Node {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.named[name]
+func viewOf(nodes []*Node) View {
+	view := make(View, len(nodes))
+	for i, n := range nodes {
+		view[i] = n.Whole()
+	}
+	return view
 }
 
 // CycleError lists items that each need the next, while the last needs the first.

@@ -110,6 +110,9 @@ func (j *Job) OnlyGathers() bool { return j.Cmd == "" && j.Argv == nil }
 // Repeats reports whether the job runs at each tick of a schedule.
 func (j *Job) Repeats() bool { return j.Every != 0 || j.Cron != "" }
 
+// IsScheduled reports whether the job runs at a time of the clock, once or many times.
+func (j *Job) IsScheduled() bool { return j.At != "" || j.Repeats() }
+
 // CanBeUpToDate reports whether the job is skipped when nothing has changed. A
 // service never is: its inputs only say when to restart it.
 func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.OnlyGathers() }

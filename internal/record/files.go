@@ -34,5 +34,5 @@ func (r Runs) SaveHTML(path string) error {
 	if err == nil {
 		err = errors.Join(r.WriteHTML(page), page.Close())
 	}
-	return cannotWrite("page", err)
+	return hint.CannotWrite("page", err)
 }

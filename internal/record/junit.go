@@ -1,3 +1,4 @@
+// Package record writes reports of a run: JUnit XML and the timeline.
 package record
 
 import (
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -77,18 +79,18 @@ type junitDetail struct {
 }
 
 // Observe notes a job's result. For a failure, tail is the end of its output.
-func (j *JUnit) Observe(e Event, tail []byte) {
+func (j *JUnit) Observe(e runlog.Event, tail []byte) {
 	if e.Kind == runner.Restarted {
 		j.results = slices.DeleteFunc(j.results, func(earlier jobResult) bool { return earlier.id == e.ID })
 	}
 	if e.Kind != runner.Ended || e.Retrying {
 		return
 	}
-	result := jobResult{job: e.Value, id: e.ID, status: e.Status, reason: e.Reason, upToDate: e.UpToDate, attempts: e.Attempt}
+	result := jobResult{job: e.Value.Job, id: e.ID, status: e.Status, reason: e.Reason, upToDate: e.UpToDate, attempts: e.Attempt}
 	if !e.Start.IsZero() {
 		result.took = e.End.Sub(e.Start)
 	}
-	if isFailure(e.Status) {
+	if e.Status.IsFailure() {
 		result.tail = string(tail)
 	}
 	j.results = append(j.results, result)
@@ -147,13 +149,13 @@ func (j *JUnit) report(results []jobResult, mask func(string) string) junitRepor
 func (r jobResult) testCase(clean func(string) string) junitCase {
 	// Cleaned before Title shortens it, which could leave half of a secret.
 	j := job.Job{Name: clean(r.job.Name), Label: clean(r.job.Label), Cmd: clean(r.job.Cmd)}
-	c := junitCase{Name: title(&j), Time: seconds(r.took)}
+	c := junitCase{Name: runlog.Title(&j), Time: seconds(r.took)}
 	reason := clean(r.reason)
 	switch {
 	case r.upToDate:
 		c.Skipped = &junitDetail{Message: "up to date"}
 	case r.status == runner.OK:
-	case isFailure(r.status):
+	case r.status.IsFailure():
 		if r.attempts > 1 {
 			reason += fmt.Sprintf(" (%d attempts)", r.attempts)
 		}

@@ -10,19 +10,20 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/runner"
 )
 
-func ended(id int, j job.Job, status runner.Status, reason string) Event {
+func ended(id int, j job.Job, status runner.Status, reason string) runlog.Event {
 	start := time.Now()
-	return Event{
-		Kind: runner.Ended, Value: &j, ID: id, Attempt: 1, Start: start, End: start.Add(1500 * time.Millisecond),
+	return runlog.Event{
+		Kind: runner.Ended, Value: job.Entry{Node: &job.Node{Job: &j}}, ID: id, Attempt: 1, Start: start, End: start.Add(1500 * time.Millisecond),
 		Result: runner.Result{Status: status, Reason: reason},
 	}
 }
 
 // writeJUnit gives every event the same tail, and masks "hunter2".
-func writeJUnit(t *testing.T, tail string, events ...Event) (junitSuite, string) {
+func writeJUnit(t *testing.T, tail string, events ...runlog.Event) (junitSuite, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "junit.xml")
 	junit, err := NewJUnit(path, "jobs.yaml")
@@ -57,7 +58,7 @@ func TestJUnitHasOneCaseForEachJobInInputOrder(t *testing.T) {
 }
 
 func TestJUnitNamesAreUnique(t *testing.T) {
-	var events []Event
+	var events []runlog.Event
 	for i, cmd := range []string{"a", "a (2)", "a", "a", "a (3)", "\xff", "\xfe"} {
 		events = append(events, ended(i, job.Job{Cmd: cmd}, runner.OK, ""))
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
@@ -55,7 +56,7 @@ func openJUnit(path, suite, reason string) (*JUnit, error) {
 		j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	}
 	if err != nil {
-		return nil, cannotWrite("JUnit report", err)
+		return nil, hint.CannotWrite("JUnit report", err)
 	}
 	return j, nil
 }
@@ -110,7 +111,7 @@ func (j *JUnit) Close(mask func(string) string) (err error) {
 	} else {
 		err = j.write(j.file, results, mask)
 	}
-	return cannotWrite("JUnit report", errors.Join(err, j.file.Close()))
+	return hint.CannotWrite("JUnit report", errors.Join(err, j.file.Close()))
 }
 
 // isInput reports whether path is a jobfile, the run's own or another, or a run
@@ -122,7 +123,7 @@ func isInput(path, ownJobfile string) bool {
 	}
 	own, _ := os.Stat(ownJobfile)
 	ext := strings.ToLower(filepath.Ext(path))
-	return os.SameFile(info, own) || ext == ".yaml" || ext == ".yml" || beginsWith(path, headerPrefix)
+	return os.SameFile(info, own) || ext == ".yaml" || ext == ".yml" || beginsWith(path, runlog.HeaderPrefix)
 }
 
 func beginsWith(path, prefix string) bool {

@@ -27,7 +27,7 @@ func outcomes(jobs []*track) string {
 		switch {
 		case job.failed():
 			counts[runner.Failed]++
-		case isFailure(job.status):
+		case job.status.IsFailure():
 			counts[allowed]++
 		case job.upToDate:
 			counts[upToDate]++
@@ -65,9 +65,9 @@ func (j *track) outcome() string {
 	case j.upToDate:
 		parts = append(parts, "up to date")
 	case j.status == runner.OK:
-	case isFailure(j.status) && j.allowFailure:
+	case j.status.IsFailure() && j.allowFailure:
 		parts = append(parts, j.reason, "allowed")
-	case isFailure(j.status):
+	case j.status.IsFailure():
 		parts = append(parts, j.reason)
 	default:
 		parts = append(parts, fmt.Sprintf("%s: %s", j.status, j.reason))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
@@ -29,15 +28,6 @@ func plainText(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// title is a job's title, which in CI holds no part of a word.
-func title(j *job.Job) string {
-	text := j.Title()
-	if j.Name == "" && strings.Contains(text, "…") && ci.Running() {
-		return hint.WholeTitle(text, j.Cmd)
-	}
-	return text
 }
 
 // oneLine is plainText with a single space for each run of white space, and with

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/runner"
 )
@@ -13,7 +14,7 @@ import (
 // Timeline is the last run of a log, with times counted from its start.
 type Timeline struct {
 	path   string
-	setup  Setup
+	setup  runlog.Setup
 	start  time.Time
 	length time.Duration
 	// jobs are in the order of their first start, then those that never started.
@@ -52,10 +53,10 @@ func ReadTimeline(path string, r io.Reader) (*Timeline, error) {
 		t      *Timeline
 		tracks map[int]*track
 	)
-	err := scanLog(path, r, func(h header) {
+	err := runlog.Scan(path, r, func(h runlog.Header) {
 		t, tracks = &Timeline{path: path, setup: h.Setup, start: h.Start}, map[int]*track{}
-	}, func(rec *record) {
-		if rec.isSuccessfulCleanup() { // It would end every critical path.
+	}, func(rec *runlog.Record) {
+		if rec.IsSuccessfulCleanup() { // It would end every critical path.
 			return
 		}
 		if tracks[rec.Job] == nil {
@@ -77,7 +78,7 @@ func ReadTimeline(path string, r io.Reader) (*Timeline, error) {
 	return t, nil
 }
 
-func (t *Timeline) add(job *track, rec *record) {
+func (t *Timeline) add(job *track, rec *runlog.Record) {
 	job.name, job.cmd, job.status, job.reason = rec.Name, rec.Cmd, rec.Status, rec.Reason
 	job.needs, job.service, job.allowFailure, job.upToDate = rec.Needs, rec.Service, rec.AllowFailure, rec.UpToDate
 	job.slots = max(rec.Slots, 1)
@@ -128,7 +129,7 @@ func (t *Timeline) findCriticalPath() {
 	slices.Reverse(t.critical)
 }
 
-func (j *track) failed() bool { return isFailure(j.status) && !j.allowFailure }
+func (j *track) failed() bool { return j.status.IsFailure() && !j.allowFailure }
 
 // ranBeforeItsNeed reports whether a need was started again after the job had run, as by --watch.
 func (j *track) ranBeforeItsNeed() bool {
@@ -186,7 +187,7 @@ func (j *track) phases() []phase {
 			free = max(free, j.last.released)
 		}
 		running := succeeding
-		if isFailure(a.status) {
+		if a.status.IsFailure() {
 			running = failing
 		} else if a.status != runner.OK {
 			running = cancelling

@@ -10,6 +10,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/taskq/taskq/internal/dev/testbin"
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -17,22 +18,22 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func second(n int) *time.Time { return new(epoch.Add(time.Duration(n) * time.Second)) }
 
-func ran(job int, name string, due, start, end int, needs ...string) record {
-	return record{Job: job, Name: name, Status: runner.OK, Due: second(due), Start: second(start), End: *second(end), Needs: needs}
+func ran(job int, name string, due, start, end int, needs ...string) runlog.Record {
+	return runlog.Record{Job: job, Name: name, Status: runner.OK, Due: second(due), Start: second(start), End: *second(end), Needs: needs}
 }
 
-func failed(rec record) record {
+func failed(rec runlog.Record) runlog.Record {
 	rec.Status, rec.Reason = runner.Failed, "exit 1"
 	return rec
 }
 
 // timelineOf puts the records behind an earlier run, which must not show.
-func timelineOf(t *testing.T, records ...record) *Timeline {
+func timelineOf(t *testing.T, records ...runlog.Record) *Timeline {
 	t.Helper()
 	var log strings.Builder
 	out := json.NewEncoder(&log)
-	for _, run := range [][]record{{ran(1, "earlier", 0, 0, 99)}, records} {
-		check(t, out.Encode(header{Version: logVersion, Start: epoch}))
+	for _, run := range [][]runlog.Record{{ran(1, "earlier", 0, 0, 99)}, records} {
+		check(t, out.Encode(runlog.Header{Version: runlog.Version, Start: epoch}))
 		for _, rec := range run {
 			check(t, out.Encode(rec))
 		}
@@ -55,7 +56,7 @@ func TestTerminalTimeline(t *testing.T) {
 		ran(1, "lint", 0, 0, 2),
 		ran(2, "build", 0, 0, 4),
 		failed(ran(3, "docs", 0, 2, 5)),
-		record{Job: 4, Name: "site", Status: runner.Skipped, Reason: "docs failed", End: *second(5)},
+		runlog.Record{Job: 4, Name: "site", Status: runner.Skipped, Reason: "docs failed", End: *second(5)},
 		failed(ran(5, "test", 4, 4, 6, "lint", "build")),
 		ran(5, "test", 7, 8, 10, "lint", "build"),
 	), TextOptions{Width: 60})
@@ -104,7 +105,7 @@ func TestGraphThatRanTwiceHasNoBoundAndCountsItsPauseOnce(t *testing.T) {
 
 func TestLargeRunShowsWhatMatters(t *testing.T) {
 	const count = 10_000
-	records := []record{failed(ran(1, "broken", 0, 0, 0)), ran(2, "slowest", 0, 0, 50)}
+	records := []runlog.Record{failed(ran(1, "broken", 0, 0, 0)), ran(2, "slowest", 0, 0, 50)}
 	for n := 3; n <= count; n++ {
 		records = append(records, ran(n, fmt.Sprint("link-", n), n, n, n+1, fmt.Sprint("link-", n-1)))
 	}
@@ -134,7 +135,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestOddTimesCanBeDrawn(t *testing.T) {
-	for want, records := range map[string][]record{
+	for want, records := range map[string][]runlog.Record{
 		"No job ended":   nil,
 		"1 job in 0ms":   {ran(1, "instant", 0, 0, 0)},
 		"1 job in 5.00s": {ran(1, "clock set back", -9, 5, -3)},

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -10,87 +11,114 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// cleanups lists the started jobs that have a cleanup command, in start order.
+// cleanups runs the cleanup commands of jobs.
 type cleanups struct {
-	jobs   []*job.Job
-	listed map[int]bool
-	// due holds those of them that have done something since their last cleanup.
-	due sync.Map
-	// nextID is past every job's, so that the output can tell cleanups from them.
-	nextID int
+	run *run
+
+	mu sync.Mutex
+	// started lists the jobs that have one, in the order of their first starts.
+	started []*job.Node
+	// due has an entry, by ID, for each of them. It is true if the job has done
+	// something since its last cleanup.
+	due map[int]bool
 }
 
-func (c *cleanups) note(event display.Event) {
-	c.nextID = max(c.nextID, event.ID+1)
-	if event.Value.Cleanup == "" {
-		return
-	}
-	if c.listed == nil {
-		c.listed = map[int]bool{}
-	}
-	if event.Kind == runner.Started && !c.listed[event.ID] {
-		c.jobs, c.listed[event.ID] = append(c.jobs, event.Value), true
-	}
-}
+func hasCleanup(j *job.Job) bool { return j.Cleanup != "" }
 
-// noteResult is told how each attempt ended.
-func (c *cleanups) noteResult(j *job.Job, result runner.Result) {
-	if j.Cleanup != "" && result.Status != runner.Skipped && !result.UpToDate {
-		c.due.Store(j, true)
-	}
-}
-
-// take reports whether the job's cleanup is due, and leaves it to the caller.
-func (c *cleanups) take(j *job.Job) bool {
-	_, due := c.due.LoadAndDelete(j)
-	return due
+func (c *cleanups) observer(*run) (Observer, error) {
+	c.due = map[int]bool{}
+	return Observer{Event: func(event Event) {
+		if n := event.Value.Node; event.Kind == runner.Started && hasCleanup(n.Job) {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if _, listed := c.due[n.ID]; !listed {
+				c.started, c.due[n.ID] = append(c.started, n), false
+			}
+		}
+	}}, nil
 }
 
 // inherit adds the jobs of an earlier run, which started before all of this one's.
-func (c *cleanups) inherit(jobs []*job.Job) {
-	for _, j := range jobs {
-		c.due.Store(j, true)
+func (c *cleanups) inherit(jobs job.View) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, j := range slices.Backward(jobs) {
+		c.started, c.due[j.ID] = slices.Insert(c.started, 0, j.Node), true
 	}
-	c.jobs = slices.Concat(jobs, c.jobs)
 }
 
-// cleanUp runs the cleanup commands one at a time, as a run of their own, and
-// adds them to counts.
-func (s *session) cleanUp(ctx context.Context, counts runner.Counts) runner.Counts {
-	if len(s.toClean.jobs) == 0 {
+// setDue reports whether the job's cleanup was due before.
+func (c *cleanups) setDue(n *job.Node, due bool) (was bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	was, c.due[n.ID] = c.due[n.ID], due
+	return was
+}
+
+// stage makes the cleanup of a job that is stopped or restarted part of an
+// attempt, so that the two cannot overlap.
+func (c *cleanups) stage() Stage {
+	return Stage{hasCleanup, func(ctx context.Context, a *Attempt) runner.Result {
+		if a.Restarted && a.Number == 1 {
+			c.runWithin(a)
+		}
+		result := a.Next(ctx)
+		if result.Status != runner.Skipped && !result.UpToDate {
+			c.setDue(a.Node, true)
+		}
+		if cause := context.Cause(ctx); errors.Is(cause, runner.ErrRestarted) || errors.Is(cause, runner.ErrStopped) {
+			c.runWithin(a)
+		}
+		return result
+	}}
+}
+
+// runWithin shows the command's output as the job's own. Its failure is only a warning.
+func (c *cleanups) runWithin(a *Attempt) {
+	if !c.setDue(a.Node, false) {
+		return
+	}
+	r, own := c.run, a.Attempt
+	own.Slot, own.Number, own.Units = max(own.Slot, 1), 1, nil
+	call := r.callOf(r.Input.Graph.AppendCleanup(a.Node), own)
+	cleanup := &Attempt{Attempt: own, Call: call, run: r, rest: []Stage{terminalStage(r)}}
+	if result := cleanup.Next(r.cleaning); result.Status != runner.OK {
+		r.output.Warn(r.output.Title(call.Node.Job) + ": " + result.Reason)
+	}
+}
+
+// runAll runs the commands that are due, the last job's first and one at a time, and adds them to counts.
+func (c *cleanups) runAll(counts runner.Counts) runner.Counts {
+	if len(c.started) == 0 {
 		return counts
 	}
-	s.output.Shield()
-	execute := func(ctx context.Context, a attempt) runner.Result {
-		a.ID += s.toClean.nextID
-		return s.execute(ctx, a)
+	r := c.run
+	r.output.Shield()
+	// They have a runner of their own, as the run's has halted. Its IDs are moved past that one's.
+	first := r.feeder.admitted
+	execute := func(ctx context.Context, a runner.Attempt[job.Entry]) runner.Result {
+		a.ID += first
+		return r.execute(ctx, a)
 	}
-	owners := map[*job.Job]*job.Job{}
 	observe := func(event display.Event) {
-		event.ID += s.toClean.nextID
-		if s.reports.log != nil {
-			if err := s.reports.log.ObserveCleanup(event, owners[event.Value]); err != nil {
-				s.fail(err)
-			}
-		}
-		s.show(event)
+		event.ID += first
+		r.record(event)
+		r.observe(event)
 	}
-	run := runner.New(runner.ExecutorFunc[*job.Job](execute), runner.Options[*job.Job]{Limit: 1, Observe: observe})
-	for _, j := range slices.Backward(s.toClean.jobs) {
-		if !s.toClean.take(j) {
-			continue
+	own := runner.New(runner.ExecutorFunc[job.Entry](execute), runner.Options[job.Entry]{Limit: 1, Observe: observe})
+	for _, owner := range slices.Backward(c.started) {
+		if c.setDue(owner, false) {
+			cleanup := r.Input.Graph.AppendCleanup(owner).Whole()
+			r.saver.name(job.View{cleanup})
+			// Add refuses only names, needs and a closed runner.
+			_ = own.Add(runner.Task[job.Entry]{Value: cleanup, AllowFailure: owner.AllowFailure})
 		}
-		cleanup := j.CleanupJob()
-		owners[cleanup] = j
-		s.nameFiles(cleanup)
-		// Add refuses only names, needs and a closed runner.
-		_ = run.Add(runner.Task[*job.Job]{Value: cleanup, AllowFailure: j.AllowFailure})
 	}
-	run.Close()
-	own := run.Run(ctx)
-	counts.OK += own.OK
-	counts.Failed += own.Failed
-	counts.Allowed += own.Allowed
-	counts.Cancelled += own.Cancelled
+	own.Close()
+	ended := own.Run(r.cleaning)
+	counts.OK += ended.OK
+	counts.Failed += ended.Failed
+	counts.Allowed += ended.Allowed
+	counts.Cancelled += ended.Cancelled
 	return counts
 }

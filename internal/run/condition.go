@@ -6,34 +6,32 @@ import (
 	"sync"
 
 	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/runner"
 )
 
-// conditions asks the if commands of jobs. The answer holds for all attempts of
-// a run, or else a retry could be left out for what the failure left behind.
-type conditions struct {
-	// unanswered holds the jobs whose if was cut short, so that a retry asks again.
-	unanswered sync.Map
-}
-
-// checkCondition reports whether the attempt goes ahead, and if not, its result.
-func (s *session) checkCondition(ctx context.Context, a attempt, command proc.Command) (_ runner.Result, holds bool) {
-	job := a.Value
-	if _, unanswered := s.conditions.unanswered.LoadAndDelete(job); a.Number > 1 && !unanswered {
-		return runner.Result{}, true
-	}
-	command.Spec = command.Check(job.If)
-	var said lastLine
-	outcome := s.launcher.Check(ctx, job, command, proc.Streams{Stdout: &said, AwaitRoom: a.AwaitRoom})
-	result := resultOf(outcome)
-	switch {
-	case result.Status == runner.OK:
-		return result, true
-	case outcome.Ending != proc.Exited || outcome.Shortage || outcome.Exit < 0:
-		s.conditions.unanswered.Store(job, true)
-		result.Reason = "its if command: " + outcome.Reason
-	default:
-		result.Status, result.Reason = runner.Skipped, "left out by its if: "+cmp.Or(string(said), outcome.Reason)
-	}
-	return result, false
+// conditionStage asks a job's if command. The answer holds for its retries, or else
+// one could be left out because of what the failure left behind.
+func conditionStage(r *run) Stage {
+	// unanswered holds the IDs of the jobs whose if was cut short, so that a retry asks again.
+	var unanswered sync.Map
+	applies := func(j *job.Job) bool { return j.If != "" }
+	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
+		if _, again := unanswered.LoadAndDelete(a.Node.ID); a.Number > 1 && !again {
+			return a.Next(ctx)
+		}
+		var said lastLine
+		outcome := r.backend.Run(ctx, a.check(a.Node.If, &said, a.AwaitRoom))
+		result := resultOf(outcome)
+		switch {
+		case result.Status == runner.OK:
+			return a.Next(ctx)
+		case outcome.Ending != proc.Exited || outcome.Shortage || outcome.Exit < 0:
+			unanswered.Store(a.Node.ID, true)
+			result.Reason = "its if command: " + outcome.Reason
+		default:
+			result.Status, result.Reason = runner.Skipped, "left out by its if: "+cmp.Or(string(said), outcome.Reason)
+		}
+		return result
+	}}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue/transfer"
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -23,8 +24,8 @@ type Remote struct {
 
 // PoolLauncher runs commands on the workers of one pool.
 type PoolLauncher interface {
-	// RunWith is Launcher.Run. If there are files, the command runs in a fresh directory that holds them.
-	RunWith(ctx context.Context, j *job.Job, command proc.Command, streams proc.Streams, files *transfer.Order) proc.Outcome
+	// RunWith runs a command of the job. If there are files, it does so in a fresh directory that holds them.
+	RunWith(context.Context, *job.Job, proc.Command, proc.Streams, *transfer.Order) proc.Outcome
 	Kill()
 	Close()
 }
@@ -39,9 +40,9 @@ type Hooks struct {
 	Fail func(error)
 }
 
-// fleet is the Launcher of a remote run. It gives each job to its pool.
+// fleet is the Backend of a remote run. It gives each job to its pool.
 type fleet struct {
-	*session
+	run *run
 	// divided is set once a job has named a pool. From then on, each pool's slots
 	// are a resource, so that jobs which wait for one pool leave the limit to the others.
 	divided bool
@@ -53,48 +54,75 @@ type fleet struct {
 	slots   map[string]int
 }
 
-// openFleet opens the pools that are known to be needed, so that a bad one stops the run before it starts.
-func (s *session) openFleet() (*fleet, error) {
-	f := &fleet{session: s, pools: map[string]PoolLauncher{}, slots: map[string]int{}}
-	if s.config.Transfer {
-		s.checker.KeepAllNeeds()
+func (f *fleet) Check(j *job.Job) error {
+	switch {
+	case j.Slots > 1:
+		return hint.Errorf("drop slots or --remote", "job %q takes several slots, but a worker gives each job one", j.Title())
+	case j.Interactive:
+		return hint.Errorf("drop --remote, or use tty: true if it needs no keyboard", "job %q is interactive, which needs a local run", j.Title())
+	case j.Service, j.Cleanup != "":
+		return hint.Errorf("drop --remote, or start and clean up in a script around the run",
+			"job %q uses service or cleanup, which need a local run", j.Title())
 	}
-	err := f.openPoolsOf(s.config.Jobs)
-	if err == nil && s.config.Stream != nil {
-		err = f.openPool(s.config.Remote.Pool)
+	if f.run.Transfer {
+		return checkTransfer(j)
+	}
+	return nil
+}
+
+func (*fleet) Configure(rules *runner.Options[job.Entry]) { rules.Queued = true }
+
+// Open opens the pools that are known to be needed, so that a bad one stops the run before it starts.
+func (f *fleet) Open() (err error) {
+	for _, j := range f.run.Input.Selected {
+		if err == nil {
+			err = f.openPoolOf(j.Job)
+		}
+	}
+	if err == nil && f.run.isStream() {
+		err = f.openPool(f.run.Remote.Pool)
 	}
 	if err != nil {
 		f.Close()
-		return nil, err
 	}
-	return f, nil
+	return err
 }
 
-func (f *fleet) poolOf(j *job.Job) string { return cmp.Or(j.Pool, f.config.Remote.Pool) }
+// Admit opens the jobs' pools, and has their tasks wait for a slot there.
+func (f *fleet) Admit(tasks []runner.Task[job.Entry]) error {
+	for i := range tasks {
+		task, j := &tasks[i], tasks[i].Value.Job
+		if err := f.openPoolOf(j); err != nil {
+			return internalError{err}
+		}
+		if f.divided && runsAnything(j) {
+			task.Uses = append(task.Uses, runner.Use{Resource: slotsOf(f.poolOf(j)), Units: 1})
+		}
+	}
+	return nil
+}
+
+func (f *fleet) poolOf(j *job.Job) string { return cmp.Or(j.Pool, f.run.Remote.Pool) }
 
 // slotsOf names a resource, in a way that no user can.
 func slotsOf(pool string) string { return "slots of pool " + pool }
 
 func runsAnything(j *job.Job) bool { return !j.OnlyGathers() || j.If != "" }
 
-func (f *fleet) openPoolsOf(jobs []*job.Job) error {
-	for _, j := range jobs {
-		if !runsAnything(j) {
-			continue
-		}
-		f.divided = f.divided || j.Pool != ""
-		if err := f.openPool(f.poolOf(j)); err != nil {
-			return err
-		}
+func (f *fleet) openPoolOf(j *job.Job) error {
+	if !runsAnything(j) {
+		return nil
 	}
-	return nil
+	f.divided = f.divided || j.Pool != ""
+	return f.openPool(f.poolOf(j))
 }
 
 func (f *fleet) openPool(pool string) error {
 	if f.launcherOf(pool) != nil {
 		return nil
 	}
-	launcher, err := f.config.Remote.Open(pool, Hooks{Note: f.output.Note, Fail: f.fail, Offer: func(slots int) { f.offer(pool, slots) }})
+	offer := func(slots int) { f.offer(pool, slots) }
+	launcher, err := f.run.Remote.Open(pool, Hooks{Note: f.run.output.Note, Fail: f.run.fail, Offer: offer})
 	if err != nil {
 		return err
 	}
@@ -118,50 +146,21 @@ func (f *fleet) offer(pool string, slots int) {
 	for _, slots := range f.slots {
 		total += slots
 	}
-	f.runner.SetResource(slotsOf(pool), slots)
-	f.runner.Offer(total)
+	f.run.runner.SetResource(slotsOf(pool), slots)
+	f.run.runner.Offer(total)
 }
 
-// place opens the jobs' pools, and has their tasks wait for a slot there. It does nothing in a local run, whose fleet is nil.
-func (f *fleet) place(jobs []*job.Job, tasks []runner.Task[*job.Job]) error {
-	if f == nil {
-		return nil
+func (f *fleet) Run(ctx context.Context, call Call) proc.Outcome {
+	var files *transfer.Order
+	if f.run.Transfer {
+		files = filesOf(call)
 	}
-	if err := f.openPoolsOf(jobs); err != nil {
-		f.fail(err)
-		return runner.ErrClosed
-	}
-	for i := range tasks {
-		if task := &tasks[i]; f.divided && runsAnything(task.Value) {
-			task.Uses = append(task.Uses, runner.Use{Resource: slotsOf(f.poolOf(task.Value)), Units: 1})
-		}
-	}
-	return nil
+	j := call.Node.Job
+	return f.launcherOf(f.poolOf(j)).RunWith(ctx, j, call.Command, call.Streams, files)
 }
 
-func (f *fleet) Run(ctx context.Context, j *job.Job, command proc.Command, streams proc.Streams) proc.Outcome {
-	return f.launcherOf(f.poolOf(j)).RunWith(ctx, j, command, streams, f.filesOf(j, j.Outputs))
-}
-
-func (f *fleet) Check(ctx context.Context, j *job.Job, command proc.Command, streams proc.Streams) proc.Outcome {
-	return f.launcherOf(f.poolOf(j)).RunWith(ctx, j, command, streams, f.filesOf(j, nil))
-}
-
-// filesOf returns nil in a run that transfers none.
-func (f *fleet) filesOf(j *job.Job, outputs []string) *transfer.Order {
-	if !f.config.Transfer {
-		return nil
-	}
-	order := ownFiles(j, outputs)
-	for dir, patterns := range f.checker.OutputsOfNeeds(j) {
-		order.Inputs = append(order.Inputs, transfer.Patterns{Dir: dir, Patterns: patterns})
-	}
-	return order
-}
-
-func ownFiles(j *job.Job, outputs []string) *transfer.Order {
-	return &transfer.Order{Dir: j.Dir, Inputs: []transfer.Patterns{{Dir: j.Dir, Patterns: j.Inputs}}, Extras: j.EnvFiles, Outputs: outputs}
-}
+// Suspend leaves the jobs running, since they are on other machines.
+func (*fleet) Suspend(pause func()) { pause() }
 
 func (f *fleet) Kill()  { f.eachPool(PoolLauncher.Kill) }
 func (f *fleet) Close() { f.eachPool(PoolLauncher.Close) }

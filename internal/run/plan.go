@@ -8,75 +8,83 @@ import (
 
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/job"
-	"github.com/taskq/taskq/internal/record"
+	"github.com/taskq/taskq/internal/record/resume"
+	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/run/uptodate"
 )
 
 // Plan writes what Run would start, and starts nothing.
 func Plan(config Config, w io.Writer) Result {
-	if err := config.refuseAnyLocalOnly(config.Jobs); err != nil {
+	backend := (&run{Config: config}).newBackend()
+	if err := checkAll(backend, config.Input.Selected); err != nil {
 		return Result{Input: err}
 	}
 	_, checker := config.remembered()
-	if !config.Resume {
-		return plan(config, w, checker, func(jobs []*job.Job) []*job.Job { return jobs })
+	p := planner{w: w, forecast: checker.Forecast(config.Force)}
+	if config.Resume {
+		var err error
+		if p.resumer, err = openResumer(config.LogPath, "", checker); err != nil {
+			return Result{Input: err}
+		}
 	}
-	resumed, err := record.OpenPreview(config.LogPath)
-	if err != nil {
-		return Result{Input: err}
+	p.show(config.Input.Selected)
+	if stream := config.Input.Stream; stream != nil {
+		for e, err := range entriesOf(stream, config.Input.Graph, backend) {
+			if err != nil {
+				return Result{Input: err}
+			}
+			if p.show(job.View{e}); p.err != nil {
+				break
+			}
+		}
 	}
-	resumed.Distrust(isOutOfDate(checker))
-	result := plan(config, w, checker, resumed.Admit)
-	if result != (Result{}) {
-		return result
+	if config.Resume {
+		p.showRemainder()
 	}
-	rest := resumed.EndInput()
+	return Result{Internal: p.err}
+}
+
+type planner struct {
+	w        io.Writer
+	forecast *uptodate.Forecast
+	resumer  *resume.Resumer
+	// err is the first from w.
+	err error
+}
+
+func (p *planner) print(text string) {
+	if p.err == nil {
+		_, p.err = io.WriteString(p.w, text)
+	}
+}
+
+func (p *planner) show(jobs job.View) {
+	if p.resumer != nil {
+		jobs = runlog.ViewOf(p.resumer.Choose(jobs))
+	}
+	nodes := make([]*job.Node, len(jobs))
+	for i, e := range jobs {
+		nodes[i] = e.Node
+	}
+	for i, prediction := range p.forecast.Predict(nodes) {
+		j := jobs[i].Alone()
+		for _, pattern := range prediction.Unmatched {
+			fmt.Fprint(os.Stderr, display.PlanWarning(unmatchedInput(j.Title(), pattern)))
+		}
+		if prediction.UpToDate {
+			p.print(display.PlanUpToDate(&j))
+		} else {
+			p.print(display.Plan(&j, prediction.Reason))
+		}
+	}
+}
+
+func (p *planner) showRemainder() {
+	rest := p.resumer.End()
 	for _, warning := range rest.Warnings {
 		fmt.Fprint(os.Stderr, display.PlanWarning(warning))
 	}
 	for _, j := range slices.Backward(rest.Uncleaned) {
-		if _, err := fmt.Fprint(w, display.Plan(j.CleanupJob(), "")); err != nil {
-			return Result{Internal: err}
-		}
+		p.print(display.Plan(j.CleanupJob(), ""))
 	}
-	return Result{}
-}
-
-// plan writes the jobs that admit lets through.
-func plan(config Config, w io.Writer, checker *uptodate.Checker, admit func([]*job.Job) []*job.Job) Result {
-	forecast := checker.Forecast(config.Force)
-	show := func(jobs ...*job.Job) error {
-		checker.Enrol(jobs...)
-		jobs = admit(jobs)
-		for i, prediction := range forecast.Predict(jobs) {
-			if err := writePlan(w, jobs[i], prediction); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if config.Stream == nil {
-		return Result{Internal: show(config.Jobs...)}
-	}
-	for j, err := range config.checkedStream() {
-		if err != nil {
-			return Result{Input: err}
-		}
-		if err := show(j); err != nil {
-			return Result{Internal: err}
-		}
-	}
-	return Result{}
-}
-
-func writePlan(w io.Writer, j *job.Job, prediction uptodate.Prediction) error {
-	for _, pattern := range prediction.Unmatched {
-		fmt.Fprint(os.Stderr, display.PlanWarning(unmatchedInput(j.Title(), pattern)))
-	}
-	text := display.Plan(j, prediction.Reason)
-	if prediction.UpToDate {
-		text = display.PlanUpToDate(j)
-	}
-	_, err := fmt.Fprint(w, text)
-	return err
 }

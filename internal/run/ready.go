@@ -10,7 +10,6 @@ import (
 
 	"github.com/taskq/taskq/internal/exec/probe"
 	"github.com/taskq/taskq/internal/exec/proc"
-	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
@@ -34,34 +33,35 @@ type readiness struct {
 }
 
 // readinessOf fails if the service's address answers already, since that would pass for the service.
-func (s *session) readinessOf(ctx context.Context, service *job.Job, command proc.Command) (readiness, error) {
+func (r *run) readinessOf(ctx context.Context, call Call) (readiness, error) {
+	service := call.Node
 	if service.Ready == "" {
 		return readiness{}, nil
 	}
 	if !probe.IsAddress(service.Ready) {
 		if address := probe.Meant(service.Ready); address != "" {
-			s.output.Warn("ready: " + service.Ready + " is run as a command; for an address, write " + address)
+			r.output.Warn("ready: " + service.Ready + " is run as a command; for an address, write " + address)
 		}
-		command.Spec = command.Check(service.Ready)
-		return readiness{func(ctx context.Context) error { return s.runProbe(ctx, service, command) }, longestCommandPause}, nil
+		return readiness{func(ctx context.Context) error { return r.runProbe(ctx, call) }, longestCommandPause}, nil
 	}
-	address, err := probe.Parse(service.Ready, command.LookupEnv)
+	address, err := probe.Parse(service.Ready, call.Command.LookupEnv)
 	if err != nil {
 		return readiness{}, fmt.Errorf("ready: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, staleTimeout)
 	defer cancel()
 	if address.Check(ctx) == nil {
-		return readiness{}, fmt.Errorf("a stale server answers at %s before this one has started; stop it, or use another port", address)
+		return readiness{}, fmt.Errorf(
+			"a stale server answers at %s before this one has started; stop it, or use another port", address)
 	}
 	return readiness{address.Check, longestAddressPause}, nil
 }
 
-func (s *session) runProbe(ctx context.Context, service *job.Job, command proc.Command) error {
+func (r *run) runProbe(ctx context.Context, call Call) error {
 	var said lastLine
 	outcome := proc.Outcome{Ending: proc.Stopped}
-	s.runner.Aside(ctx, func(awaitRoom runner.AwaitRoom) {
-		outcome = s.launcher.Run(ctx, service, command, proc.Streams{Stdout: &said, AwaitRoom: awaitRoom})
+	r.runner.Aside(ctx, func(awaitRoom runner.AwaitRoom) {
+		outcome = r.backend.Run(ctx, call.check(call.Node.Ready, &said, awaitRoom))
 	})
 	switch {
 	case outcome.Ending == proc.Exited && outcome.Shortage:
@@ -70,8 +70,8 @@ func (s *session) runProbe(ctx context.Context, service *job.Job, command proc.C
 		return nil
 	}
 	why := cmp.Or(string(said), outcome.Reason)
-	if title := s.output.Title(service); outcome.Exit == statusNotFound {
-		s.output.WarnOnce("ready "+title, title+" is not ready, as its check cannot run: "+why)
+	if title := r.output.Title(call.Node.Job); outcome.Exit == statusNotFound {
+		r.output.WarnOnce("ready "+title, title+" is not ready, as its check cannot run: "+why)
 	}
 	return errors.New(why)
 }

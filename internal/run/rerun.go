@@ -14,18 +14,6 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// reruns is what a watched run knows of its jobs, to decide which run again.
-type reruns struct {
-	// These two are fixed before any job starts.
-	watched    map[*job.Job]*watchedJob
-	dependants map[string][]*job.Job
-
-	// running and lastEnd tell when a job other than a service could have written a file.
-	mu      sync.Mutex
-	running int
-	lastEnd time.Time
-}
-
 // watchedJob is a job with files among its inputs.
 type watchedJob struct {
 	// mu is held while the files are read, so that a change falls either before a start or after it.
@@ -43,80 +31,70 @@ type watchedJob struct {
 	written map[string]time.Time
 }
 
-func (r *reruns) enrol(jobs []*job.Job) {
-	r.watched, r.dependants = map[*job.Job]*watchedJob{}, map[string][]*job.Job{}
-	for _, j := range jobs {
-		if hasFileInputs(j) {
-			r.watched[j] = &watchedJob{written: map[string]time.Time{}}
-		}
-		for _, need := range j.Needs {
-			r.dependants[need] = append(r.dependants[need], j)
-		}
-	}
-}
-
-// executeWatched is executeKept with a note of what the job found, and of when it ran.
-func (s *session) executeWatched(ctx context.Context, a attempt) runner.Result {
-	r, j := &s.config.watching.reruns, a.Value
-	if !j.Service {
-		r.countRunning(+1)
-		defer r.countRunning(-1)
-	}
-	w := r.watched[j]
+// stage notes what a job finds, and when it runs.
+func (w *watcher) stage() Stage {
 	if w == nil {
-		return s.executeKept(ctx, a)
+		return Stage{}
 	}
-	w.mu.Lock()
-	w.inputs = s.checker.Snapshot(ctx, j, w.inputs)
-	w.began, w.ended, w.failed = time.Now(), time.Time{}, false
-	w.endPause()
-	w.mu.Unlock()
-
-	result := s.executeKept(ctx, a)
-
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.ended, w.failed = time.Now(), result.Status == runner.Failed
-	return result
+	return Stage{Run: func(ctx context.Context, a *Attempt) runner.Result {
+		if !a.Node.Service {
+			w.countRunning(+1)
+			defer w.countRunning(-1)
+		}
+		seen := w.watched[a.Node]
+		if seen == nil {
+			return a.Next(ctx)
+		}
+		seen.mu.Lock()
+		seen.inputs = w.run.checker.Snapshot(ctx, a.Node.Job, seen.inputs)
+		seen.began, seen.ended, seen.failed = time.Now(), time.Time{}, false
+		seen.endPause()
+		seen.mu.Unlock()
+		result := a.Next(ctx)
+		seen.mu.Lock()
+		defer seen.mu.Unlock()
+		seen.ended, seen.failed = time.Now(), result.Status == runner.Failed
+		return result
+	}}
 }
 
-func (w *watchedJob) endPause() {
-	if w.pause != nil {
-		w.pause.Stop()
-		w.pause = nil
+func (seen *watchedJob) endPause() {
+	if seen.pause != nil {
+		seen.pause.Stop()
+		seen.pause = nil
 	}
 }
 
-// excuses reports whether a change during a run is taken for the run's own. A file
-// that has long been still is not, so a person taken for a service is heard again.
-func (w *watchedJob) excuses(path string) bool {
+// excuses reports whether a change during a run is taken for the run's own. That ends
+// once the file has long been unchanged, in case it was a person who edited it.
+func (seen *watchedJob) excuses(path string) bool {
 	const long = 10 * time.Second
-	last, suspect := w.written[path]
-	if !suspect || last.After(w.began) && time.Since(last) > long {
+	last, suspect := seen.written[path]
+	if !suspect || last.After(seen.began) && time.Since(last) > long {
 		return false
 	}
-	w.written[path] = time.Now()
+	seen.written[path] = time.Now()
 	return true
 }
 
-func (r *reruns) countRunning(by int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.running, r.lastEnd = r.running+by, time.Now()
+func (w *watcher) countRunning(by int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.running, w.lastEnd = w.running+by, time.Now()
 }
 
-func (r *reruns) wasBusyAfter(at time.Time) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.running > 0 || r.lastEnd.After(at)
+func (w *watcher) wasBusyAfter(at time.Time) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.running > 0 || w.lastEnd.After(at)
 }
 
 // reviewInputs reruns those of the jobs whose inputs are not as they found them.
-func (s *session) reviewInputs(ctx context.Context, jobs []*job.Job) {
-	var stale []*job.Job
+func (w *watcher) reviewInputs(ctx context.Context, jobs []*job.Node) {
+	var stale []*job.Node
 	var paths []string
 	for _, j := range jobs {
-		if edits := s.editsThatRerun(ctx, j); len(edits) > 0 {
+		if edits := w.editsThatRerun(ctx, j); len(edits) > 0 {
 			stale = append(stale, j)
 			for _, edit := range edits {
 				paths = append(paths, edit.Path)
@@ -124,90 +102,77 @@ func (s *session) reviewInputs(ctx context.Context, jobs []*job.Job) {
 		}
 	}
 	if len(stale) > 0 {
-		s.output.Note(phrase.Some(slices.Compact(slices.Sorted(slices.Values(paths)))) + " changed")
-		s.restartWithDependants(stale...)
+		w.run.output.Note(phrase.Some(slices.Compact(slices.Sorted(slices.Values(paths)))) + " changed")
+		w.restartWithDependants(stale...)
 	}
 }
 
-func (s *session) editsThatRerun(ctx context.Context, j *job.Job) []uptodate.Edit {
-	r := &s.config.watching.reruns
-	w := r.watched[j]
-	if w == nil {
+func (w *watcher) editsThatRerun(ctx context.Context, j *job.Node) []uptodate.Edit {
+	seen := w.watched[j]
+	if seen == nil {
 		return nil
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.began.IsZero() {
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
+	if seen.began.IsZero() {
 		return nil
 	}
-	now := s.checker.Snapshot(ctx, j, w.inputs)
-	edits := slices.DeleteFunc(now.EditsSince(w.inputs), func(edit uptodate.Edit) bool {
-		return r.describe(w, edit).DuringRun && w.excuses(edit.Path)
+	now := w.run.checker.Snapshot(ctx, j.Job, seen.inputs)
+	edits := slices.DeleteFunc(now.EditsSince(seen.inputs), func(edit uptodate.Edit) bool {
+		return w.describe(seen, edit).DuringRun && seen.excuses(edit.Path)
 	})
-	w.inputs = now
+	seen.inputs = now
 	if len(edits) == 0 || ctx.Err() != nil {
 		return nil
 	}
 	latest := slices.MaxFunc(edits, func(a, b uptodate.Edit) int { return a.Time.Compare(b.Time) })
-	change := r.describe(w, latest)
-	if w.pause != nil {
+	change := w.describe(seen, latest)
+	if seen.pause != nil {
 		if !change.DuringRun { // Someone else is at work.
-			w.loop = watch.Loop{}
-			w.pause.Reset(watch.PauseLength)
+			seen.loop = watch.Loop{}
+			seen.pause.Reset(watch.PauseLength)
 		}
 		return nil
 	}
-	switch w.loop.Judge(change) {
+	switch seen.loop.Judge(change) {
 	case watch.Rerun:
 		return edits
 	case watch.Pause:
-		s.output.Note(latest.Path + " changed while " + s.output.Title(j) + " ran; waiting for it to be still")
-		s.runner.Stop(s.byHand.idsOf(r.withDependants(j))...)
-		w.pause = time.AfterFunc(watch.PauseLength, func() { s.restartWithDependants(j) })
+		w.run.output.Note(latest.Path + " changed while " + w.run.output.Title(j.Job) + " ran; waiting for it to be still")
+		w.run.controls.stop(slices.Collect(job.WithDependants(j))...)
+		seen.pause = time.AfterFunc(watch.PauseLength, func() { w.restartWithDependants(j) })
 	case watch.Ignore:
 		for _, edit := range edits {
-			w.written[edit.Path] = time.Now()
+			seen.written[edit.Path] = time.Now()
 		}
-		title := s.output.Title(j)
-		s.output.WarnOnce("loop "+title, fmt.Sprintf("%s changes whenever %s runs, so that does not rerun it; "+
+		title := w.run.output.Title(j.Job)
+		w.run.output.WarnOnce("loop "+title, fmt.Sprintf("%s changes whenever %s runs, so that does not rerun it; "+
 			"if a job writes it, make it an output or leave it out of inputs", latest.Path, title))
 	}
 	return nil
 }
 
 // describe needs the job's lock.
-func (r *reruns) describe(w *watchedJob, edit uptodate.Edit) watch.Change {
+func (w *watcher) describe(seen *watchedJob, edit uptodate.Edit) watch.Change {
 	at := edit.Time
 	if at.IsZero() {
 		at = time.Now().Add(-watch.Quiet)
 	}
-	own := w.ended.IsZero() || w.ended.After(at)
+	own := seen.ended.IsZero() || seen.ended.After(at)
 	// A log of taskq's own output gets its last lines just after the run.
-	duringRun := own || r.wasBusyAfter(at) || r.wasBusyAfter(at.Add(-watch.Quiet)) && edit.OnlyAppends()
-	return watch.Change{Delay: at.Sub(w.began), DuringRun: duringRun, DuringFailure: own && w.failed}
+	duringRun := own || w.wasBusyAfter(at) || w.wasBusyAfter(at.Add(-watch.Quiet)) && edit.OnlyAppends()
+	return watch.Change{Delay: at.Sub(seen.began), DuringRun: duringRun, DuringFailure: own && seen.failed}
 }
 
 // restartWithDependants leaves it to their checks to skip those that are up to date.
-func (s *session) restartWithDependants(jobs ...*job.Job) {
-	r := &s.config.watching.reruns
-	jobs = r.withDependants(jobs...)
+func (w *watcher) restartWithDependants(jobs ...*job.Node) {
+	jobs = slices.Collect(job.WithDependants(jobs...))
 	for _, j := range jobs {
-		if w := r.watched[j]; w != nil {
-			w.mu.Lock()
-			w.began = time.Time{}
-			w.mu.Unlock()
+		if seen := w.watched[j]; seen != nil {
+			seen.mu.Lock()
+			seen.began = time.Time{}
+			seen.mu.Unlock()
 		}
 	}
-	s.restart(jobs...)
-}
-
-func (r *reruns) withDependants(jobs ...*job.Job) (all []*job.Job) {
-	listed := map[*job.Job]bool{}
-	for queue := slices.Clone(jobs); len(queue) > 0; queue = queue[1:] {
-		if j := queue[0]; !listed[j] {
-			listed[j], all = true, append(all, j)
-			queue = append(queue, r.dependants[j.Name]...)
-		}
-	}
-	return all
+	w.run.controls.restart(jobs...)
 }

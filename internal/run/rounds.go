@@ -12,28 +12,28 @@ import (
 // rounds says when a watched run has come to rest, which it has in place of an end.
 type rounds struct {
 	// unsettled holds the jobs that have yet to end, or as services to become ready.
-	unsettled map[*job.Job]bool
-	failed    map[*job.Job]bool
+	unsettled map[*job.Node]bool
+	failed    map[*job.Node]bool
 }
 
-func (r *rounds) enrol(jobs []*job.Job) {
-	r.unsettled, r.failed = map[*job.Job]bool{}, map[*job.Job]bool{}
+func (r *rounds) enrol(jobs job.View) {
+	r.unsettled, r.failed = map[*job.Node]bool{}, map[*job.Node]bool{}
 	for _, j := range jobs {
-		if !scheduled(j) {
-			r.unsettled[j] = true
+		if !j.IsScheduled() {
+			r.unsettled[j.Node] = true
 		}
 	}
 }
 
 func (r *rounds) note(event display.Event, out *display.Output) {
-	j := event.Value
-	failed := event.Status == runner.Failed || event.Status == runner.TimedOut
+	j := event.Value.Node
+	failed := event.Status.IsFailure()
 	switch {
-	case event.Kind == runner.Restarted && !scheduled(j):
+	case event.Kind == runner.Restarted && !j.IsScheduled():
 		r.unsettled[j] = true
 		delete(r.failed, j)
 		return
-	case event.Status == runner.Cancelled, event.ByHand: // It is to start again, or the run is ending.
+	case event.Status == runner.Cancelled, event.ByHand, j.CleanupOf != nil: // It is to start again, or the run is ending.
 		return
 	case event.Kind != runner.Ready && !event.Final, !r.unsettled[j] && !failed:
 		return
@@ -42,17 +42,17 @@ func (r *rounds) note(event display.Event, out *display.Output) {
 	}
 	delete(r.unsettled, j)
 	if len(r.unsettled) == 0 {
-		out.Note(r.verdict(out) + "; watching for changes")
+		out.Note(r.summary(out) + "; watching for changes")
 	}
 }
 
-func (r *rounds) verdict(out *display.Output) string {
+func (r *rounds) summary(out *display.Output) string {
 	if len(r.failed) == 0 {
 		return "all ok"
 	}
 	var titles []string
 	for j := range r.failed {
-		titles = append(titles, out.Title(j))
+		titles = append(titles, out.Title(j.Job))
 	}
 	slices.Sort(titles)
 	return phrase.Some(titles) + " failed"

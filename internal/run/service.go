@@ -7,37 +7,43 @@ import (
 	"sync"
 	"time"
 
-	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/runner"
 )
 
 const defaultReadyTimeout = time.Minute
 
-// serve runs a service. Its timeout bounds the wait until it is ready, not its life.
-func (s *session) serve(ctx context.Context, a attempt, command proc.Command, streams proc.Streams) runner.Result {
-	readiness, err := s.readinessOf(ctx, a.Value, command)
+// serviceStage releases a service's dependants once it is ready. Its timeout bounds
+// the wait for that, and not its life.
+func serviceStage(r *run) Stage {
+	return Stage{func(j *job.Job) bool { return j.Service }, r.serve}
+}
+
+func (r *run) serve(ctx context.Context, a *Attempt) runner.Result {
+	readiness, err := r.readinessOf(ctx, a.Call)
 	if err != nil {
-		return s.unlaunched(a, runner.Result{Status: runner.Failed, Exit: -1, Reason: err.Error()})
+		return failure(err)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	var prober sync.WaitGroup
 	var notReady error
-	limit := cmp.Or(command.Timeout, defaultReadyTimeout)
-	command.Timeout = 0
-	streams.Started = func() {
+	limit := cmp.Or(a.Command.Timeout, defaultReadyTimeout)
+	a.Command.Timeout = 0
+	a.Streams.Started = func() {
 		prober.Go(func() {
-			notReady = readiness.await(ctx, limit)
-			if notReady == nil {
-				s.announceReady(a)
-			} else {
+			if notReady = readiness.await(ctx, limit); notReady != nil {
 				stop(notReady)
+				return
 			}
+			r.screen.ready(a.ID)
+			a.Ready()
 		})
 	}
 	began := time.Now()
-	result := s.launchSaving(ctx, a.Value, command, streams)
+	result := a.Next(ctx)
 	if ctx.Err() == nil {
-		s.hintAtTTY(a.Value, result.Exit, time.Since(began))
+		r.hintAtTTY(a.Node.Job, result.Exit, time.Since(began))
 	}
 	stop(nil)
 	prober.Wait()
@@ -53,10 +59,15 @@ func (s *session) serve(ctx context.Context, a attempt, command proc.Command, st
 	return result
 }
 
-// announceReady releases a service's dependants.
-func (s *session) announceReady(a attempt) {
-	if s.view != nil {
-		s.view.Ready(a.ID)
+// hintAtTTY is for a service that has exited by itself. Some, such as Vite, do so
+// as soon as their stdin ends.
+func (r *run) hintAtTTY(service *job.Job, exit int, lasted time.Duration) {
+	const atOnce, cannotRun = 3 * time.Second, 126
+	if !service.TTY && !r.Output.Covered && lasted < atOnce && exit >= 0 && exit < cannotRun {
+		title, remedy := r.output.Title(service), "give it tty: true"
+		if r.Input.Format == input.Procfile {
+			remedy = "add --tty"
+		}
+		r.output.WarnOnce("tty "+title, title+" exited at once; if it needs a terminal or an open stdin, "+remedy)
 	}
-	a.Ready()
 }

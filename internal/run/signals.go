@@ -2,6 +2,7 @@ package run
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"syscall"
 	"time"
@@ -13,8 +14,8 @@ import (
 // slowStop is how long jobs may take to stop before taskq says what it waits for.
 const slowStop = 300 * time.Millisecond
 
-// watchSignals answers signals until unwatch is called.
-func (s *session) watchSignals() (unwatch func()) {
+// answerSignals does so until the function that it returns is called.
+func (r *run) answerSignals() (stop func()) {
 	over := make(chan struct{})
 	var timers sync.WaitGroup
 	after := func(wait time.Duration, act func()) {
@@ -26,16 +27,22 @@ func (s *session) watchSignals() (unwatch func()) {
 			}
 		})
 	}
-	stop := func(sig syscall.Signal) {
-		s.record(func(r *Result) { r.Signal = sig })
-		s.stop(proc.SignalError{Signal: sig})
-		after(s.config.Grace, s.output.AbandonStalled)
+	stopWatching := signals.Watch(func(sig syscall.Signal) {
+		r.change(func(result *Result) { result.Signal = sig })
+		r.stop(proc.SignalError{Signal: sig})
+		after(r.Grace, r.output.AbandonStalled)
 		if sig == syscall.SIGINT {
-			after(slowStop, func() { s.output.Note("stopping; press Ctrl-C again to kill the jobs") })
+			after(slowStop, func() { r.output.Note("stopping; press Ctrl-C again to kill the jobs") })
 		}
-	}
-	stopWatching, stopSuspending := signals.Watch(stop, s.kill), signals.HandleSuspend(s.suspend)
-	stopChanging := signals.WatchLimit(s.answerLimitSignal)
+	}, r.kill)
+	stopSuspending := signals.HandleSuspend(func(stopUntilContinued func()) {
+		r.backend.Suspend(func() { r.screen.suspend(stopUntilContinued) })
+	})
+	stopChanging := signals.WatchLimit(func(by int) {
+		if limit := r.controls.changeLimit(by); limit > 0 {
+			r.output.Note(fmt.Sprintf("-j is now %d", limit))
+		}
+	})
 	return func() {
 		stopChanging()
 		stopSuspending()
@@ -46,21 +53,8 @@ func (s *session) watchSignals() (unwatch func()) {
 }
 
 // kill answers a second Ctrl-C.
-func (s *session) kill() {
-	s.abort(errors.New("taskq was interrupted twice"))
-	s.launcher.Kill()
-	s.output.Abandon()
-}
-
-// suspend does what Ctrl-Z means, for the jobs too.
-func (s *session) suspend(stopUntilContinued func()) {
-	pause := func() { s.output.Suspend(stopUntilContinued) }
-	if s.view != nil {
-		pause = func() { s.view.Suspend(stopUntilContinued) }
-	}
-	if here, ok := s.launcher.(local); ok {
-		here.Suspend(pause)
-	} else {
-		pause()
-	}
+func (r *run) kill() {
+	r.abort(errors.New("taskq was interrupted twice"))
+	r.backend.Kill()
+	r.output.Abandon()
 }

@@ -1,33 +1,30 @@
 package run
 
 import (
+	"iter"
 	"sync"
 	"sync/atomic"
 
 	"github.com/taskq/taskq/internal/job"
 )
 
-// countAhead lets the bar know the total of a stream that is too long to hold,
-// by going through its preview while the jobs run.
-func (s *session) countAhead() (stop func()) {
-	stream, preview := s.config.Stream, s.config.Preview
-	if preview == nil || !s.output.ShowsBar() {
-		return func() {}
+// counted returns the stream, and lets the bar know its total as early as can be:
+// from its preview while the jobs run or, for a pipe, as soon as its end is read.
+func (f *feeder) counted() (stream iter.Seq2[job.Job, error], stop func()) {
+	in, output := f.run.Input, f.run.output
+	if in.Preview == nil {
+		return f.backlog.ReadAhead(in.Stream, output.ExpectUnread), func() {}
+	}
+	jobs := f.backlog.ReadAhead(in.Stream, func(func() int) {})
+	if !output.ShowsBar() {
+		return jobs, func() {}
 	}
 	var read atomic.Int64
-	s.config.Stream = func(yield func(job.Job, error) bool) {
-		for j, err := range stream {
-			read.Add(1)
-			if !yield(j, err) {
-				return
-			}
-		}
-	}
 	var over atomic.Bool
 	var counting sync.WaitGroup
 	counting.Go(func() {
 		total := 0
-		for _, err := range preview {
+		for _, err := range in.Preview {
 			if over.Load() {
 				return
 			}
@@ -36,9 +33,17 @@ func (s *session) countAhead() (stop func()) {
 			}
 			total++
 		}
-		s.output.ExpectUnread(func() int { return total - int(read.Load()) })
+		output.ExpectUnread(func() int { return total - int(read.Load()) })
 	})
-	return func() {
+	stream = func(yield func(job.Job, error) bool) {
+		for j, err := range jobs {
+			read.Add(1)
+			if !yield(j, err) {
+				return
+			}
+		}
+	}
+	return stream, func() {
 		over.Store(true)
 		counting.Wait()
 	}

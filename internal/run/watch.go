@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/input"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/uptodate"
 	"github.com/taskq/taskq/internal/run/watch"
@@ -24,8 +26,8 @@ func Watch(config Config, reload func() (Config, error)) Result {
 	}
 	var sources *uptodate.Snapshot
 	for {
-		w := &watching{reload: reload, sources: sources}
-		config.KeepOpen, config.watching = true, w
+		w := &watcher{reload: reload, sources: sources}
+		config.KeepOpen, config.watcher = true, w
 		result := Run(config)
 		if w.next == nil || result.Signal != 0 || result.Internal != nil {
 			return result
@@ -36,73 +38,90 @@ func Watch(config Config, reload func() (Config, error)) Result {
 
 func checkWatchable(config *Config) error {
 	switch {
-	case config.Stream != nil:
-		return hint.Errorf("put the jobs in a YAML jobfile, and give them inputs", "--watch cannot follow a stream of jobs")
-	case config.FromProcfile:
-		return hint.Errorf("a Procfile has no inputs; in a YAML jobfile, give each line service: true, inputs and any env_file", "there is nothing to watch")
-	case !slices.ContainsFunc(config.Jobs, hasFileInputs):
-		return hint.Errorf(`give a job the files that it reads, as in inputs: ["src/**"]`, "there is nothing to watch: no job to run has files among its inputs")
+	case config.isStream():
+		return hint.Errorf("put the jobs in a YAML jobfile, and give them inputs",
+			"--watch cannot follow a stream of jobs")
+	case config.Input.Format == input.Procfile:
+		return hint.Errorf("a Procfile has no inputs; in a YAML jobfile, give each line service: true, inputs and any env_file",
+			"there is nothing to watch")
+	case !slices.ContainsFunc(config.Input.Selected, hasFileInputs):
+		return hint.Errorf(`give a job the files that it reads, as in inputs: ["src/**"]`,
+			"there is nothing to watch: no job to run has files among its inputs")
 	}
 	return nil
 }
 
-func hasFileInputs(j *job.Job) bool { return !tree.New(j.Dir, j.Inputs).IsEmpty() }
+func hasFileInputs(j job.Entry) bool { return !tree.New(j.Dir, j.Inputs).IsEmpty() }
 
-// watching is the state of one watched run.
-type watching struct {
+// watcher is the state of one watched run. A nil one watches nothing.
+type watcher struct {
+	run    *run
 	reload func() (Config, error)
 	// sources is how the files that define the jobs were when they were last read.
 	sources *uptodate.Snapshot
 	// next is the run to follow, once they have changed.
 	next *Config
+	// watched is fixed before any job starts.
+	watched map[*job.Node]*watchedJob
 
-	reruns
-	rounds rounds
+	// running and lastEnd tell when a job other than a service could have written a file.
+	mu      sync.Mutex
+	running int
+	lastEnd time.Time
 }
 
-// watchFiles must come before the first job starts, so that no change is missed.
-func (s *session) watchFiles(ctx context.Context) (unwatch func()) {
-	w := s.config.watching
+func (w *watcher) observer(r *run) (Observer, error) {
+	if w == nil {
+		return Observer{}, nil
+	}
+	w.run, w.watched = r, map[*job.Node]*watchedJob{}
+	var rounds rounds
+	rounds.enrol(r.Input.Selected)
+	return Observer{Event: func(event Event) { rounds.note(event.Event, r.output) }}, nil
+}
+
+// start must come before the first job does, so that no change is missed.
+func (w *watcher) start() (stop func()) {
 	if w == nil {
 		return func() {}
 	}
+	r, ctx := w.run, w.run.running
 	// The sources are watched as the inputs of a job that never runs.
-	definition := &job.Job{}
-	for _, path := range s.config.Sources {
+	definition := &job.Node{Job: &job.Job{}}
+	for _, path := range r.Sources {
 		definition.Inputs = append(definition.Inputs, tree.Escape(path))
 	}
-	w.enrol(s.config.Jobs)
-	w.rounds.enrol(s.config.Jobs)
-	watched := append(slices.DeleteFunc(slices.Clone(s.config.Jobs), func(j *job.Job) bool { return !hasFileInputs(j) }), definition)
-	sets := make([]tree.Set, len(watched))
-	for i, j := range watched {
-		sets[i] = tree.New(j.Dir, j.Inputs)
+	watched, sets := []*job.Node{definition}, []tree.Set{tree.New("", definition.Inputs)}
+	for _, j := range r.Input.Selected {
+		if hasFileInputs(j) {
+			w.watched[j.Node] = &watchedJob{written: map[string]time.Time{}}
+			watched, sets = append(watched, j.Node), append(sets, tree.New(j.Dir, j.Inputs))
+		}
 	}
-	watcher, err := watch.New(sets)
+	changes, err := watch.New(sets)
 	if err != nil {
-		s.fail(err)
-		s.runner.Close() // No job is to start.
+		r.fail(err)
+		r.runner.Close() // No job is to start.
 		return func() {}
 	}
-	s.reviewSources(ctx, definition)
-
+	w.reviewSources(ctx, definition.Job)
 	ctx, cancel := context.WithCancel(ctx)
 	var follower sync.WaitGroup
 	follower.Go(func() {
-		defer watcher.Close()
+		defer changes.Close()
 		for ctx.Err() == nil {
-			touched, err := watcher.Next(ctx)
+			touched, err := changes.Next(ctx)
 			if err != nil {
-				s.output.WarnOnce("watch", strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; "))
+				r.output.WarnOnce("watch", strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; "))
 			}
-			var jobs []*job.Job
+			var jobs []*job.Node
 			for _, i := range touched {
 				jobs = append(jobs, watched[i])
 			}
 			if slices.Contains(jobs, definition) {
-				s.reviewSources(ctx, definition)
+				w.reviewSources(ctx, definition.Job)
 			}
-			s.reviewInputs(ctx, jobs)
+			w.reviewInputs(ctx, jobs)
 		}
 	})
 	return func() {
@@ -112,9 +131,9 @@ func (s *session) watchFiles(ctx context.Context) (unwatch func()) {
 }
 
 // reviewSources ends the run if its sources now describe another, valid one.
-func (s *session) reviewSources(ctx context.Context, definition *job.Job) {
-	w := s.config.watching
-	now := s.checker.Snapshot(ctx, definition, uptodate.Snapshot{})
+func (w *watcher) reviewSources(ctx context.Context, definition *job.Job) {
+	r := w.run
+	now := r.checker.Snapshot(ctx, definition, uptodate.Snapshot{})
 	before := w.sources
 	w.sources = &now
 	if before == nil || ctx.Err() != nil {
@@ -126,17 +145,17 @@ func (s *session) reviewSources(ctx context.Context, definition *job.Job) {
 	}
 	next, err := w.reload()
 	if err == nil {
-		err = cmp.Or(s.config.refuseAnyLocalOnly(next.Jobs), checkWatchable(&next))
+		err = cmp.Or(checkAll(r.backend, next.Input.Selected), checkWatchable(&next))
 	}
 	switch changed := edits[0].Path + " changed"; {
 	case err != nil:
-		s.output.WarnOf(changed+", but the jobs stay as they were", err)
-	case describeSameRun(&s.config, &next):
-		s.output.Note(changed + ", and its jobs are those that run")
+		r.output.WarnOf(changed+", but the jobs stay as they were", err)
+	case describeSameRun(&r.Config, &next):
+		r.output.Note(changed + ", and its jobs are those that run")
 	default:
-		s.output.Note(changed + "; starting over")
+		r.output.Note(changed + "; starting over")
 		w.next = &next
-		s.stop(errors.New(changed))
+		r.stop(errors.New(changed))
 		return
 	}
 	if next.Remote != nil {
@@ -146,11 +165,11 @@ func (s *session) reviewSources(ctx context.Context, definition *job.Job) {
 
 // describeSameRun lets services stay up through a new comment, or a mistake that is undone.
 func describeSameRun(a, b *Config) bool {
-	sameJob := func(x, y *job.Job) bool {
-		moved := *y
-		moved.Line = x.Line
-		return reflect.DeepEqual(x, &moved)
+	sameJob := func(x, y job.Entry) bool {
+		before, after := x.Alone(), y.Alone()
+		after.Line = before.Line
+		return reflect.DeepEqual(before, after)
 	}
-	return slices.EqualFunc(a.Jobs, b.Jobs, sameJob) && slices.Equal(a.Sources, b.Sources) &&
-		a.Limit == b.Limit && a.Order == b.Order && reflect.DeepEqual(a.Resources, b.Resources)
+	return slices.EqualFunc(a.Input.Selected, b.Input.Selected, sameJob) && slices.Equal(a.Sources, b.Sources) &&
+		a.Limit == b.Limit && a.Input.Order == b.Input.Order && reflect.DeepEqual(a.Resources, b.Resources)
 }

@@ -104,11 +104,11 @@ func attemptStem(stem string, attempt int) string { return fmt.Sprint(stem, mark
 // Keep returns the paths of the output of an attempt that has ended, or empty
 // ones if it has none. It first sets aside a failure that the job's next attempt
 // would erase. Call it before that attempt begins, as often as needed.
-func (d *Dir) Keep(event runner.Event[*job.Job]) (stdout, stderr string) {
+func (d *Dir) Keep(event runner.Event[job.Entry]) (stdout, stderr string) {
 	if event.Attempt == 0 || event.Status == runner.Skipped || event.UpToDate {
 		return "", ""
 	}
-	stem := d.stem(event.Value)
+	stem := d.stem(event.Value.Job)
 	kept := stem
 	switch {
 	case event.Final || event.Status == runner.OK:

@@ -114,8 +114,8 @@ func (m *model) heading(linesBelow int) string {
 		return bold(r.title) + fmt.Sprintf("  ↓ %d more; End follows", linesBelow)
 	case r.detail != "":
 		return bold(r.title) + "  " + r.state.style().Styled(r.detail)
-	case r.state == waiting && len(r.job.Needs) > 0:
-		return bold(r.title) + "  " + faint("needs "+oneLine(strings.Join(r.job.Needs, ", ")))
+	case r.state == waiting && len(r.job.Waits) > 0:
+		return bold(r.title) + "  " + faint("needs "+oneLine(strings.Join(r.job.WaitNames(), ", ")))
 	case r.job.Name == "":
 		return bold(oneLine(cmp.Or(r.job.Label, r.job.Cmd)))
 	}

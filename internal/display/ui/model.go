@@ -155,7 +155,7 @@ func (m *model) pressOnJob(key string) {
 	}
 }
 
-func (m *model) interrupt(act func(*job.Job)) {
+func (m *model) interrupt(act func(*job.Node)) {
 	if m.view.stopping {
 		return
 	}
@@ -163,7 +163,7 @@ func (m *model) interrupt(act func(*job.Job)) {
 		m.chosen.state = stopping
 	}
 	m.window = window{}
-	act(m.chosen.job)
+	act(m.chosen.job.Node)
 }
 
 func (m *model) scroll(move func(transcript, size)) {

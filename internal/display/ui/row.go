@@ -44,7 +44,7 @@ func (s state) style() ansi.Style {
 // row is a job in the list. The view's lock guards it, but for the pane.
 type row struct {
 	index int
-	job   *job.Job
+	job   job.Entry
 	title string
 	pane  *pane
 

@@ -19,11 +19,11 @@ import (
 )
 
 // Event is what the runner reports of a job.
-type Event = runner.Event[*job.Job]
+type Event = runner.Event[job.Entry]
 
 // Controls are what the keys do. None of them may block.
 type Controls struct {
-	Restart, Stop func(*job.Job)
+	Restart, Stop func(*job.Node)
 	// ChangeLimit changes -j, and returns the new one.
 	ChangeLimit func(by int) int
 	Limit       func() int
@@ -126,7 +126,7 @@ func (v *View) Suspend(pause func()) {
 }
 
 // Add lists jobs, whose IDs count up from firstID, before the runner has them.
-func (v *View) Add(jobs []*job.Job, firstID int) {
+func (v *View) Add(jobs job.View, firstID int) {
 	v.update(func() {
 		for i, j := range jobs {
 			v.rowOf(firstID+i, j)
@@ -140,10 +140,10 @@ func (v *View) Add(jobs []*job.Job, firstID int) {
 }
 
 // rowOf adds a row if there is none, as for a cleanup command.
-func (v *View) rowOf(id int, j *job.Job) *row {
+func (v *View) rowOf(id int, j job.Entry) *row {
 	r := v.byID[id]
-	if r == nil || r.job != j {
-		r = &row{index: len(v.rows), job: j, title: oneLine(v.options.Title(j)), state: waiting, pane: newPane(v.redraw)}
+	if r == nil || r.job.Node != j.Node {
+		r = &row{index: len(v.rows), job: j, title: oneLine(v.options.Title(j.Job)), state: waiting, pane: newPane(v.redraw)}
 		v.rows, v.byID[id] = append(v.rows, r), r
 	}
 	return r

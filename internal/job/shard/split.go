@@ -9,15 +9,13 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/job"
-	"github.com/taskq/taskq/internal/needs"
-	"github.com/taskq/taskq/internal/run/timings"
+	"github.com/taskq/taskq/internal/job/timings"
 )
 
 // Share is what falls to one part.
 type Share struct {
 	ID
-	// Jobs are positions in the input, in its order.
-	Jobs []int
+	Jobs job.View
 	// Total counts the jobs of the input, and Timed those with a past duration.
 	Total, Timed int
 }
@@ -36,35 +34,31 @@ func (s Share) String() string {
 // Equals go by their text, not their position, because find and globs list the
 // same files in another order on another machine. All sums are of integers, so
 // that every kind of processor arrives at the same split.
-func (p Part) Take(jobs []*job.Job, past *timings.Table) Share {
+func (p Part) Take(jobs job.View, past *timings.Table) Share {
 	durations, timed := past.Estimate(jobs)
-	s := splitter{jobs: jobs, graph: needs.Of(jobs), costs: durations, loads: make([]time.Duration, p.Count), held: make([]set, p.Count)}
-	for i := range s.costs {
-		s.costs[i] += startCost
+	s := splitter{jobs.ByID(), durations, make([]time.Duration, p.Count), make([]set, p.Count)}
+	for id := range s.costs {
+		s.costs[id] += startCost
 	}
-	goals, background := s.goals()
-	weights := s.weights()
-	slices.SortStableFunc(goals, func(a, b int) int {
-		if weights[a] != weights[b] {
-			return cmp.Compare(weights[b], weights[a])
-		}
-		return s.compareText(a, b)
+	goals, background := goalsOf(jobs)
+	weights := s.weights(jobs)
+	slices.SortStableFunc(goals, func(a, b *job.Node) int {
+		return cmp.Or(cmp.Compare(weights[b.ID], weights[a.ID]), compareText(a.Job, b.Job))
 	})
-	parts := make([]int, len(jobs))
+	parts := make([]int, jobs.IDs())
 	for _, goal := range goals {
 		part := slices.Index(s.loads, slices.Min(s.loads))
 		if s.held[part] == nil {
-			s.held[part] = make(set, len(jobs)/64+1)
-			s.give(part, background)
+			s.held[part] = make(set, jobs.IDs()/64+1)
+			s.give(part, background...)
 		}
-		s.give(part, []int{goal})
-		parts[goal] = part + 1
+		s.give(part, goal)
+		parts[goal.ID] = part + 1
 	}
-
-	share := Share{ID: ID{p, s.fingerprint(parts)}, Total: len(jobs), Timed: timed}
-	for i := range jobs {
-		if held := s.held[p.Index-1]; held != nil && held.has(i) {
-			share.Jobs = append(share.Jobs, i)
+	share := Share{ID: ID{p, fingerprint(jobs, parts, p.Count)}, Total: len(jobs), Timed: timed}
+	for _, e := range jobs {
+		if held := s.held[p.Index-1]; held != nil && held.has(e.ID) {
+			share.Jobs = append(share.Jobs, e)
 		}
 	}
 	return share
@@ -74,78 +68,74 @@ func (p Part) Take(jobs []*job.Job, past *timings.Table) Share {
 const startCost = time.Millisecond
 
 type splitter struct {
-	jobs  []*job.Job
-	graph needs.Graph
+	// jobs and costs go by ID.
+	jobs  []job.Entry
 	costs []time.Duration
 	// loads and held are the work and the jobs of each part.
 	loads []time.Duration
 	held  []set
 }
 
-// goals returns the jobs that nothing needs. One that only gathers others stands
+// goalsOf returns the jobs that nothing needs. One that only gathers others stands
 // for them, or a default such as "all" would put everything in one part. A service
 // among them is there for the whole run, and so is the background of every part.
-func (s *splitter) goals() (goals, background []int) {
-	needed := make([]bool, len(s.jobs))
-	for _, i := range slices.Backward(s.graph.Order) {
-		switch j := s.jobs[i]; {
-		case needed[i]:
-		case j.OnlyGathers() && j.Cleanup == "":
-			continue
-		case j.Service:
-			background = append(background, i)
-		default:
-			goals = append(goals, i)
-		}
-		for _, need := range s.graph.Needs[i] {
-			needed[need] = true
+func goalsOf(jobs job.View) (goals, background []*job.Node) {
+	for _, e := range jobs.Goals(func(j *job.Job) bool { return j.OnlyGathers() && j.Cleanup == "" }) {
+		if e.Service {
+			background = append(background, e.Node)
+		} else {
+			goals = append(goals, e.Node)
 		}
 	}
 	if len(goals) == 0 {
-		goals, background = background, nil
+		return background, nil
 	}
-	slices.Sort(goals)
 	return goals, background
 }
 
 // weights gives each job its own cost, and an equal share in that of each need.
-func (s *splitter) weights() []time.Duration {
-	weights := slices.Clone(s.costs)
-	for _, i := range s.graph.Order {
-		for _, need := range s.graph.Needs[i] {
-			weights[i] += weights[need] / time.Duration(len(s.graph.Dependants[need]))
+func (s *splitter) weights(jobs job.View) []time.Duration {
+	weights, dependants := slices.Clone(s.costs), make([]time.Duration, len(s.costs))
+	for _, e := range jobs {
+		for _, need := range e.Waits {
+			dependants[need.ID]++
+		}
+	}
+	for _, e := range jobs.NeedsFirst() {
+		for _, need := range e.Waits {
+			weights[e.ID] += weights[need.ID] / dependants[need.ID]
 		}
 	}
 	return weights
 }
 
 // give adds jobs to a part, with those of their needs that it lacks.
-func (s *splitter) give(part int, jobs []int) {
-	for _, i := range jobs {
-		if !s.held[part].has(i) {
-			s.held[part].add(i)
-			s.loads[part] += s.costs[i]
-			s.give(part, s.graph.Needs[i])
+func (s *splitter) give(part int, jobs ...*job.Node) {
+	for _, n := range jobs {
+		if !s.held[part].has(n.ID) {
+			s.held[part].add(n.ID)
+			s.loads[part] += s.costs[n.ID]
+			s.give(part, s.jobs[n.ID].Waits...)
 		}
 	}
 }
 
-func (s *splitter) compareText(a, b int) int {
-	titleA, cmdA := timings.Identify(s.jobs[a])
-	titleB, cmdB := timings.Identify(s.jobs[b])
+func compareText(a, b *job.Job) int {
+	titleA, cmdA := timings.Identify(a)
+	titleB, cmdB := timings.Identify(b)
 	return cmp.Or(strings.Compare(titleA, titleB), strings.Compare(cmdA, cmdB))
 }
 
 // fingerprint covers every job, its needs and, for a goal, its part.
-func (s *splitter) fingerprint(parts []int) string {
-	lines := make([]string, len(s.jobs))
-	for i, j := range s.jobs {
-		title, cmd := timings.Identify(j)
-		lines[i] = fmt.Sprintf("%d %q %q %q", parts[i], title, cmd, slices.Sorted(slices.Values(j.Needs)))
+func fingerprint(jobs job.View, parts []int, count int) string {
+	lines := make([]string, len(jobs))
+	for i, e := range jobs {
+		title, cmd := timings.Identify(e.Job)
+		lines[i] = fmt.Sprintf("%d %q %q %q", parts[e.ID], title, cmd, slices.Sorted(slices.Values(e.WaitNames())))
 	}
 	slices.Sort(lines)
 	sum := sha256.New()
-	fmt.Fprintln(sum, len(s.loads))
+	fmt.Fprintln(sum, count)
 	for _, line := range lines {
 		fmt.Fprintln(sum, line)
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/job"
-	"github.com/taskq/taskq/internal/run/timings"
+	"github.com/taskq/taskq/internal/job/timings"
 )
 
 func took(d time.Duration) timings.Sample {
@@ -17,12 +17,12 @@ func took(d time.Duration) timings.Sample {
 }
 
 // randomRun has named jobs with needs, unnamed ones that repeat, and timings for none, some or all.
-func randomRun(random *rand.Rand) (jobs []*job.Job, past *timings.Table) {
+func randomRun(random *rand.Rand) (jobs []job.Job, past *timings.Table) {
 	var names []string
 	past = &timings.Table{}
 	timed := random.IntN(3)
 	for i := range random.IntN(40) {
-		j := &job.Job{Cmd: fmt.Sprint("echo ", random.IntN(5))}
+		j := job.Job{Cmd: fmt.Sprint("echo ", random.IntN(5))}
 		if random.IntN(4) > 0 {
 			for _, need := range random.Perm(len(names))[:min(random.IntN(3), len(names))] {
 				j.Needs = append(j.Needs, names[need])
@@ -31,16 +31,18 @@ func randomRun(random *rand.Rand) (jobs []*job.Job, past *timings.Table) {
 			names = append(names, j.Name)
 		}
 		if random.IntN(2) < timed {
-			past.Add(j, took(time.Duration(random.IntN(4))*time.Second))
+			past.Add(&j, took(time.Duration(random.IntN(4))*time.Second))
 		}
 		jobs = append(jobs, j)
 	}
 	return jobs, past
 }
 
-func titles(jobs []*job.Job, share Share) (titles []string) {
-	for _, i := range share.Jobs {
-		titles = append(titles, jobs[i].Title())
+func all(jobs []job.Job) job.View { return job.NewGraph(jobs).All() }
+
+func titles(share Share) (titles []string) {
+	for _, e := range share.Jobs {
+		titles = append(titles, e.Title())
 	}
 	slices.Sort(titles)
 	return titles
@@ -59,14 +61,16 @@ func TestShardsAreAPartition(t *testing.T) {
 				neededAnywhere[need] = true
 			}
 		}
-		fingerprint := Part{1, count}.Take(jobs, past).Fingerprint
+		fingerprint := Part{1, count}.Take(all(jobs), past).Fingerprint
 		for index := 1; index <= count; index++ {
-			share, elsewhere := Part{index, count}.Take(jobs, past), Part{index, count}.Take(shuffled, past)
-			if share.Fingerprint != fingerprint || elsewhere.Fingerprint != fingerprint || !slices.Equal(titles(jobs, share), titles(shuffled, elsewhere)) {
+			share, elsewhere := Part{index, count}.Take(all(jobs), past), Part{index, count}.Take(all(shuffled), past)
+			if share.Fingerprint != fingerprint || elsewhere.Fingerprint != fingerprint ||
+				!slices.Equal(titles(share), titles(elsewhere)) {
 				t.Fatalf("seed %d: part %d depends on more than the jobs and the timings", seed, index)
 			}
 			var needs, needed []string
-			for _, i := range share.Jobs {
+			for _, e := range share.Jobs {
+				i := e.ID
 				runs[i]++
 				needs = append(needs, jobs[i].Needs...)
 				if neededAnywhere[jobs[i].Name] {
@@ -89,18 +93,20 @@ func TestShardsAreAPartition(t *testing.T) {
 
 func TestPartsAreBalancedByTimeOrElseByCount(t *testing.T) {
 	t.Parallel()
-	var jobs []*job.Job
+	var jobs []job.Job
 	past := &timings.Table{}
 	for i, seconds := range []time.Duration{1, 1, 6, 1, 1, 2} {
-		jobs = append(jobs, &job.Job{Name: fmt.Sprint(i), Cmd: "true"})
-		past.Add(jobs[i], took(seconds*time.Second))
+		jobs = append(jobs, job.Job{Name: fmt.Sprint(i), Cmd: "true"})
+		past.Add(&jobs[i], took(seconds*time.Second))
 	}
-	byTime, byCount := Part{1, 2}.Take(jobs, past), Part{1, 2}.Take(jobs, nil)
-	if !slices.Equal(byTime.Jobs, []int{2}) || !slices.Equal(byCount.Jobs, []int{0, 2, 4}) {
-		t.Errorf("by time %v, by count %v", byTime.Jobs, byCount.Jobs)
+	byTime, byCount := Part{1, 2}.Take(all(jobs), past), Part{1, 2}.Take(all(jobs), nil)
+	if !slices.Equal(titles(byTime), []string{"2"}) || !slices.Equal(titles(byCount), []string{"0", "2", "4"}) {
+		t.Errorf("by time %v, by count %v", titles(byTime), titles(byCount))
 	}
 	fingerprints := map[string]bool{}
-	for _, share := range []Share{byTime, byCount, Part{1, 3}.Take(jobs, nil), Part{1, 2}.Take(jobs[1:], nil)} {
+	for _, share := range []Share{
+		byTime, byCount, Part{1, 3}.Take(all(jobs), nil), Part{1, 2}.Take(all(jobs[1:]), nil),
+	} {
 		fingerprints[share.Fingerprint] = true
 	}
 	if len(fingerprints) != 4 {

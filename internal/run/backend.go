@@ -1,0 +1,92 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/runner"
+)
+
+// A Backend runs the commands of jobs: on this machine, or on workers.
+type Backend interface {
+	// Check refuses a job that it could not run. It works before Open.
+	Check(*job.Job) error
+	// Configure adds its own limits to the runner's.
+	Configure(*runner.Options[job.Entry])
+	Open() error
+	// Admit may add to the tasks of jobs that are about to be scheduled.
+	Admit([]runner.Task[job.Entry]) error
+	Run(context.Context, Call) proc.Outcome
+	// Suspend stops the commands that it can while pause runs.
+	Suspend(pause func())
+	// Kill ends all commands at once.
+	Kill()
+	Close()
+}
+
+// Call is one command of a job.
+type Call struct {
+	Node    *job.Node
+	Command proc.Command
+	Streams proc.Streams
+	// IsCheck is set for an if or ready command, which makes none of the job's outputs.
+	IsCheck bool
+}
+
+// check returns the call of a command that asks about the job, with its stdout in said.
+func (c Call) check(text string, said io.Writer, awaitRoom runner.AwaitRoom) Call {
+	c.Command.Spec, c.IsCheck = c.Command.Check(text), true
+	c.Streams = proc.Streams{Stdout: said, AwaitRoom: awaitRoom}
+	return c
+}
+
+func (r *run) newBackend() Backend {
+	switch {
+	case r.testBackend != nil:
+		return r.testBackend
+	case r.isLocal():
+		return &local{run: r}
+	}
+	return &fleet{run: r, pools: map[string]PoolLauncher{}, slots: map[string]int{}}
+}
+
+func checkAll(backend Backend, jobs job.View) error {
+	for _, j := range jobs {
+		if err := backend.Check(j.Job); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// local is the Backend of this machine.
+type local struct {
+	run *run
+	*proc.Launcher
+}
+
+func (*local) Check(*job.Job) error                 { return nil }
+func (*local) Admit([]runner.Task[job.Entry]) error { return nil }
+
+func (l *local) Configure(rules *runner.Options[job.Entry]) {
+	rules.Measure = proc.Capacity
+	rules.OnShortage = func(most int, reason string) {
+		l.run.output.WarnOnce("shortage", fmt.Sprintf("%s: running at most %d jobs at a time", reason, most))
+	}
+}
+
+func (l *local) Open() (err error) {
+	if len(l.run.Input.Selected) != 1 {
+		proc.MakeRoomFor(l.run.Limit)
+	}
+	l.Launcher, err = proc.NewLauncher(proc.Options{Grace: l.run.Grace, Env: os.Environ()})
+	return err
+}
+
+func (l *local) Run(ctx context.Context, call Call) proc.Outcome {
+	return l.Launcher.Run(ctx, call.Command, call.Streams)
+}

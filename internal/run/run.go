@@ -1,0 +1,226 @@
+// Package run carries out one run. Jobs go from the graph to the runner, each
+// attempt through the stages to a backend, and each event to the observers. It
+// knows nothing of flags or input formats.
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/files/state"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run/uptodate"
+	"github.com/taskq/taskq/runner"
+)
+
+// Result is all that went wrong in a run, the weightiest first.
+type Result struct {
+	// Signal ended the run. A closed stdout counts as SIGPIPE.
+	Signal syscall.Signal
+	// Internal is a failure of taskq itself.
+	Internal error
+	// Input is what was wrong with the jobs or the options.
+	Input      error
+	JobsFailed bool
+}
+
+// run holds what all parts of a run share. A feature keeps its own state in a type of its own.
+type run struct {
+	Config
+	runner    *runner.Runner[job.Entry]
+	stages    []Stage
+	backend   Backend
+	output    *display.Output
+	observers []Observer
+	state     *state.Dir
+	checker   *uptodate.Checker
+
+	// running ends when the jobs are to stop, and cleaning when the cleanup commands are too.
+	running, cleaning context.Context
+	stop, abort       context.CancelCauseFunc
+
+	// These are the features that are more than one stage or one observer.
+	feeder   *feeder
+	cleanups *cleanups
+	tokens   *tokenPool
+	pace     *pace
+	controls *controls
+	screen   *screen
+	saver    *saver
+
+	mu     sync.Mutex
+	result Result
+}
+
+// Run takes the jobs of the input to their result. It returns when every job has
+// ended and everything is reported.
+func Run(config Config) Result {
+	r := newRun(config)
+	defer r.release()
+	if err := r.open(); err != nil {
+		r.failOrRefuse(err)
+		r.report(runner.Counts{})
+		return r.snapshot()
+	}
+	stopAnswering := r.answerSignals()
+	closeScreen := r.screen.open()
+
+	// The feeder hands the runner each job that a resume does not leave out.
+	stopWatching := r.watcher.start()
+	stopFeeding := r.feeder.start()
+	// The runner starts a job once its needs have ended, its time has come and the gates
+	// allow it. The attempt passes r.stages to r.backend, and its events go to r.observers.
+	counts := r.runner.Run(r.running)
+	stopWatching()
+	stopFeeding()
+	counts = r.cleanups.runAll(counts)
+
+	r.backend.Close()
+	closeScreen()
+	r.report(counts)
+	stopAnswering()
+	return r.snapshot() // Only now can no further signal be recorded.
+}
+
+// listStages returns the steps round an attempt, the outermost first.
+func (r *run) listStages() []Stage {
+	return slices.DeleteFunc([]Stage{
+		r.watcher.stage(),
+		r.cleanups.stage(),
+		r.saver.emptyStage(),
+		conditionStage(r),
+		gatherStage(),
+		serviceStage(r),
+		transferStage(r),
+		upToDateStage(r),
+		outputsStage(r),
+		r.tokens.stage(),
+		r.saver.copyStage(),
+		terminalStage(r),
+	}, Stage.isUnused)
+}
+
+// listObservers returns what opens each observer, in the order in which they hear of an event.
+func (r *run) listObservers() []func(*run) (Observer, error) {
+	return []func(*run) (Observer, error){
+		logObserver,
+		junitObserver,
+		r.saver.observer,
+		r.screen.observer,
+		adviceObserver,
+		r.cleanups.observer,
+		r.feeder.observer,
+		r.watcher.observer,
+		r.pace.observer,
+		cancelledObserver,
+	}
+}
+
+// newRun touches no file of the user's, and cannot fail.
+func newRun(config Config) *run {
+	r := &run{Config: config}
+	r.cleaning, r.abort = context.WithCancelCause(context.Background())
+	r.running, r.stop = context.WithCancelCause(r.cleaning)
+	r.state, r.checker = config.remembered()
+	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
+	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
+	r.runner = runner.New(runner.ExecutorFunc[job.Entry](r.execute), r.rules())
+	r.output = r.newOutput()
+	r.feeder = newFeeder(r)
+	collectLater(config.Input.Selected)
+	return r
+}
+
+// rules tells the runner what the user has chosen, and what the backend allows.
+func (r *run) rules() runner.Options[job.Entry] {
+	rules := runner.Options[job.Entry]{
+		Limit: r.Limit, LimitIsDefault: r.LimitIsDefault, Spacing: r.Spacing,
+		FailFast: r.FailFast, MaxFailures: r.MaxFailures, KeepOpen: r.KeepOpen,
+		Resources: r.Resources.Sizes(), Headroom: r.Thresholds.Gauge(), Observe: r.observe,
+	}
+	if r.LogPath != "" {
+		rules.Record = r.record
+	}
+	rules.Resources[terminalResource] = 1
+	r.tokens.configure(&rules)
+	r.backend.Configure(&rules)
+	return rules
+}
+
+// open makes ready all that can fail, so that a failure comes before any job has started.
+func (r *run) open() error {
+	if err := r.tokens.check(); err != nil {
+		return internalError{err}
+	}
+	if err := checkAll(r.backend, r.Input.Selected); err != nil {
+		return err
+	}
+	if err := r.backend.Open(); err != nil {
+		return internalError{err}
+	}
+	if err := r.openObservers(); err != nil {
+		r.backend.Close()
+		return err
+	}
+	r.stages = r.listStages()
+	return nil
+}
+
+// report has the observers finish their files, and prints the summary.
+func (r *run) report(counts runner.Counts) {
+	r.closeObservers()
+	r.change(func(result *Result) { result.JobsFailed = result.JobsFailed || counts.Failed > 0 })
+	result := r.snapshot()
+	if result.Signal != 0 && result.Internal != nil { // The signal would hide it.
+		r.output.Warn(result.Internal.Error())
+	}
+	if result == (Result{}) {
+		r.feeder.sayWhatWasLeftOut()
+	}
+	if err := r.output.Close(counts, result.Signal != syscall.SIGPIPE); err != nil {
+		r.fail(err)
+	}
+}
+
+func (r *run) release() {
+	r.tokens.close()
+	r.state.Trim()
+	r.abort(nil)
+}
+
+// internalError marks a failure of taskq itself, where an error of the user's is also possible.
+type internalError struct{ error }
+
+func (r *run) failOrRefuse(err error) {
+	if internal, ok := errors.AsType[internalError](err); ok {
+		r.fail(internal.error)
+	} else {
+		r.change(func(result *Result) { result.Input = err })
+	}
+}
+
+// fail stops the run because taskq itself cannot go on.
+func (r *run) fail(err error) {
+	r.change(func(result *Result) {
+		if result.Internal == nil {
+			result.Internal = err
+		}
+	})
+	r.stop(errors.New("taskq could not go on"))
+}
+
+func (r *run) change(change func(*Result)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.result)
+}
+
+func (r *run) snapshot() Result {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.result
+}
