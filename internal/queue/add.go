@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -55,21 +57,19 @@ func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record
 }
 
 func (q Queue) addAll(ctx context.Context, jobs []addition) (added []*Record, err error) {
-	names, isLarge := namesOfAdditions(jobs), len(piecesOf(jobs)) > 1
+	names, pieces := namesOfAdditions(jobs), piecesOf(jobs)
+	isLarge := len(pieces) > 1
 	add := once(func(i int, d *draft) error {
 		d.isNew = true
 		return d.add(&jobs[i])
 	})
 	began := q.Now().UTC()
-	known, err := q.read(ctx, names)
+	known, err := q.Get(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
-	if isLarge || q.Stage() != Current {
+	if isLarge {
 		if err := q.rehearse(names, known, add); err != nil {
-			return nil, err
-		}
-		if err := q.upgrade(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -83,9 +83,8 @@ func (q Queue) addAll(ctx context.Context, jobs []addition) (added []*Record, er
 	differsInPriority := func(job addition) bool { return job.priority() != jobs[0].priority() }
 	needsFreeze := replaced > fewJobs || isLarge && (replaced > 0 || slices.ContainsFunc(jobs, differsInPriority))
 	err = q.FrozenIf(ctx, needsFreeze, func(ctx context.Context) (err error) {
-		// Workers of format 1 could not finish an add that was cut short.
-		if isLarge && q.Stage() != Legacy {
-			added, err = q.addInBulk(ctx, jobs, began)
+		if isLarge {
+			added, err = q.addInBulk(ctx, pieces, began)
 		} else {
 			added, err = q.update(ctx, names, known, add)
 		}
@@ -144,4 +143,59 @@ func sameJob(a, b Spec) bool {
 	storedA, errA := json.Marshal(a)
 	storedB, errB := json.Marshal(b)
 	return errA == nil && errB == nil && bytes.Equal(storedA, storedB)
+}
+
+// Effect is what an add does to one job.
+type Effect struct {
+	// Before is nil if the job is new.
+	Before *Record
+	// Kept is set if the job is left alone.
+	Kept bool
+	// Changed names the settings that differ from those before.
+	Changed []string
+}
+
+// PreviewAdd returns what Add would do to each job, or its error, and changes nothing.
+func (q Queue) PreviewAdd(ctx context.Context, names []string, specs []Spec) ([]Effect, error) {
+	jobs, err := q.additionsOf(ctx, names, specs)
+	if err != nil {
+		return nil, err
+	}
+	names = namesOfAdditions(jobs)
+	known, err := q.Find(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	effects := make([]Effect, len(jobs))
+	return effects, q.rehearse(names, known, once(func(i int, d *draft) error {
+		err := d.add(&jobs[i])
+		if d.before != nil && (err == nil || errors.Is(err, errUnchanged)) {
+			effects[jobs[i].Place] = Effect{Before: d.before, Kept: d.Version == d.before.Version, Changed: changedSettings(d.before.Spec, d.Spec)}
+		}
+		return err
+	}))
+}
+
+func changedSettings(before, after Spec) (keys []string) {
+	old, current := settingsOf(before), settingsOf(after)
+	all := maps.Clone(old)
+	maps.Copy(all, current)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if !bytes.Equal(old[key], current[key]) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// settingsOf returns the stored form of each setting, with those of the schedule among the rest.
+func settingsOf(spec Spec) map[string]json.RawMessage {
+	settings, when := map[string]json.RawMessage{}, spec.When
+	spec.Origin, spec.When = Origin{}, When{}
+	// Neither step can fail for these types.
+	stored, _ := json.Marshal(spec)
+	_ = json.Unmarshal(stored, &settings)
+	stored, _ = json.Marshal(when)
+	_ = json.Unmarshal(stored, &settings)
+	return settings
 }

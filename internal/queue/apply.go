@@ -27,14 +27,14 @@ func (q Queue) Apply(ctx context.Context, s Selection, act Action) (Applied, err
 	if err != nil || len(records) == 0 {
 		return Applied{}, err
 	}
-	store := &selecting{Store: q.Store, selection: s, Applied: Applied{Selected: NamesOf(records), Changed: map[string]bool{}, PassedOver: map[string]error{}}}
-	_, err = act(Queue{store}, ctx, store.Selected)
-	return store.Applied, err
+	applied := Applied{Selected: NamesOf(records), Changed: map[string]bool{}, PassedOver: map[string]error{}}
+	q.selecting = &selecting{applied, s}
+	_, err = act(q, ctx, applied.Selected)
+	return applied, err
 }
 
-// selecting is a store on which a user's command keeps to a selection.
+// selecting keeps a user's command to a selection, and notes what becomes of each job.
 type selecting struct {
-	Store
 	Applied
 	selection Selection
 }
@@ -43,8 +43,8 @@ var errLeftSelection = Refuse(errors.New("a job has changed since it was selecte
 
 // withinSelection makes a user's rule keep to the selection of Apply, if there is one.
 func (q Queue) withinSelection(apply rule) rule {
-	s, ok := q.Store.(*selecting)
-	if !ok {
+	s := q.selecting
+	if s == nil {
 		return apply
 	}
 	named := distinct(s.selection.Names)

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,159 +11,198 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// An add of many jobs would hold the store too long for one step. It is written
-// piece by piece as the output of a record that no listing shows, and the last
-// piece seals that record. Until then nothing has been added, and a record that
-// is left behind expires. From then on all has: each further step turns one piece
-// into jobs, and any process takes over if the first one dies.
 const (
-	// bulkName can be no job's. A pool has one large add at a time.
-	bulkName       = "\x00add"
-	adding   State = "adding"
+	// bulkKey is where a pool keeps its one bulkAdd.
+	bulkKey       = reservedPrefix + "add"
+	adding  State = "adding"
 
-	// How long after its latest step a large add counts as left behind.
+	// How long after its latest step a bulkAdd counts as abandoned.
 	stagingLease, sealedLease = 5 * time.Second, time.Second
 )
 
-// bulk is a large add. Its record's output offsets count pieces, not bytes.
-type bulk struct {
-	ID string `json:"id"`
-	// Began is the moment from which the jobs' schedules count.
-	Began  time.Time `json:"began"`
-	Sealed bool      `json:"sealed,omitempty"`
-	Lease  time.Time `json:"lease"`
+// bulkAdd is an add that would hold the store too long for one step. Its jobs are
+// staged in pieces, and the last piece seals it. Until then nothing has been added,
+// and one that is abandoned is dropped. From then on all has: each further step turns
+// one piece into jobs, and any process takes over if the first one dies.
+type bulkAdd struct {
+	header
+	// Pieces are stored as chunks, one for each offset. Those before Start are jobs already.
+	Pieces   Output `json:"output"`
+	Progress struct {
+		ID string `json:"id"`
+		// Began is the moment from which the jobs' schedules count.
+		Began  time.Time `json:"began"`
+		Sealed bool      `json:"sealed,omitempty"`
+		Lease  time.Time `json:"lease"`
+	} `json:"bulk"`
+
+	revision string
 }
 
-// errBulkMoved means that the large add is not where this process left it.
+// errBulkMoved means that the bulkAdd is not where this process left it.
 var errBulkMoved = errors.New("another process has taken over the add")
 
-func (r *Record) isSealedBulk() bool { return r != nil && r.Bulk != nil && r.Bulk.Sealed }
-
-func (q Queue) addInBulk(ctx context.Context, jobs []addition, began time.Time) ([]*Record, error) {
-	pieces := piecesOf(jobs)
-	for {
-		sealed, err := q.stage(ctx, pieces, bulk{ID: NewID(), Began: began})
-		if err == nil {
-			added, err := q.finishBulk(ctx, sealed, pieces)
-			if err != nil {
-				return nil, fmt.Errorf("the jobs are stored, and the next command or worker finishes adding them: %w", err)
-			}
-			return added, nil
-		}
-		if !errors.Is(err, errBulkMoved) {
-			return nil, err
-		}
-		if err := q.awaitBulkEnd(ctx, func(*Record) bool { return true }); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// stage stores the jobs and seals them. If it fails, it gives their room back.
-func (q Queue) stage(ctx context.Context, pieces [][]addition, add bulk) (*Record, error) {
-	known := []*Record{nil}
-	for i, piece := range pieces {
-		data, err := encodePiece(piece)
-		if err != nil {
-			return nil, err
-		}
-		add.Sealed = i == len(pieces)-1
-		after, err := q.update(ctx, []string{bulkName}, known, func(_ int, d *draft) error {
-			ours := d.Bulk != nil && d.Bulk.ID == add.ID
-			switch {
-			case ours && d.Output.End > int64(i):
-				return errUnchanged
-			case !ours && (d.before != nil || i > 0):
-				return errBulkMoved
-			}
-			d.State, d.Bulk, d.isNew = adding, new(add), true
-			d.renewBulk()
-			d.Output.End++
-			d.output = []Chunk{{End: d.Output.End, Data: data}}
-			return nil
-		})
-		if err != nil {
-			q.unstage(ctx, known[0])
-			return nil, err
-		}
-		known = after
-	}
-	return known[0], nil
-}
-
-func (q Queue) unstage(ctx context.Context, staged *Record) {
-	if staged == nil {
-		return
-	}
-	// If this fails too, the record expires.
-	_, _ = q.updateOne(ctx, staged, func(d *draft) error {
-		if d.Bulk.ID != staged.Bulk.ID || d.Bulk.Sealed {
-			return errUnchanged
-		}
-		d.deleted = true
+// bulkAddOf returns nil for any other item. One that is damaged is unsealed and abandoned.
+func bulkAddOf(stored Stored) *bulkAdd {
+	if stored.Name != bulkKey || !stored.exists() {
 		return nil
-	})
-}
-
-func (d *draft) renewBulk() {
-	d.Bulk.Lease = d.now.Add(stagingLease)
-	if d.Bulk.Sealed {
-		d.Bulk.Lease = d.now.Add(sealedLease)
 	}
+	var b bulkAdd
+	if json.Unmarshal(stored.Data, &b) != nil {
+		b = bulkAdd{}
+	}
+	b.revision = stored.Revision
+	return &b
 }
 
-// finishBulk turns the pieces that are left into jobs, and returns those. The
-// process that staged them passes them in, and any other passes nil.
-func (q Queue) finishBulk(ctx context.Context, sealed *Record, staged [][]addition) (added []*Record, err error) {
-	for sealed != nil {
-		var jobs []*Record
-		sealed, jobs, err = q.addPiece(ctx, sealed, staged)
-		if errors.Is(err, errBulkMoved) {
-			return added, q.awaitBulk(ctx)
+func (b *bulkAdd) sealed() bool { return b != nil && b.Progress.Sealed }
+
+// save renews the lease, and returns the change that stores b.
+func (b *bulkAdd) save(now time.Time) (c Change, err error) {
+	c = Change{Name: bulkKey, Expect: b.revision, Revision: NewID(), Move: Stay}
+	b.header, b.revision, b.Progress.Lease = header{Format, bulkKey, adding}, c.Revision, now.Add(stagingLease)
+	if b.sealed() {
+		b.Progress.Lease, c.Topics = now.Add(sealedLease), []Topic{TopicDue}
+	}
+	c.Index = Index{State: adding, WakeAt: b.Progress.Lease, Awaited: b.sealed()}
+	c.Data, err = json.Marshal(b)
+	return c, err
+}
+
+// piecesOf cuts an add into what one step can take. Only a single job can pass
+// the bound on needs.
+func piecesOf(jobs []addition) (pieces [][]addition) {
+	const needsPerStep = 5000
+	from, needs := 0, 0
+	for i := range jobs {
+		needs += len(jobs[i].Spec.Needs)
+		if i-from == jobsPerStep || (needs > needsPerStep && i > from) {
+			pieces, from, needs = append(pieces, jobs[from:i]), i, len(jobs[i].Spec.Needs)
 		}
-		if err != nil {
-			return nil, err
+	}
+	return append(pieces, jobs[from:])
+}
+
+func (q Queue) addInBulk(ctx context.Context, pieces [][]addition, began time.Time) ([]*Record, error) {
+	b, err := q.stage(ctx, pieces, began)
+	for errors.Is(err, ErrConflict) {
+		if err = q.awaitBulkAdd(ctx, true); err == nil {
+			b, err = q.stage(ctx, pieces, began)
 		}
-		added = append(added, slices.DeleteFunc(jobs, func(r *Record) bool { return r == nil })...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	added, err := q.finishBulkAdd(ctx, b, pieces)
+	if err != nil {
+		return nil, fmt.Errorf("the jobs are stored, and the next command or worker finishes adding them: %w", err)
 	}
 	return added, nil
 }
 
-func (q Queue) addPiece(ctx context.Context, sealed *Record, staged [][]addition) (rest *Record, added []*Record, err error) {
-	done := sealed.Output.Start
-	jobs, err := q.piece(ctx, done, staged)
-	if err != nil {
-		return nil, nil, err
+// stage stores the jobs and seals them. If it fails, it gives their room back.
+func (q Queue) stage(ctx context.Context, pieces [][]addition, began time.Time) (*bulkAdd, error) {
+	b := &bulkAdd{}
+	b.Progress.ID, b.Progress.Began = NewID(), began
+	for i, piece := range pieces {
+		before := b.revision
+		b.Progress.Sealed = i == len(pieces)-1
+		err := q.stagePiece(ctx, b, piece)
+		if errors.Is(err, ErrConflict) && b.sealed() {
+			// The commit may have been sent twice, with another process going on in between.
+			if current, _ := q.bulkAdd(ctx); current.sealed() && current.Progress.ID == b.Progress.ID {
+				return current, nil
+			}
+		}
+		if err != nil {
+			_ = q.deleteItem(ctx, bulkKey, before) // If this fails too, the lease runs out.
+			return nil, err
+		}
 	}
-	names := []string{bulkName}
-	for _, job := range jobs {
-		names = append(names, string(job.Name))
+	return b, nil
+}
+
+func (q Queue) stagePiece(ctx context.Context, b *bulkAdd, jobs []addition) error {
+	type encodedAddition struct {
+		*addition
+		Spec storedSpec `json:"spec"`
+	}
+	piece := make([]encodedAddition, len(jobs))
+	for i := range jobs {
+		piece[i] = encodedAddition{&jobs[i], jobs[i].Spec.stored()}
+	}
+	b.Pieces.End++
+	data, errPiece := json.Marshal(piece)
+	change, errAdd := b.save(q.Now().UTC())
+	if err := errors.Join(errPiece, errAdd); err != nil {
+		return err
+	}
+	change.IsNew, change.Output = true, []Chunk{{End: b.Pieces.End, Data: data}}
+	return q.Commit(ctx, change)
+}
+
+// finishBulkAdd turns the pieces that are left into jobs, and returns those. The
+// process that staged them passes them in, and any other passes nil.
+func (q Queue) finishBulkAdd(ctx context.Context, b *bulkAdd, staged [][]addition) (added []*Record, err error) {
+	for b.Pieces.Start < b.Pieces.End {
+		var jobs []addition
+		if staged != nil {
+			jobs = staged[b.Pieces.Start]
+		} else if jobs, err = q.readPiece(ctx, b.Pieces.Start); err != nil {
+			return nil, err
+		}
+		records, err := q.addPiece(ctx, b, jobs)
+		if errors.Is(err, errBulkMoved) {
+			return added, q.awaitBulkAdd(ctx, false)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(jobs) == 0 {
+			Note(ctx, fmt.Sprintf("up to %d jobs of a large add were damaged in the store, and are lost", jobsPerStep))
+		}
+		added = append(added, slices.DeleteFunc(records, func(r *Record) bool { return r == nil })...)
+	}
+	return added, nil
+}
+
+// readPiece returns no jobs if the stored ones are damaged.
+func (q Queue) readPiece(ctx context.Context, i int64) (jobs []addition, err error) {
+	chunks, err := q.Output(ctx, bulkKey, Span{i, i + 1})
+	if len(chunks) == 0 || json.Unmarshal(chunks[0].Data, &jobs) != nil {
+		return nil, err
+	}
+	return jobs, err
+}
+
+// addPiece adds the jobs, and moves b past them in the same commit.
+func (q Queue) addPiece(ctx context.Context, b *bulkAdd, jobs []addition) ([]*Record, error) {
+	b.Pieces.Start++
+	progress, err := b.save(q.Now().UTC())
+	if err != nil {
+		return nil, err
+	}
+	progress.DropOutput = []Span{{To: b.Pieces.Start}}
+	if b.Pieces.Start == b.Pieces.End {
+		progress = deletion(bulkKey, progress.Expect)
 	}
 	// New jobs need no second reading: if one has been added meanwhile, the commit conflicts.
 	var known []*Record
 	if !slices.ContainsFunc(jobs, func(job addition) bool { return !job.wasAbsent }) {
-		known = make([]*Record, len(names))
-		known[0] = sealed
+		known = make([]*Record, len(jobs))
 	}
-	after, err := q.update(ctx, names, known, func(i int, d *draft) error {
-		if i > 0 {
-			return d.addSealed(&jobs[i-1], sealed.Bulk.Began)
+	add := func(i int, d *draft) error { return d.addSealed(&jobs[i], b.Progress.Began) }
+	for ; ; known = nil {
+		added, err := q.tryUpdate(ctx, namesOfAdditions(jobs), known, add, progress)
+		if !errors.Is(err, ErrConflict) {
+			return added, err
 		}
-		if d.Bulk == nil || d.Bulk.ID != sealed.Bulk.ID || d.Output.Start != done {
-			return errBulkMoved
+		if current, err := q.bulkAdd(ctx); err != nil {
+			return nil, err
+		} else if current == nil || current.revision != progress.Expect {
+			return nil, errBulkMoved
 		}
-		d.renewBulk()
-		d.Output.Start++
-		d.deleted = d.Output.Start == d.Output.End
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
 	}
-	if len(jobs) == 0 {
-		Note(ctx, fmt.Sprintf("up to %d jobs of a large add were damaged in the store, and are lost", jobsPerStep))
-	}
-	return after[0], after[1:], nil
 }
 
 // addSealed is add for a job that can be refused no more.
@@ -186,54 +226,40 @@ func (d *draft) addSealed(job *addition, began time.Time) error {
 	return nil
 }
 
-// awaitBulk returns when no large add is half made.
-func (q Queue) awaitBulk(ctx context.Context) error {
-	return q.awaitBulkEnd(ctx, (*Record).isSealedBulk)
+// bulkAdd returns nil if the pool has none.
+func (q Queue) bulkAdd(ctx context.Context) (*bulkAdd, error) {
+	found, err := q.Read(ctx, bulkKey)
+	if err != nil {
+		return nil, err
+	}
+	return bulkAddOf(found[0]), nil
 }
 
-// awaitBulkEnd waits for a large add that matters to end, and ends one that is left behind.
-func (q Queue) awaitBulkEnd(ctx context.Context, matters func(*Record) bool) error {
+// awaitBulkAdd waits for the pool's bulkAdd to end, and ends one that is abandoned.
+func (q Queue) awaitBulkAdd(ctx context.Context, evenUnsealed bool) error {
 	for {
-		found, err := q.Get(ctx, bulkName)
-		if err != nil || found[0] == nil || !matters(found[0]) {
+		b, err := q.bulkAdd(ctx)
+		if b == nil || !b.sealed() && !evenUnsealed {
 			return err
 		}
-		if err := q.adoptBulk(ctx, found[0]); err != nil {
+		if err := q.endIfAbandoned(ctx, b); err != nil {
 			return err
 		}
-		if err := awaitNextLook(ctx); err != nil {
+		if err := pauseBeforePolling(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-// awaitNextLook paces the wait for another process's command.
-func awaitNextLook(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(50 * time.Millisecond):
-		return nil
-	}
-}
-
-// adoptBulk finishes or drops a large add, if it is left behind.
-func (q Queue) adoptBulk(ctx context.Context, found *Record) error {
+func (q Queue) endIfAbandoned(ctx context.Context, b *bulkAdd) error {
 	switch {
-	case found.Bulk != nil && !hasCome(found.Bulk.Lease, q.Now()):
+	case b.Progress.Lease.After(q.Now()):
 		return nil
-	case found.isSealedBulk():
-		return q.FrozenIf(ctx, true, func(ctx context.Context) error {
-			_, err := q.finishBulk(ctx, found, nil)
-			return err
-		})
+	case !b.sealed() || b.Pieces.Start >= b.Pieces.End:
+		return q.deleteItem(ctx, bulkKey, b.revision)
 	}
-	_, err := q.update(ctx, []string{bulkName}, []*Record{found}, func(_ int, d *draft) error {
-		if d.Revision != found.Revision {
-			return errUnchanged
-		}
-		d.deleted = true
-		return nil
+	return q.FrozenIf(ctx, true, func(ctx context.Context) error {
+		_, err := q.finishBulkAdd(ctx, b, nil)
+		return err
 	})
-	return err
 }

@@ -56,7 +56,7 @@ func TestALargeAddIsAllOrNothingWhereverItIsKilled(t *testing.T) {
 			clock.now = clock.now.Add(time.Minute)
 			if steps%2 == 1 { // A worker comes before the next command.
 				p.advance()
-				equal(p, "records", len(must(p.List(p.Context()))), want)
+				equal(p, "records", len(p.items()), want)
 			}
 			jobs := must(p.Jobs(p.Context()))
 			equal(p, "jobs", len(jobs), want)
@@ -83,7 +83,7 @@ func TestALargeAddWithOneBadJobAddsNone(t *testing.T) {
 		specs[500].When.At = "2001-01-01 00:00"
 		_, err := p.Add(p.Context(), countdown(501), specs)
 		equal(p, "refused", errors.Is(err, queue.ErrRefused), true)
-		p.wantNames("records", must(p.List(p.Context())))
+		p.wantNames("records", p.items())
 	})
 }
 
@@ -101,7 +101,7 @@ func TestAFullServerRefusesOnlyNewJobs(t *testing.T) {
 	p.end(running, "ok", "output")
 	p.end(p.start("w"), "failed", "output")
 	equal(p, "recorded", p.history("running")+", "+p.history("ready"), "1 ok, 1 failed")
-	equal(p, "records", len(must(p.List(p.Context()))), 2)
+	equal(p, "records", len(p.items()), 2)
 }
 
 func TestTheFileGivesSpaceBackAndIsStillWatched(t *testing.T) {
@@ -135,4 +135,28 @@ func TestAnIdleWorkerDoesNotWriteToTheFile(t *testing.T) {
 	before := string(must(os.ReadFile(p.address)))
 	equal(p, "seen again", beat().After(first), true)
 	equal(p, "the file is the same", string(must(os.ReadFile(p.address))) == before, true)
+}
+
+// The stored forms are those that the first release with format 2 wrote.
+func TestAStoredBulkAddIsFinishedAndAStoredRunLeaseEnds(t *testing.T) {
+	const noJob = `"job":{"version":0,"added":"0001-01-01T00:00:00Z","spec":{"cmd":""}}`
+	onBothStores(t, func(p *pool) {
+		past := time.Unix(1e9, 0)
+		equal(p, "error", p.Commit(p.Context(), queue.Change{
+			Name: "\x00add", Revision: "r", Move: queue.Stay, Index: queue.Index{State: "adding", WakeAt: past, Awaited: true},
+			Data: []byte(`{"format":2,"name":"\\x00add","state":"adding","output":{"start":1,"end":3},"bulk":{"id":"x",` +
+				`"began":"2001-09-09T01:46:39Z","sealed":true,"lease":"2001-09-09T01:46:40Z"},` + noJob + `}`),
+			Output: []queue.Chunk{
+				{End: 2, Data: []byte(`[{"name":"b","place":500,"tie":500,"spec":{"cmd":"true"}}]`)},
+				{End: 3, Data: []byte(`[{"name":"a","place":501,"tie":501,"spec":{"cmd":"true"}}]`)},
+			},
+		}, queue.Change{
+			Name: "\x00run:s", Revision: "r", Move: queue.Stay, Index: queue.Index{State: "submitting", WakeAt: past},
+			Data: []byte(`{"format":2,"name":"\\x00run:s","state":"submitting","expires":"2001-09-09T01:46:40Z",` + noJob + `}`),
+		}), nil)
+		p.wantNames("listed", must(p.Jobs(p.Context())), "b", "a")
+		equal(p, "items", len(p.items()), 3)
+		p.advance()
+		equal(p, "items after a worker's step", len(p.items()), 2)
+	})
 }

@@ -8,22 +8,19 @@ import (
 	"time"
 )
 
-// Change replaces or deletes one record.
+// Change replaces or deletes one item.
 type Change struct {
 	Name string
-	// Expect is the Revision that the record must have; empty if it must not exist.
+	// Expect is the revision that the item must have; empty if it must not exist.
 	Expect string
-	// Format is the one that the pool's Stage must have.
-	Format int
-	// Record is nil to delete the job with its output and history. Otherwise Data
-	// is its stored form, and Record says what belongs in the indexes.
-	Record *Record
-	Data   []byte
+	// Revision is the new one, or empty to delete the item with its output and history.
+	Revision string
+	Data     []byte
+	Index    Index
+	Links    Links
 	// IsNew marks new work, which is all that a full server refuses.
 	IsNew bool
-	// Relink replaces the links to the job's needs.
-	Relink bool
-	Move   Move
+	Move  Move
 
 	Output     []Chunk
 	DropOutput []Span
@@ -32,6 +29,21 @@ type Change struct {
 	// Failures join the pool's list of the latest RecentFailures.
 	Failures [][]byte
 	Topics   []Topic
+}
+
+// Index is what a store is told of an item, so that it need not read it.
+type Index struct {
+	State           State
+	Priority        int
+	WakeAt, StartAt time.Time
+	Awaited         bool
+	// Owner, if set, is notified beside the JobTopic when a worker takes the job.
+	Owner Topic
+}
+
+// deletion is for an item that is not a job. A wait may have been for it.
+func deletion(name, revision string) Change {
+	return Change{Name: name, Expect: revision, Move: Stay, Topics: []Topic{TopicFinished}}
 }
 
 // Move is what a Change does to a job's place in the ready queue.
@@ -63,8 +75,8 @@ func JobTopic(name string) Topic { return Topic("job:" + name) }
 // SubmitterTopic is for every change to the jobs of one remote run.
 func SubmitterTopic(id string) Topic { return Topic("run:" + id) }
 
-// OwnerTopic is the topic, beside its JobTopic, of every change to the record. It may be empty.
-func (r *Record) OwnerTopic() Topic {
+// ownerTopic is empty unless the job is a remote run's.
+func (r *Record) ownerTopic() Topic {
 	if r.Spec.Remote == nil {
 		return ""
 	}
@@ -75,10 +87,10 @@ func (r *Record) OwnerTopic() Topic {
 // of later ones from their heartbeats.
 const soon = 3 * time.Second
 
-// changeOf turns a finished draft into what the store is to do.
-func (q Queue) changeOf(ctx context.Context, d *draft) (c Change, err error) {
+// change turns a finished draft into what the store is to do.
+func (d *draft) change(ctx context.Context, store OutputStore) (c Change, err error) {
 	before := cmp.Or(d.before, &Record{})
-	c = Change{Name: string(d.Name), Expect: before.Revision, Format: q.Stage().Format(), IsNew: d.isNew, Relink: d.relink, Move: d.move}
+	c = Change{Name: string(d.Name), Expect: before.Revision, Links: d.links(), IsNew: d.isNew, Move: d.move}
 	if d.deleted || !d.queued() {
 		c.Move = Stay
 		if before.queued() || d.damage != nil {
@@ -86,53 +98,36 @@ func (q Queue) changeOf(ctx context.Context, d *draft) (c Change, err error) {
 		}
 	}
 	if !d.deleted {
-		err = q.fill(ctx, &c, d)
+		err = d.fill(ctx, &c, store)
 	}
 	c.Topics = d.topics(before, c.Move)
 	return c, err
 }
 
 // fill gives a change the record, the history and the output of a draft.
-func (q Queue) fill(ctx context.Context, c *Change, d *draft) (err error) {
-	if c.Format > 1 {
-		if err := q.fillHistory(ctx, c, d); err != nil {
-			return err
-		}
+func (d *draft) fill(ctx context.Context, c *Change, store OutputStore) (err error) {
+	if err := d.fillHistory(ctx, c, store); err != nil {
+		return err
 	}
 	c.DropOutput = d.dropped
-	if behind := d.outputLeftBehind(c.Format); behind.size() > 0 {
-		c.DropOutput = append(c.DropOutput, behind)
+	// What the latest output has moved past goes, unless it belongs to the history.
+	if was := d.before; was != nil && d.Output.Start != was.Output.Start && d.Output.Base <= was.Output.Base {
+		if passed := (Span{was.History.OutputEnd, d.Output.Start}); passed.size() > 0 {
+			c.DropOutput = append(c.DropOutput, passed)
+		}
 	}
 	c.Output = slices.DeleteFunc(d.output, func(chunk Chunk) bool { return chunk.End <= d.Output.Start })
-
-	d.Revision = NewID()
-	c.Record = &d.Record
-	c.Data, err = d.encode(c.Format)
-	if err == nil && c.Format == 1 { // The caller must get no more than is stored.
-		c.Record = Stored{Name: c.Name, Revision: d.Revision, Data: c.Data}.Decode()
-		c.Record.JustEnded = d.JustEnded
+	c.Index = Index{
+		State: d.State, Priority: d.Priority(), WakeAt: d.WakeAt(), StartAt: d.StartAt(),
+		Awaited: d.Awaited(), Owner: d.ownerTopic(),
 	}
+	d.Revision = NewID()
+	c.Revision = d.Revision
+	c.Data, err = d.encode()
 	return err
 }
 
-// outputLeftBehind is what the latest output has moved past, but for any that
-// belongs to the history.
-func (d *draft) outputLeftBehind(format int) Span {
-	switch {
-	case d.before == nil || d.Output.Start == d.before.Output.Start:
-		return Span{}
-	case format == 1:
-		return Span{To: d.Output.Start}
-	case d.Output.Base > d.before.Output.Base: // It was cleared, not written.
-		return Span{}
-	}
-	return Span{d.before.History.OutputEnd, d.Output.Start}
-}
-
-func (q Queue) fillHistory(ctx context.Context, c *Change, d *draft) error {
-	if d.legacy != nil {
-		d.entries, d.legacy = slices.Concat(d.legacy.history, d.entries), nil
-	}
+func (d *draft) fillHistory(ctx context.Context, c *Change, store OutputStore) error {
 	for _, entry := range d.entries {
 		if entry.countsAsFailure() {
 			data, err := json.Marshal(Failure{Name: d.Name, Result: entry.Result})
@@ -142,7 +137,7 @@ func (q Queue) fillHistory(ctx context.Context, c *Change, d *draft) error {
 			c.Failures = append(c.Failures, data)
 		}
 	}
-	if err := q.trim(ctx, d); err != nil {
+	if err := d.trim(ctx, store); err != nil {
 		return err
 	}
 	c.DropRows = d.forgotten
@@ -168,8 +163,9 @@ func (d *draft) topics(before *Record, move Move) []Topic {
 	heeded := d.Verdict != before.Verdict
 	notify(TopicReady, move == Back || move == Front || heeded)
 	notify(TopicDue, !d.deleted && !wake.IsZero() && !wake.Equal(before.WakeAt()) && wake.Sub(d.now) < soon)
-	notify(TopicStop, before.Attempt != nil && (d.deleted || (d.Attempt != nil && d.Attempt.Stop != before.Attempt.Stop)))
-	notify(TopicFinished, (heeded || before.Awaited() || before.State == submitting && d.deleted || d.damage != nil) && (d.deleted || !d.Awaited()))
-	notify(d.OwnerTopic(), d.OwnerTopic() != "")
+	stopped := before.Attempt != nil && (d.deleted || d.Attempt != nil && d.Attempt.Stop != before.Attempt.Stop)
+	notify(TopicStop, stopped)
+	notify(TopicFinished, (heeded || before.Awaited() || d.damage != nil) && (d.deleted || !d.Awaited()))
+	notify(d.ownerTopic(), d.ownerTopic() != "")
 	return topics
 }

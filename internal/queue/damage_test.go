@@ -2,7 +2,6 @@ package queue_test
 
 import (
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -54,16 +53,4 @@ func TestADamagedRecordIsNamedAndTheOthersRun(t *testing.T) {
 		must(p.Remove(p.Context(), []string{"ready", "due"}))
 		p.wantNames("listed", must(p.Jobs(p.Context())), "sound")
 	})
-}
-
-func TestADamagedRecordOfFormat1CanBeRemoved(t *testing.T) {
-	p := open(t, fileWith(t, must(os.ReadFile(storedData+"format-1.db"))), "default")
-	for _, name := range []string{"ready", "scheduled"} {
-		p.overwrite(name, "{")
-	}
-	must(p.Remove(p.Context(), []string{"ready", "scheduled"}))
-	equal(p, "awaited", must(p.Awaited(p.Context())), 1)
-	must(p.Remove(p.Context(), []string{"done", "running", "paused"}))
-	pulse := must(p.Beat(p.Context(), queue.Worker{Name: "w", Lease: time.Hour}))
-	equal(p, "anything is left", pulse.Waiting || !pulse.Next.IsZero(), false)
 }

@@ -13,7 +13,12 @@ import (
 const jobsPerStep = 500
 
 // Queue applies the rules to a store. Its methods may be called from any goroutine.
-type Queue struct{ Store }
+type Queue struct {
+	Store
+	// selecting is set within Apply, and starting within AndStart.
+	selecting *selecting
+	starting  *starting
+}
 
 // NewID returns a short random name.
 func NewID() string { return strconv.FormatUint(rand.Uint64()|1<<63, 36) }
@@ -38,7 +43,7 @@ func newDraft(name string, before *Record, now time.Time) *draft {
 	d := &draft{Record: Record{Name: Text(name)}, before: before, now: now, move: Stay}
 	if before != nil {
 		d.Record = *before
-		d.Run, d.Attempt, d.Bulk, d.JustEnded = clone(before.Run), clone(before.Attempt), clone(before.Bulk), nil
+		d.Run, d.Attempt, d.JustEnded = clone(before.Run), clone(before.Attempt), nil
 	}
 	return d
 }
@@ -57,45 +62,51 @@ type rule func(i int, d *draft) error
 // errUnchanged is how a rule says that it has nothing to do.
 var errUnchanged = errors.New("unchanged")
 
-// read is Store.Get for any number of names.
-func (q Queue) read(ctx context.Context, names []string) ([]*Record, error) {
-	records := make([]*Record, 0, len(names))
-	for piece := range slices.Chunk(names, jobsPerStep) {
-		found, err := q.Get(ctx, piece...)
+// Get returns a record for each name, nil where there is none.
+func (q Queue) Get(ctx context.Context, names ...string) ([]*Record, error) {
+	return recordsOf(readInSteps(ctx, q, names))
+}
+
+func readInSteps(ctx context.Context, store ItemStore, names []string) ([]Stored, error) {
+	items := make([]Stored, 0, len(names))
+	for batch := range slices.Chunk(names, jobsPerStep) {
+		found, err := store.Read(ctx, batch...)
 		if err != nil {
 			return nil, err
 		}
-		records = append(records, found...)
+		items = append(items, found...)
 	}
-	return records, nil
+	return items, nil
+}
+
+// deleteItem deletes one that is not a job, unless it has left that revision.
+func (q Queue) deleteItem(ctx context.Context, name, revision string) error {
+	if err := q.Commit(ctx, deletion(name, revision)); !errors.Is(err, ErrConflict) {
+		return err
+	}
+	return nil
 }
 
 // update applies a rule to the named records, all or nothing, and returns them
 // as they then are. known, if not nil, saves reading them the first time.
 func (q Queue) update(ctx context.Context, names []string, known []*Record, apply rule) ([]*Record, error) {
-	for {
-		var err error
-		if known == nil {
-			known, err = q.read(ctx, names)
-		}
-		if err != nil {
-			return nil, err
-		}
-		after, err := q.tryUpdate(ctx, names, known, apply)
-		if lacking, is := errors.AsType[needsFormat2](err); is {
-			if err := q.CanWrite(ctx, lacking.setting); err != nil {
-				return nil, err
-			}
-		} else if !errors.Is(err, ErrConflict) {
+	for ; ; known = nil {
+		if after, err := q.tryUpdate(ctx, names, known, apply); !errors.Is(err, ErrConflict) {
 			return after, err
 		}
-		known = nil
 	}
 }
 
-func (q Queue) tryUpdate(ctx context.Context, names []string, records []*Record, apply rule) ([]*Record, error) {
-	after := slices.Clone(records)
-	var changes []Change
+// tryUpdate is one try of update. Any changes that it is given join its commit.
+func (q Queue) tryUpdate(
+	ctx context.Context, names []string, records []*Record, apply rule, changes ...Change,
+) (after []*Record, err error) {
+	if records == nil {
+		if records, err = q.Get(ctx, names...); err != nil {
+			return nil, err
+		}
+	}
+	after = slices.Clone(records)
 	now := q.Now().UTC()
 	for i, record := range records {
 		d := newDraft(names[i], record, now)
@@ -106,16 +117,19 @@ func (q Queue) tryUpdate(ctx context.Context, names []string, records []*Record,
 		if err != nil {
 			return nil, err
 		}
-		change, err := q.changeOf(ctx, d)
+		change, err := d.change(ctx, q)
 		if err != nil {
 			return nil, err
 		}
-		after[i], changes = change.Record, append(changes, change)
+		after[i], changes = &d.Record, append(changes, change)
+		if d.deleted {
+			after[i] = nil
+		}
 	}
 	if len(changes) == 0 {
 		return after, nil
 	}
-	if err := q.Commit(ctx, changes...); err != nil {
+	if err := q.commit(ctx, changes...); err != nil {
 		return nil, err
 	}
 	return after, nil
@@ -128,11 +142,7 @@ func (q Queue) updateKnown(ctx context.Context, known []*Record, apply rule) ([]
 	if len(known) == 0 {
 		return nil, nil
 	}
-	names := make([]string, len(known))
-	for i, record := range known {
-		names[i] = string(record.Name)
-	}
-	after, err := q.update(ctx, names, known, func(i int, d *draft) error {
+	after, err := q.update(ctx, NamesOf(known), known, func(i int, d *draft) error {
 		switch {
 		case d.before == nil:
 			return errUnchanged

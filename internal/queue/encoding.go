@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/taskq/taskq/internal/text/hint"
@@ -12,16 +14,60 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// Stored is a record as a store has it.
+// reservedPrefix begins the names of the items that are not jobs. No job's name has a NUL.
+const reservedPrefix = "\x00"
+
+// header begins the stored form of such an item, as it does that of a record.
+type header struct {
+	Format int   `json:"format"`
+	Name   Text  `json:"name"`
+	State  State `json:"state"`
+}
+
+// Stored is an item as a store has it.
 type Stored struct {
-	Name string
-	// Revision may be empty in format 1, which has it in Data.
-	Revision string
-	Data     []byte
-	// Worker is set if Store.Start has started the job since Data was written.
+	Name, Revision string
+	Data           []byte
+	// Worker is set if Store.Take has started the job since Data was written.
 	Worker  string
 	Started time.Time
 	Verdict Outcome
+}
+
+func (s Stored) exists() bool { return s.Revision != "" || len(s.Data) > 0 }
+
+func (s Stored) isJob() bool { return !strings.HasPrefix(s.Name, reservedPrefix) }
+
+// Record is nil unless the item is a job. It cannot fail: one that makes no sense is Damaged.
+func (s Stored) Record() *Record {
+	if !s.exists() || !s.isJob() {
+		return nil
+	}
+	return s.complete(decode(s.Data))
+}
+
+// complete adds what the store keeps beside the data to the result of decoding it.
+func (s Stored) complete(r *Record, err error) *Record {
+	if err == nil {
+		err = r.check(s.Name)
+	}
+	if err != nil {
+		r = &Record{Name: Text(s.Name), State: Damaged, damage: &damage{err, s.Data}}
+	}
+	r.Revision, r.latestVerdict = s.Revision, s.Verdict
+	if s.Worker != "" && r.State == Ready {
+		r.start(s.Worker, s.Started.UTC())
+	}
+	return r
+}
+
+// recordsOf decodes the answer of a store, item for item.
+func recordsOf(items []Stored, err error) ([]*Record, error) {
+	records := make([]*Record, len(items))
+	for i, item := range items {
+		records[i] = item.Record()
+	}
+	return records, err
 }
 
 // damage is what is known of a record that cannot be read.
@@ -31,7 +77,7 @@ type damage struct {
 	data []byte
 }
 
-// encoded is a record in format 2. Records of format 1 have no "format".
+// encoded is the stored form of a record.
 type encoded struct {
 	Format int `json:"format"`
 	*Record
@@ -44,44 +90,33 @@ type encodedJob struct {
 	Spec storedSpec `json:"spec"`
 }
 
-const encodedPrefix = `{"format":`
+var errUnknownFormat = errors.New("its format is not known")
 
-func (r *Record) encode(format int) ([]byte, error) {
-	switch {
-	case r.damage != nil:
-		return r.damage.data, nil
-	case format == 1:
-		return encodeFormat1(r)
+// formatOf reads the first key of an item. Format 1 has none such.
+func formatOf(data []byte) int {
+	rest, found := bytes.CutPrefix(data, []byte(`{"format":`))
+	if !found {
+		return 1
 	}
-	return json.Marshal(&encoded{format, r, encodedJob{r.Job, r.Spec.stored()}})
+	number, _, _ := bytes.Cut(rest, []byte(","))
+	format, _ := strconv.Atoi(string(number)) // Zero is no format.
+	return format
 }
 
-// Decode cannot fail: a record that makes no sense is Damaged.
-func (s Stored) Decode() *Record {
-	r, err := decode(s.Data)
-	if err == nil {
-		err = r.check(s.Name)
+func (r *Record) encode() ([]byte, error) {
+	if r.damage != nil {
+		return r.damage.data, nil
 	}
-	if err != nil {
-		r = &Record{Name: Text(s.Name), Revision: string(Damaged), State: Damaged, damage: &damage{err, bytes.Clone(s.Data)}}
-	}
-	if s.Revision != "" {
-		r.Revision = s.Revision
-	}
-	r.verdict = s.Verdict
-	if s.Worker != "" && r.State == Ready {
-		r.start(s.Worker, s.Started.UTC())
-	}
-	return r
+	return json.Marshal(&encoded{Format, r, encodedJob{r.Job, r.Spec.stored()}})
 }
 
 func decode(data []byte) (r *Record, err error) {
-	if !bytes.HasPrefix(data, []byte(encodedPrefix)) {
-		return decodeFormat1(data)
-	}
 	stored := encoded{Record: &Record{}}
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return nil, err
+	}
+	if stored.Format != Format {
+		return nil, errUnknownFormat
 	}
 	r = stored.Record
 	r.Job = stored.Job.Job
@@ -101,10 +136,6 @@ func (r *Record) check(name string) error {
 		sound = r.Attempt != nil && r.Run != nil
 	case State(runner.OK), State(runner.Failed), State(runner.TimedOut), State(runner.Cancelled), Skipped:
 		sound = r.Attempt == nil && r.Run == nil && r.Last != nil
-	case adding:
-		sound = r.Bulk != nil
-	case submitting:
-		sound = !r.Expires.IsZero()
 	}
 	if !sound || string(r.Name) != name {
 		return errors.New("its parts do not fit together")

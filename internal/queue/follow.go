@@ -97,3 +97,17 @@ func (r *Reader) take(chunk Chunk) {
 		_, r.Err = writer.Write(chunk.Data)
 	}
 }
+
+// Bell wakes one goroutine. Rings that it has not answered count as one.
+type Bell chan struct{}
+
+// NewBell returns a silent bell.
+func NewBell() Bell { return make(Bell, 1) }
+
+// Ring never blocks.
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}

@@ -25,8 +25,7 @@ func holdsFreeze(ctx context.Context) bool { return ctx.Value(frozenKey{}) != ni
 // FrozenIf calls change. If needed, no job starts and no verdict is heeded meanwhile, so
 // that workers see its steps as one. change must not wait for a user, as by printing.
 func (q Queue) FrozenIf(ctx context.Context, needed bool, change func(context.Context) error) error {
-	// Workers of format 1 would take no notice.
-	if !needed || q.Stage() == Legacy || holdsFreeze(ctx) {
+	if !needed || holdsFreeze(ctx) {
 		return change(ctx)
 	}
 	holder := NewID()
@@ -56,4 +55,14 @@ func (q Queue) renewFreeze(ctx context.Context, holder string) (stop func()) {
 		}
 	}()
 	return func() { stopped <- struct{}{} }
+}
+
+// pauseBeforePolling paces the wait for another process's command.
+func pauseBeforePolling(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(50 * time.Millisecond):
+		return nil
+	}
 }

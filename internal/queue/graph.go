@@ -3,10 +3,11 @@ package queue
 import (
 	"cmp"
 	"context"
-	"maps"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
@@ -14,13 +15,7 @@ import (
 type graph struct {
 	added  map[Text]*addition
 	stored map[Text]*Record
-	// path leads to the job that is being visited.
-	path []Text
-	// depth is the length of the longest chain that ends in a job, or onPath.
-	depth map[Text]int
 }
-
-const onPath = -1
 
 // arrange checks the needs of an add. It returns the jobs with each after its needs
 // and otherwise in order, and with the priorities that they inherit from each other.
@@ -28,7 +23,7 @@ func (q Queue) arrange(ctx context.Context, jobs []addition) ([]addition, error)
 	if !slices.ContainsFunc(jobs, func(job addition) bool { return len(job.Spec.Needs) > 0 }) {
 		return jobs, nil
 	}
-	g := graph{added: make(map[Text]*addition, len(jobs)), stored: map[Text]*Record{}, depth: make(map[Text]int, len(jobs))}
+	g := graph{added: make(map[Text]*addition, len(jobs)), stored: map[Text]*Record{}}
 	for i := range jobs {
 		job := &jobs[i]
 		job.Spec.Needs = slices.Compact(slices.Sorted(slices.Values(job.Spec.Needs)))
@@ -41,13 +36,14 @@ func (q Queue) arrange(ctx context.Context, jobs []addition) ([]addition, error)
 		if err := g.checkNeeds(&jobs[i]); err != nil {
 			return nil, Refuse(err)
 		}
-		if err := g.visit(jobs[i].Name); err != nil {
-			return nil, Refuse(err)
-		}
 	}
-	order := slices.SortedFunc(maps.Values(g.added), func(a, b *addition) int { return cmp.Or(g.depth[a.Name]-g.depth[b.Name], a.Place-b.Place) })
+	order, err := g.byDepth(namesOfAdditions(jobs))
+	if err != nil {
+		return nil, err
+	}
 	arranged := make([]addition, len(jobs))
-	for i, job := range slices.Backward(order) {
+	for i, name := range slices.Backward(order) {
+		job := g.added[Text(name)]
 		for _, name := range job.Spec.Needs {
 			if need := g.added[name]; need != nil && need.priority() < job.priority() {
 				need.Inherited = new(job.priority())
@@ -105,16 +101,11 @@ func (q Queue) NeedsFirst(ctx context.Context, names []string) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	g := graph{stored: make(map[Text]*Record, len(names)), depth: make(map[Text]int, len(names))}
+	g := graph{stored: make(map[Text]*Record, len(names))}
 	for i, name := range names {
 		g.stored[Text(name)] = records[i]
 	}
-	for _, name := range names {
-		if err := g.visit(Text(name)); err != nil {
-			return nil, Refuse(err)
-		}
-	}
-	return slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return g.depth[Text(a)] - g.depth[Text(b)] }), nil
+	return g.byDepth(names)
 }
 
 func namesOfAdditions(jobs []addition) []string {
@@ -150,24 +141,27 @@ func (g *graph) checkNeeds(job *addition) error {
 	return nil
 }
 
-func (g *graph) visit(name Text) error {
-	if g.depth[name] == onPath {
-		return cycleError(append(g.path[slices.Index(g.path, name):], name))
+// byDepth sorts names by the longest chain of needs that ends in each, and refuses a cycle.
+func (g *graph) byDepth(names []string) ([]string, error) {
+	needs := func(name Text) []Text { return cmp.Or(g.spec(name), &Spec{}).Needs }
+	roots := make([]Text, len(names))
+	for i, name := range names {
+		roots[i] = Text(name)
 	}
-	spec := g.spec(name)
-	if g.depth[name] > 0 || spec == nil {
-		return nil
+	sorted, err := job.NeedsFirst(roots, needs)
+	if found, is := errors.AsType[*job.CycleError[Text]](err); is {
+		return nil, Refuse(cycleError(append(found.Cycle, found.Cycle[0])))
 	}
-	g.path, g.depth[name] = append(g.path, name), onPath
-	deepest := 0
-	for _, need := range spec.Needs {
-		if err := g.visit(need); err != nil {
-			return err
+	depth := make(map[Text]int, len(sorted))
+	for _, name := range sorted {
+		for _, need := range needs(name) {
+			if g.spec(need) != nil {
+				depth[name] = max(depth[name], depth[need]+1)
+			}
 		}
-		deepest = max(deepest, g.depth[need])
 	}
-	g.path, g.depth[name] = g.path[:len(g.path)-1], deepest+1
-	return nil
+	shallower := func(a, b string) int { return depth[Text(a)] - depth[Text(b)] }
+	return slices.SortedStableFunc(slices.Values(names), shallower), err
 }
 
 func cycleError(cycle []Text) error {

@@ -23,7 +23,7 @@ func newLapsedWorker(t *testing.T) *lapsedWorker {
 	t.Parallel()
 	address := filepath.Join(t.TempDir(), "queue.db")
 	w := &lapsedWorker{pool: open(t, address, "default"), observer: open(t, address, "default"), heartbeat: address + ".worker.default.w"}
-	w.self = queue.Worker{Name: "w", Lease: time.Hour, Format: queue.Format}
+	w.self = queue.Worker{Name: "w", Lease: time.Hour}
 	w.add("job", queue.Spec{})
 	w.beat()
 	w.overwriteRow("default/workers", "w", string(make([]byte, 8))+string(must(json.Marshal(w.self))))

@@ -144,14 +144,11 @@ func (d *draft) rememberWithoutOutput(entry Entry) {
 }
 
 // storedEntries returns the entries that the store has of a job, in no order.
-func (q Queue) storedEntries(ctx context.Context, r *Record) ([]Entry, error) {
-	if r.legacy != nil {
-		return slices.Clone(r.legacy.history), nil
-	}
+func (r *Record) storedEntries(ctx context.Context, store OutputStore) ([]Entry, error) {
 	if r.History.Kept.Entries == 0 {
 		return nil, nil
 	}
-	rows, err := q.Rows(ctx, string(r.Name))
+	rows, err := store.Rows(ctx, string(r.Name))
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
 		if json.Unmarshal(row.Data, &entries[i]) != nil || entries[i].key() != row.Key {
@@ -171,7 +168,7 @@ func (q Queue) storedEntries(ctx context.Context, r *Record) ([]Entry, error) {
 // it has started, with the job's state for a status. So are ticks that are being
 // missed.
 func (q Queue) Entries(ctx context.Context, r *Record) ([]Entry, error) {
-	entries, err := q.storedEntries(ctx, r)
+	entries, err := r.storedEntries(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -134,11 +134,11 @@ func TestMissedTicksOutliveTheirSchedule(t *testing.T) {
 func TestTicksInAPausedPoolAreMissedForThatCause(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		p.setBack()
-		equal(p, "error", p.PausePool(p.Context(), true), nil)
+		equal(p, "error", p.SetPaused(p.Context(), true), nil)
 		p.add("job", everyMinute)
 		p.pass(time.Minute)
 		p.pass(time.Minute)
-		equal(p, "error", p.PausePool(p.Context(), false), nil)
+		equal(p, "error", p.SetPaused(p.Context(), false), nil)
 		p.pass(time.Minute)
 		equal(p, "history", p.history("job"), "2x missed, 1x skipped")
 		equal(p, "cause", p.entries("job")[0].Reason, "the pool was paused")

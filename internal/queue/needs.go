@@ -15,63 +15,82 @@ import (
 
 // An Outcome is what a job means to those that need it: one of these, or else a
 // cause for skipping them, made of a word and the name of the job at its root.
-//
-// A store links each job to its needs, in the same step as the Change that adds
-// it. When an outcome changes, the store spreads that along the links, a bounded
-// number in each step, and keeps a verdict for each dependant: the cause that one
-// of its needs has, or Met if all are, or else Pending. What a verdict does to a
-// record is left to the rules. All of it is stored, so no death can strand a job.
 type Outcome = Text
 
 // The outcomes that are no cause.
 const (
 	Pending Outcome = ""
 	Met     Outcome = "ok"
-	// Follows stands for the job's own verdict if that is a cause, and for Pending
-	// if not. So a cause runs down a chain without waiting for the rules.
-	Follows Outcome = "="
 )
 
-// The words of causes that are not a state.
-const removed, repeats = "removed", "repeats"
+// The words of causes that are not a state. Removed is for a job that has gone before it was Met.
+const Removed, repeats = "removed", "repeats"
 
 // LinksPerStep bounds the spreading that one step of a store does.
 const LinksPerStep = 500
 
-// Removed is the outcome of a job that has gone before it was Met.
-func Removed(name string) Outcome { return causeOf(removed, Text(name)) }
-
-func causeOf(word string, name Text) Outcome { return Text(word) + " " + name }
+// CauseOf joins a word and the name of a job.
+func CauseOf(word string, name Text) Outcome { return Text(word) + " " + name }
 
 // IsCause reports whether an outcome or a verdict skips jobs.
 func IsCause(outcome Outcome) bool { return outcome != Pending && outcome != Met }
 
-// NeedStore keeps the links between jobs. It needs format 2.
-type NeedStore interface {
+// Links is what a Change tells a LinkStore. Every decision is made here, in draft.links.
+type Links struct {
+	// Outcome is what the job's dependants are to see. With Follows they see its own
+	// verdict if that is a cause, and Pending if not. So a cause runs down a long
+	// chain without a commit for each job.
+	Outcome Outcome
+	Follows bool
+	// Needs are linked if Relink is set, in place of any before. One that does not
+	// exist is seen as Removed.
+	Needs  []Text
+	Relink bool
+	// Applied is the verdict that the record has acted on.
+	Applied Outcome
+}
+
+// LinkStore is an index over the links between jobs. It copies each new outcome along
+// them, a bounded number in each step, and sums up those that reach a job as its
+// verdict: the first cause, or Met if all are, or else Pending. That is kept in the
+// store so that the end of one need costs the same however many others a job has.
+type LinkStore interface {
 	// Unsettled reports whether, as of the latest step, an outcome was still being
 	// spread or some job's Verdict was not the store's. That counts as Awaited.
 	Unsettled() bool
 	// Affected spreads outcomes. Once none is left, it returns up to limit of the jobs
 	// whose Verdict is not the store's, by priority and then in the order of adding.
-	// Start gives out no job of a lower priority than these. It may return ErrFrozen.
-	Affected(ctx context.Context, limit int) ([]*Record, error)
+	// Take gives out no job of a lower priority than these. It may return ErrFrozen.
+	Affected(ctx context.Context, limit int) ([]Stored, error)
 	// Needed reports whether any job needs one of these names.
 	Needed(ctx context.Context, names ...string) (bool, error)
 }
 
-// Outcome is what the job means to its dependants.
-func (r *Record) Outcome() Outcome {
+// links decides what the job means to its dependants, and whether it keeps its own needs.
+func (d *draft) links() Links {
+	l := Links{Needs: d.Spec.Needs, Relink: d.relink || d.damage != nil, Applied: d.Verdict}
+	l.Outcome, l.Follows = d.outcome()
+	if !d.deleted {
+		return l
+	}
+	if l.Outcome != Met {
+		l.Outcome = CauseOf(Removed, d.Name)
+	}
+	return Links{Outcome: l.Outcome, Relink: l.Relink || len(l.Needs) > 0}
+}
+
+func (r *Record) outcome() (_ Outcome, follows bool) {
 	switch {
 	case r.Spec.Repeats():
-		return causeOf(repeats, r.Name)
+		return CauseOf(repeats, r.Name), false
 	case r.State == State(runner.OK), r.Finished() && r.Spec.AllowFailure && r.Last != nil && r.Last.Failed():
-		return Met
+		return Met, false
 	case r.State == Skipped, r.heldByNeeds():
-		return Follows
+		return Pending, true
 	case r.Finished():
-		return causeOf(string(r.State), r.Name)
+		return CauseOf(string(r.State), r.Name), false
 	}
-	return Pending
+	return Pending, false
 }
 
 // heldByNeeds reports whether the job is to run, but for its needs.
@@ -86,7 +105,7 @@ func (r *Record) refuseRetry(names []string) error {
 		return errUnchanged
 	}
 	advice := "`taskq retry " + shell.Quote(root) + "` brings it back"
-	if r.Verdict == Removed(root) || r.Verdict == causeOf(repeats, Text(root)) {
+	if r.Verdict == CauseOf(Removed, Text(root)) || r.Verdict == CauseOf(repeats, Text(root)) {
 		advice = "add that job again, to run once, and this one comes back"
 	}
 	return hint.Errorf(advice, "%s was skipped: %s", r.Name, r.Last.Reason)
@@ -97,7 +116,7 @@ func explainCause(cause Outcome) Text {
 	switch word {
 	case string(runner.TimedOut):
 		word = "timed out"
-	case string(runner.Cancelled), removed:
+	case string(runner.Cancelled), Removed:
 		word = "was " + word
 	case string(Damaged):
 		word = "is " + word
@@ -115,7 +134,7 @@ func (d *draft) awaitNeeds(delay time.Duration) {
 
 // heed acts on the store's verdict. That changes nothing for a run that has begun.
 func (d *draft) heed() {
-	d.Verdict = d.verdict
+	d.Verdict = d.latestVerdict
 	if d.Due.IsZero() {
 		return
 	}
@@ -151,15 +170,15 @@ func (d *draft) unskip() {
 // so too, but a command must not depend on there being one. Within a freeze it does nothing.
 func (q Queue) Settle(ctx context.Context) error {
 	for q.Unsettled() && !holdsFreeze(ctx) {
-		affected, err := q.Affected(ctx, jobsPerStep)
+		affected, err := recordsOf(q.Affected(ctx, jobsPerStep))
 		if errors.Is(err, ErrFrozen) {
-			err = awaitNextLook(ctx)
+			err = pauseBeforePolling(ctx)
 		}
 		if err != nil {
 			return err
 		}
 		_, err = q.updateKnown(ctx, affected, func(_ int, d *draft) error {
-			if d.Verdict == d.verdict {
+			if d.Verdict == d.latestVerdict {
 				return errUnchanged
 			}
 			d.heed()

@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"context"
 	"math"
 	"path/filepath"
 	"slices"
@@ -93,5 +94,51 @@ func (p *pool) wantNames(what string, records []*queue.Record, want ...queue.Tex
 	}
 	if !slices.Equal(got, want) {
 		p.Fatalf("%s: got %q, want %q", what, got, want)
+	}
+}
+
+// items has a nil for each that is not a job.
+func (p *pool) items(states ...queue.State) (records []*queue.Record) {
+	for _, item := range must(p.Scan(p.Context(), states...)) {
+		records = append(records, item.Record())
+	}
+	return records
+}
+
+// longAgo is a store on a clock that the test sets, years behind the real one.
+// The store therefore finds every time due, and its index is still what finds them.
+type longAgo struct {
+	queue.Store
+	now time.Time
+}
+
+func (s *longAgo) Now() time.Time { return s.now }
+
+func (s *longAgo) Due(ctx context.Context, limit int) ([]queue.Stored, time.Time, error) {
+	due, _, err := s.Store.Due(ctx, limit)
+	return slices.DeleteFunc(due, func(item queue.Stored) bool {
+		return item.Record() != nil && item.Record().WakeAt().After(s.now)
+	}), time.Time{}, err
+}
+
+// setBack gives the pool such a clock.
+func (p *pool) setBack() *longAgo {
+	clock := &longAgo{p.Store, time.Date(2001, 1, 1, 12, 0, 0, 0, time.UTC)}
+	p.Store = clock
+	return clock
+}
+
+// pass lets time pass in a pool that is set back, with a worker that looks at its end.
+func (p *pool) pass(d time.Duration) {
+	p.Helper()
+	clock := p.Store.(*longAgo)
+	clock.now = clock.now.Add(d)
+	p.advance()
+}
+
+func (p *pool) advance() {
+	p.Helper()
+	if _, _, err := p.Advance(p.Context()); err != nil {
+		p.Fatal(err)
 	}
 }

@@ -3,6 +3,8 @@ package queue_test
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +41,7 @@ func TestTheSummaryFollowsTheJobs(t *testing.T) {
 
 func TestAPausedPoolGivesOutNoJobs(t *testing.T) {
 	onBothStores(t, func(p *pool) {
-		equal(p, "error", p.PausePool(p.Context(), true), nil)
+		equal(p, "error", p.SetPaused(p.Context(), true), nil)
 		p.add("job", queue.Spec{})
 		p.wantNames("taken", p.take("w", 1))
 		equal(p, "paused", must(p.Summary(p.Context(), 0)).Paused, true)
@@ -51,7 +53,7 @@ func TestAPausedPoolGivesOutNoJobs(t *testing.T) {
 		equal(p, "error", errors.Join(c.ListPools(p.Context(), false), c.Queue.Close()), nil)
 		equal(p, "pools", strings.Join(strings.Fields(listing.String())[6:], " "),
 			"default 1 1 0 1 paused other 1 0 1 1 healthy")
-		equal(p, "error", p.PausePool(p.Context(), false), nil)
+		equal(p, "error", p.SetPaused(p.Context(), false), nil)
 		p.wantNames("taken afterwards", p.take("w", 1), "job")
 	})
 }
@@ -66,5 +68,20 @@ func TestBlobsLastAsLongAsTheirOwnersLease(t *testing.T) {
 		equal(p, "after a drop", blob("a", "1")+blob("a", "2"), "a\x002")
 		equal(p, "error", p.KeepBlobs(p.Context(), "a", 0), nil)
 		equal(p, "after the lease", blob("a", "2")+blob("b", "1"), "b\x001")
+	})
+}
+
+func TestATallyHasTheFirstJobOfEachPriority(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		for _, priority := range []int{queue.MostPriority, 1, 0, -1, -queue.MostPriority} {
+			name, spec := strconv.Itoa(priority), queue.Spec{Priority: priority}
+			must(p.Add(p.Context(), []string{name, name + " later"}, []queue.Spec{spec, spec}))
+		}
+		var heads []string
+		for _, head := range must(p.Tally(p.Context(), time.Time{})).Heads {
+			heads = append(heads, head.Name)
+		}
+		slices.Sort(heads)
+		equal(p, "heads", strings.Join(heads, " "), "-1 -100 0 1 100")
 	})
 }

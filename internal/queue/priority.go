@@ -7,9 +7,6 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// Priority is the job's own, or the higher one of a job that needs it.
-func (r *Record) Priority() int { return higher(r.Spec.Priority, r.Inherited) }
-
 func (job *addition) priority() int { return higher(job.Spec.Priority, job.Inherited) }
 
 func higher(own int, inherited *int) int {
@@ -54,7 +51,7 @@ func (q Queue) raise(ctx context.Context, owed map[Text]int) error {
 		for name := range owed {
 			names = append(names, string(name))
 		}
-		records, err := q.read(ctx, names)
+		records, err := q.Get(ctx, names...)
 		if err != nil {
 			return err
 		}

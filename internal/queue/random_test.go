@@ -14,7 +14,7 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-var seeds = flag.Uint64("seeds", 1, "how many random histories the model test tries on each store")
+var seeds = flag.Uint64("seeds", 4, "how many random histories the model test tries on each store")
 
 // trial does the same random things to a pool and to the model.
 type trial struct {
@@ -44,7 +44,7 @@ func TestBothStoresAgreeWithTheModel(t *testing.T) {
 						t.Log("after:\n" + strings.Join(r.log, "\n"))
 					}
 				}()
-				for range 300 {
+				for range 200 {
 					r.step()
 					r.compareStates()
 				}
@@ -117,7 +117,8 @@ func (r *trial) wantAllowed(err error, allowed bool) {
 func (r *trial) someSpec() queue.Spec {
 	spec := queue.Spec{Command: queue.Command{Cmd: fmt.Sprint(len(r.log))}, Retries: r.random.IntN(3), Backoff: 2 * time.Second}
 	spec.Priority, spec.AllowFailure = []int{0, 0, 0, 1, 100, -100}[r.random.IntN(6)], r.random.IntN(5) == 0
-	spec.When = []queue.When{{}, {}, {}, {}, {Delay: 5 * time.Second}, {Every: 3 * time.Second}}[r.random.IntN(4)]
+	schedules := []queue.When{{}, {}, {}, {}, {Delay: 5 * time.Second}, {Every: 3 * time.Second}}
+	spec.When = schedules[r.random.IntN(len(schedules))]
 	return spec
 }
 
@@ -214,7 +215,7 @@ func (r *trial) endOne(dies bool) {
 func (r *trial) compareStates() {
 	got, want := map[string]queue.State{}, map[string]queue.State{}
 	counts, awaited := map[queue.State]int{}, 0
-	for _, record := range must(r.List(r.Context())) {
+	for _, record := range r.items() {
 		got[string(record.Name)] = record.State
 		if record.Awaited() {
 			awaited++

@@ -39,11 +39,11 @@ type Record struct {
 	// Due is when a run begins that is not a tick's.
 	Due   time.Time `json:"due,omitzero"`
 	Ticks Ticks     `json:"ticks,omitzero"`
-	// Verdict is what the record knows of its needs, and verdict what the store
-	// did when it was read. Delay counts from when they are met.
-	Verdict Outcome `json:"verdict,omitempty"`
-	verdict Outcome
-	Delay   time.Duration `json:"delay,omitempty"`
+	// Verdict is the one on its needs that the rules have applied, and latestVerdict
+	// the store's when the record was read. Delay counts from when the needs are met.
+	Verdict       Outcome `json:"verdict,omitempty"`
+	latestVerdict Outcome
+	Delay         time.Duration `json:"delay,omitempty"`
 	// Inherited is the highest priority that a dependant has passed on.
 	Inherited *int `json:"inherited,omitempty"`
 	// Expires is when the record is deleted.
@@ -59,15 +59,12 @@ type Record struct {
 
 	Output  Output  `json:"output,omitzero"`
 	History History `json:"history,omitzero"`
-	// Bulk is set only in the record that carries a large add.
-	Bulk *bulk `json:"bulk,omitempty"`
 
 	// JustEnded is the runs and the ticks without a run that were ended by the
 	// change which returned this record. It is not stored.
 	JustEnded []Entry `json:"-"`
 
-	// legacy is set if the record is stored in format 1, and damage if it is Damaged.
-	legacy *legacy
+	// damage is set if the record is Damaged.
 	damage *damage
 }
 
@@ -164,9 +161,6 @@ func (r *Record) Finished() bool {
 // Awaited reports whether a bare wait or a draining worker waits for the job.
 // For a Waiting job, they wait for its needs.
 func (r *Record) Awaited() bool {
-	if r.Bulk != nil {
-		return r.Bulk.Sealed
-	}
 	return !r.Spec.Repeats() && (r.State == Scheduled || r.queued())
 }
 
@@ -225,9 +219,6 @@ func (r *Record) StartAt() time.Time {
 
 // WakeAt is when the passing of time next changes the record, or zero.
 func (r *Record) WakeAt() time.Time {
-	if r.Bulk != nil {
-		return r.Bulk.Lease
-	}
 	return earliest(earliest(r.StartAt(), r.Expires), r.trimAt())
 }
 
@@ -240,3 +231,16 @@ func earliest(a, b time.Time) time.Time {
 
 // hasCome is false for the zero time.
 func hasCome(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
+
+// Priority is the job's own, or the higher one of a job that needs it.
+func (r *Record) Priority() int { return higher(r.Spec.Priority, r.Inherited) }
+
+func (r *Record) runsAs(worker, ticket string) bool {
+	return r != nil && r.Attempt != nil && r.Attempt.Worker == worker && r.Ticket() == ticket
+}
+
+// SameAttempt reports whether r, which may be nil, is still running the attempt
+// that claimed was.
+func (r *Record) SameAttempt(claimed *Record) bool {
+	return claimed.Attempt != nil && r.runsAs(claimed.Attempt.Worker, claimed.Ticket())
+}

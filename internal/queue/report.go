@@ -7,16 +7,6 @@ import (
 	"slices"
 )
 
-func (r *Record) runsAs(worker, ticket string) bool {
-	return r != nil && r.Attempt != nil && r.Attempt.Worker == worker && r.Ticket() == ticket
-}
-
-// SameAttempt reports whether r, which may be nil, is still running the attempt
-// that claimed was.
-func (r *Record) SameAttempt(claimed *Record) bool {
-	return claimed.Attempt != nil && r.runsAs(claimed.Attempt.Worker, claimed.Ticket())
-}
-
 // report applies a rule for the worker that runs the attempt, and for no other.
 func (q Queue) report(ctx context.Context, claimed *Record, output []Chunk, apply func(*draft)) (*Record, error) {
 	after, err := q.updateOne(ctx, claimed, func(d *draft) error {
@@ -59,7 +49,7 @@ func (q Queue) findResult(ctx context.Context, claimed *Record, result Result) (
 		return nil, cmp.Or(err, ErrNotOwner)
 	}
 	record := found[0]
-	entries, err := q.storedEntries(ctx, record)
+	entries, err := record.storedEntries(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package queue_test
 
 import (
-	"context"
 	"errors"
 	"path/filepath"
 	"testing"
@@ -11,39 +10,15 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// clocked is a store on a clock that the test sets.
-type clocked struct {
-	queue.Store
-	now time.Time
-}
-
-func (s *clocked) Now() time.Time { return s.now }
-
-func (s *clocked) Due(ctx context.Context, _ int) (due []*queue.Record, _ time.Time, err error) {
-	all, err := s.List(ctx)
-	for _, record := range all {
-		if wake := record.WakeAt(); !wake.IsZero() && !wake.After(s.now) {
-			due = append(due, record)
-		}
-	}
-	return due, time.Time{}, err
-}
-
 // withClock returns a pool, and a function that lets time pass in it.
 func withClock(t *testing.T, start string) (*pool, func(time.Duration)) {
 	t.Parallel()
 	p := open(t, filepath.Join(t.TempDir(), "queue.db"), "default")
-	clock := &clocked{p.Store, must(time.Parse(time.RFC3339, start))}
-	p.Store = clock
-	return p, func(d time.Duration) {
-		clock.now = clock.now.Add(d)
-		if _, _, err := p.Advance(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-	}
+	p.setBack().now = must(time.Parse(time.RFC3339, start))
+	return p, p.pass
 }
 
-const noon = "2031-01-01T12:00:00Z"
+const noon = "2003-01-01T12:00:00Z"
 
 func TestARefusedAddChangesNothing(t *testing.T) {
 	onBothStores(t, func(p *pool) {
@@ -92,7 +67,7 @@ func TestTicksDoNotDriftOverlapOrPileUp(t *testing.T) {
 }
 
 func TestADailyJobRunsOnceOnBothDaylightSavingDays(t *testing.T) {
-	for _, eve := range []string{"2031-03-29T12:00:00Z", "2031-10-25T12:00:00Z"} {
+	for _, eve := range []string{"2003-03-29T12:00:00Z", "2003-10-25T12:00:00Z"} {
 		t.Run(eve, func(t *testing.T) {
 			p, pass := withClock(t, eve)
 			p.add("job", queue.Spec{When: queue.When{Cron: "30 2 * * *", TZ: "Europe/Berlin"}})
@@ -183,7 +158,7 @@ func TestARemoteJobEndsWithItsSubmitter(t *testing.T) {
 	pass(queue.DefaultLease - 1)
 	taken := p.take("w", 1)
 	p.wantNames("taken", taken, "job")
-	p.Store.(*clocked).now = p.Now().Add(1)
+	p.Store.(*longAgo).now = p.Now().Add(1)
 	p.wantNames("claimed after the submitter's lease", must(p.Claim(p.Context(), "w", taken)))
 	equal(p, "the record", p.get("job"), nil)
 }

@@ -20,18 +20,17 @@ func States() []State {
 	}
 }
 
-// Find is Get for a user's command: for any number of names, and never in the
-// middle of a large add.
+// Find is Get for a user's command: never in the middle of a bulk add.
 func (q Queue) Find(ctx context.Context, names ...string) ([]*Record, error) {
 	for {
-		records, err := q.read(ctx, append([]string{bulkName}, names...))
+		items, err := readInSteps(ctx, q, append([]string{bulkKey}, names...))
 		if err != nil {
 			return nil, err
 		}
-		if !records[0].isSealedBulk() {
-			return records[1:], nil
+		if !bulkAddOf(items[0]).sealed() {
+			return recordsOf(items[1:], nil)
 		}
-		if err := q.awaitBulk(ctx); err != nil {
+		if err := q.awaitBulkAdd(ctx, false); err != nil {
 			return nil, err
 		}
 	}
@@ -42,18 +41,19 @@ func (q Queue) Jobs(ctx context.Context) ([]*Record, error) { return q.jobsIn(ct
 
 // jobsIn is Jobs, but may leave out those that are in none of the states, if there are any.
 func (q Queue) jobsIn(ctx context.Context, states []State) ([]*Record, error) {
-	if err := q.awaitBulk(ctx); err != nil {
+	if err := q.awaitBulkAdd(ctx, false); err != nil {
 		return nil, err
 	}
 	var stored []State
 	if len(states) > 0 && !slices.Contains(states, Damaged) { // Only reading a record shows damage.
 		stored = append(slices.Clip(states), adding)
 	}
-	records, err := q.List(ctx, stored...)
-	if slices.ContainsFunc(records, (*Record).isSealedBulk) {
+	items, err := q.Scan(ctx, stored...)
+	if slices.ContainsFunc(items, func(item Stored) bool { return bulkAddOf(item).sealed() }) {
 		return q.jobsIn(ctx, states)
 	}
-	records = slices.DeleteFunc(records, func(r *Record) bool { return r.Name == bulkName || r.State == submitting })
+	records, err := recordsOf(items, err)
+	records = slices.DeleteFunc(records, func(r *Record) bool { return r == nil })
 	slices.SortFunc(records, byAdding)
 	return records, err
 }
@@ -148,7 +148,7 @@ func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 	case strings.ContainsAny(glob, "*?["):
 		return nil, Refuse(hint.Errorf(hint.Of(NoSuchJob(glob)), "no job matches %q", glob))
 	case slices.ContainsFunc(all, func(r *Record) bool { return strings.HasPrefix(string(r.Name), glob+":") }):
-		// Format 1 does not say which matrix a job is of.
+		// A job that was migrated from format 1 does not know its matrix.
 		return nil, Refuse(hint.Errorf("the glob "+shell.Quote(glob+":*")+" takes the jobs whose names begin so", "no job is named %q", glob))
 	}
 	if closest := hint.Closest(glob, NamesOf(all)); closest != "" {

@@ -2,7 +2,6 @@ package queue_test
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -43,14 +42,9 @@ func TestSelectingByStateReadsOnlyThoseJobsAndMissesNone(t *testing.T) {
 		p.finish(p.start("w"), runner.Failed)
 		must(p.Start(p.Context(), "w", 1))
 		p.overwrite("damaged", "{")
-		p.wantNames("read", must(p.List(p.Context(), "failed")), "failed")
+		p.wantNames("read", p.items("failed"), "failed")
 		p.wantNames("failed or running", inState(queue.Running, "failed"), "failed", "started")
 		p.wantNames("ready", inState(queue.Ready), "ready")
 		p.wantNames("damaged", inState(queue.Damaged), "damaged")
 	})
-}
-
-func TestJobsInFormat1AreSelectedByState(t *testing.T) {
-	p := open(t, fileWith(t, must(os.ReadFile(storedData+"format-1.db"))), "default")
-	p.wantNames("paused", must(p.Select(p.Context(), queue.Selection{States: []queue.State{queue.Paused}})), "paused")
 }

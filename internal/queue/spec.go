@@ -85,8 +85,7 @@ func (s *Spec) UnmarshalJSON(data []byte) (err error) {
 // MostPriority bounds a job's priority, and so the number of ready queues in a pool.
 const MostPriority = 100
 
-// Origin is where a job was written. It changes nothing of how the job runs, and
-// is the one thing that format 1 leaves out without a word.
+// Origin is where a job was written. It changes nothing of how the job runs.
 type Origin struct {
 	// Host and File, an absolute path, name the jobfile that it was added from.
 	Host Text `json:"host,omitempty"`

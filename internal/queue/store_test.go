@@ -38,7 +38,7 @@ func TestAnyBytesSurvive(t *testing.T) {
 	})
 }
 
-func TestTheLineIsFirstInFirstOut(t *testing.T) {
+func TestTheReadyQueueIsFirstInFirstOut(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		must(p.Add(p.Context(), []string{"z", "10", "9"}, make([]queue.Spec, 3)))
 		p.add("a", queue.Spec{})
@@ -77,7 +77,7 @@ func TestCommitIsAllOrNothing(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		p.add("old", queue.Spec{})
 		fresh := func(name string) queue.Change {
-			return queue.Change{Name: name, Format: queue.Format, Record: &queue.Record{Name: queue.Text(name), Revision: "r"}, Move: queue.Back}
+			return queue.Change{Name: name, Revision: "r", Data: []byte("{}"), Move: queue.Back}
 		}
 		equal(p, "a conflict", errors.Is(p.Commit(p.Context(), fresh("new"), fresh("old")), queue.ErrConflict), true)
 		p.wantNames("listed", must(p.Jobs(p.Context())), "old")

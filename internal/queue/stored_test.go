@@ -166,7 +166,7 @@ func TestABadFileIsRefusedAndLeftAsItWas(t *testing.T) {
 		return must(os.ReadFile(path))
 	}
 	const metaPages = 2 * 4096
-	good := must(os.ReadFile(storedFiles(t, ".db")[0]))
+	good := must(os.ReadFile(storedFiles(t, ".db")[queue.Format-1]))
 	for name, bad := range map[string]struct {
 		data []byte
 		says string
@@ -177,7 +177,7 @@ func TestABadFileIsRefusedAndLeftAsItWas(t *testing.T) {
 		"newer":           {boltWith("taskq"), "has format 99"},
 		"cut short":       {good[:metaPages], "damaged"},
 		"overwritten":     {append(good[:metaPages:metaPages], bytes.Repeat([]byte{0xaa}, len(good)-metaPages)...), "damaged"},
-		"a bad record":    {bytes.ReplaceAll(good, []byte(`{"name":"ready"`), []byte(`{"name":;ready"`)), "damaged"},
+		"a bad record":    {bytes.ReplaceAll(good, []byte(`"name":"ready"`), []byte(`"name":;ready"`)), "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := fileWith(t, bad.data)
@@ -186,4 +186,18 @@ func TestABadFileIsRefusedAndLeftAsItWas(t *testing.T) {
 			}
 		})
 	}
+}
+
+// redisWith starts a server that has the keys of a stored sample.
+func redisWith(t *testing.T, file string) string {
+	url := redistest.Start(t).URL()
+	var dumps map[string][]byte
+	if err := json.Unmarshal(must(os.ReadFile(file)), &dumps); err != nil {
+		t.Fatal(err)
+	}
+	client := redistest.Client(t, url)
+	for key, dump := range dumps {
+		must(client.Restore(t.Context(), key, 0, string(dump)).Result())
+	}
+	return url
 }

@@ -1,6 +1,11 @@
 package queue
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
 
 // Submit adds an attempt of a remote run, under a name that is new. It is
 // deleted, and so stopped, unless it is renewed within every DefaultLease.
@@ -37,14 +42,65 @@ func (q Queue) Interrupt(ctx context.Context, known *Record, signal int) error {
 
 // Withdraw deletes a submitted attempt, if it is still there, even a damaged one.
 func (q Queue) Withdraw(ctx context.Context, known *Record) error {
-	_, err := q.update(ctx, []string{string(known.Name)}, []*Record{known}, deleteIfThere)
+	_, err := q.update(ctx, []string{string(known.Name)}, []*Record{known}, func(_ int, d *draft) error {
+		if d.before == nil {
+			return errUnchanged
+		}
+		d.deleted = true
+		return nil
+	})
 	return err
 }
 
-func deleteIfThere(_ int, d *draft) error {
-	if d.before == nil {
-		return errUnchanged
+// A remote run submits each job only when it is due. In between, its runLease keeps
+// a draining worker from leaving.
+type runLease struct {
+	header
+	Expires time.Time `json:"expires"`
+}
+
+const (
+	runLeasePrefix       = reservedPrefix + "run:"
+	submitting     State = "submitting"
+)
+
+// Attend says that a remote run goes on for a DefaultLease from now.
+func (q Queue) Attend(ctx context.Context, submitter string) error {
+	name := runLeasePrefix + submitter
+	lease := runLease{header{Format, Text(name), submitting}, q.Now().UTC().Add(DefaultLease)}
+	data, err := json.Marshal(lease)
+	if err != nil {
+		return err
 	}
-	d.deleted = true
-	return nil
+	index := Index{State: submitting, WakeAt: lease.Expires}
+	return overwrite(ctx, q, Change{Name: name, Revision: NewID(), Data: data, Index: index, Move: Stay})
+}
+
+// Depart says that a remote run is over.
+func (q Queue) Depart(ctx context.Context, submitter string) error {
+	return overwrite(ctx, q, deletion(runLeasePrefix+submitter, ""))
+}
+
+// overwrite makes a change whatever the item's revision is.
+func overwrite(ctx context.Context, store ItemStore, change Change) error {
+	for {
+		found, err := store.Read(ctx, change.Name)
+		if err != nil {
+			return err
+		}
+		change.Expect = found[0].Revision
+		if err := store.Commit(ctx, change); !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+}
+
+// Drained reports whether no job is awaited, and no remote run may submit one.
+func (q Queue) Drained(ctx context.Context) (bool, error) {
+	awaited, err := q.Awaited(ctx)
+	if err != nil || awaited > 0 {
+		return false, err
+	}
+	tally, err := q.Tally(ctx, time.Time{})
+	return err == nil && tally.Counts[submitting] == 0, err
 }

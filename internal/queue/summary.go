@@ -24,7 +24,7 @@ type Failure struct {
 type Tally struct {
 	Counts map[State]int
 	// Heads holds the first job of each part of the ready queue.
-	Heads []*Record
+	Heads []Stored
 	// FirstStart is the earliest StartAt, if there is one.
 	FirstStart time.Time
 	Overdue    int
@@ -48,23 +48,18 @@ type Summary struct {
 	Paused   bool
 }
 
-// Summary costs the same however many jobs there are, once the pool is upgraded.
+// Summary costs the same however many jobs there are.
 // A job is overdue if its time came longer ago than late.
 func (q Queue) Summary(ctx context.Context, late time.Duration) (Summary, error) {
-	overdue := q.Now().Add(-late)
-	tally, err := q.Tally(ctx, overdue)
-	var unlisted []Failure
-	if err == nil && q.Stage() != Current {
-		unlisted, err = q.recount(ctx, &tally, overdue)
-	}
+	tally, err := q.Tally(ctx, q.Now().Add(-late))
 	if err != nil {
 		return Summary{}, err
 	}
 	delete(tally.Counts, adding)
 	delete(tally.Counts, submitting)
-	s := Summary{Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Failures: unlisted, Paused: tally.Paused}
-	for _, head := range tally.Heads {
-		if head.State == Ready {
+	s := Summary{Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Paused: tally.Paused}
+	for _, item := range tally.Heads {
+		if head := item.Record(); head != nil && head.State == Ready {
 			s.WaitingSince = earliest(s.WaitingSince, head.Run.Queued)
 		}
 	}
@@ -75,47 +70,11 @@ func (q Queue) Summary(ctx context.Context, late time.Duration) (Summary, error)
 		}
 	}
 	slices.SortStableFunc(s.Failures, func(a, b Failure) int { return b.Ended.Compare(a.Ended) })
-	s.Failures = s.Failures[:min(len(s.Failures), RecentFailures)]
 	return s, nil
-}
-
-// recount reads every record, for a pool whose indexes lack those in format 1.
-// It returns their failures.
-func (q Queue) recount(ctx context.Context, tally *Tally, overdue time.Time) (failures []Failure, err error) {
-	records, err := q.List(ctx)
-	tally.Counts, tally.Heads, tally.Overdue = map[State]int{}, records, 0
-	for _, record := range records {
-		tally.Counts[record.State]++
-		tally.FirstStart = earliest(tally.FirstStart, record.StartAt())
-		if hasCome(record.StartAt(), overdue) {
-			tally.Overdue++
-		}
-		if record.legacy == nil {
-			continue
-		}
-		for _, entry := range record.legacy.history {
-			if entry.countsAsFailure() {
-				failures = append(failures, Failure{Name: record.Name, Result: entry.Result})
-			}
-		}
-	}
-	return failures, err
 }
 
 // IsPaused reports whether the store says that the whole pool is paused.
 func (q Queue) IsPaused(ctx context.Context) bool {
 	tally, err := q.Tally(ctx, time.Time{})
 	return err == nil && tally.Paused
-}
-
-// PausePool keeps every job of the pool from starting, or lets them start again.
-// The jobs' own pauses stay as they are.
-func (q Queue) PausePool(ctx context.Context, paused bool) error {
-	if !paused && q.Stage() == Legacy {
-		return nil
-	}
-	if err := q.CanWrite(ctx, "pausing a whole pool"); err != nil {
-		return err
-	}
-	return q.SetPaused(ctx, paused)
 }

@@ -27,7 +27,7 @@ func (r *Record) outlived(ended, now time.Time) bool { return hasCome(ended.Add(
 // trimAt is when old entries are to go, or zero. It is a little late, so that
 // they go several at a time; readers leave them out meanwhile.
 func (r *Record) trimAt() time.Time {
-	if r.History.Kept.Entries == 0 || r.legacy != nil {
+	if r.History.Kept.Entries == 0 {
 		return time.Time{}
 	}
 	keep := r.Spec.Keeps()
@@ -35,15 +35,15 @@ func (r *Record) trimAt() time.Time {
 }
 
 // trim keeps the history within its bounds. Only then are its entries read.
-func (q Queue) trim(ctx context.Context, d *draft) error {
+func (d *draft) trim(ctx context.Context, store OutputStore) error {
 	kept := d.History.Kept
-	if d.deleted || (kept.Entries <= MostEntries && kept.Bytes <= MostHistoryBytes && !hasCome(d.trimAt(), d.now)) {
+	if kept.Entries <= MostEntries && kept.Bytes <= MostHistoryBytes && !hasCome(d.trimAt(), d.now) {
 		return nil
 	}
 	var stored []Entry
-	if d.before != nil && d.before.legacy == nil {
+	if d.before != nil {
 		var err error
-		stored, err = q.storedEntries(ctx, d.before)
+		stored, err = d.before.storedEntries(ctx, store)
 		if err != nil {
 			return err
 		}

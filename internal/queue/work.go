@@ -8,31 +8,48 @@ import (
 	"time"
 )
 
-// Advance starts what is due, heeds verdicts, skips the ticks of busy jobs, deletes
-// what has expired, and finishes an upgrade or a large add that was left behind. It
-// returns the jobs that have ticks without a run in JustEnded, and when to call it
-// again, if ever. Any number of workers may call it at once.
-func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, err error) {
-	if q.Stage() == Upgrading {
-		if err := q.notStarting().upgrade(ctx); err != nil {
-			return nil, next, err
-		}
+// Beat keeps a worker alive.
+func (q Queue) Beat(ctx context.Context, worker Worker) (Pulse, error) {
+	pulse, err := q.Store.Beat(ctx, worker)
+	if q.Unsettled() {
+		pulse.Next = q.Now()
 	}
-	due, next, err := q.Due(ctx, jobsPerStep)
+	return pulse, err
+}
+
+// Held returns the jobs that a worker holds.
+func (q Queue) Held(ctx context.Context, worker string) ([]*Record, error) {
+	return recordsOf(q.HeldBy(ctx, worker))
+}
+
+// Advance starts what is due, applies verdicts, skips the ticks of busy jobs, deletes
+// what has expired, and ends a bulk add that was abandoned. It returns the jobs that
+// have ticks without a run in JustEnded, and when to call it again, if ever. Any
+// number of workers may call it at once.
+func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, err error) {
+	items, next, err := q.Due(ctx, jobsPerStep)
 	if err != nil {
 		return nil, next, err
 	}
-	if len(due) == jobsPerStep {
+	if len(items) == jobsPerStep {
 		next = q.Now()
 	}
-	if i := slices.IndexFunc(due, func(r *Record) bool { return r.Name == bulkName }); i >= 0 {
-		if err := q.notStarting().adoptBulk(ctx, due[i]); err != nil {
+	var due []*Record
+	for _, item := range items {
+		switch b := bulkAddOf(item); {
+		case item.isJob():
+			due = append(due, item.Record())
+		case b != nil: // This may take many steps, during which jobs that were started would not run.
+			err = Queue{Store: q.Store}.endIfAbandoned(ctx, b)
+		default: // A remote run's lease is over.
+			err = q.deleteItem(ctx, item.Name, item.Revision)
+		}
+		if err != nil {
 			return nil, next, err
 		}
-		due = slices.Delete(due, i, i+1)
 	}
 	due, err = q.withAffected(ctx, due)
-	frozen := errors.Is(err, ErrFrozen) // The thaw is announced.
+	frozen := errors.Is(err, ErrFrozen) // Workers are notified when that ends.
 	if err != nil && !frozen {
 		return nil, next, err
 	}
@@ -41,7 +58,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 	// A record that has not changed since the store found it due is written in any
 	// case, since another version of taskq may have given it that time.
 	after, err := q.updateKnown(ctx, due, func(i int, d *draft) error {
-		if d.Verdict != d.verdict {
+		if d.Verdict != d.latestVerdict {
 			d.heed()
 		} else if d.before != due[i] && !hasCome(d.WakeAt(), d.now) {
 			return errUnchanged
@@ -70,7 +87,7 @@ func (q Queue) withAffected(ctx context.Context, records []*Record) ([]*Record, 
 	if !q.Unsettled() {
 		return records, nil
 	}
-	affected, err := q.Affected(ctx, jobsPerStep)
+	affected, err := recordsOf(q.Affected(ctx, jobsPerStep))
 	isAffected := map[Text]bool{}
 	for _, record := range affected {
 		isAffected[record.Name] = true
@@ -78,21 +95,19 @@ func (q Queue) withAffected(ctx context.Context, records []*Record) ([]*Record, 
 	return append(slices.DeleteFunc(records, func(r *Record) bool { return isAffected[r.Name] }), affected...), err
 }
 
-// Claim starts an attempt of each job that the worker has taken, and returns those
-// for which that worked, with any edits. It needs no step for those that
-// Store.Start has started.
+// Start gives the worker up to limit jobs, and begins an attempt of each. Claim must follow.
+func (q Queue) Start(ctx context.Context, worker string, limit int, changes ...Change) ([]*Record, error) {
+	return recordsOf(q.Take(ctx, worker, limit, changes...))
+}
+
+// Claim returns those of the started jobs that the worker is to run. It needs a step
+// only if one is damaged, or has lost its submitter.
 func (q Queue) Claim(ctx context.Context, worker string, taken []*Record) ([]*Record, error) {
 	after, err := q.updateKnown(ctx, taken, func(i int, d *draft) error {
-		switch {
-		case !d.queued() || d.Ticket() != taken[i].Ticket():
-			return errUnchanged
-		case hasCome(d.Expires, d.now):
-			d.deleted = true
-		case d.State == Ready:
-			d.start(worker, d.now)
-		default:
+		if !d.runsAs(worker, taken[i].Ticket()) || !hasCome(d.Expires, d.now) {
 			return errUnchanged
 		}
+		d.deleted = true
 		return nil
 	})
 	var claimed []*Record
@@ -104,30 +119,22 @@ func (q Queue) Claim(ctx context.Context, worker string, taken []*Record) ([]*Re
 	return claimed, err
 }
 
-// starting is a store whose first commit that succeeds also starts jobs.
+// starting makes the first commit of a rule that succeeds also start jobs.
 type starting struct {
-	Store
 	worker string
 	limit  int
 	done   bool
 	taken  []*Record
 }
 
-func (s *starting) Commit(ctx context.Context, changes ...Change) (err error) {
-	if s.done {
-		return s.Store.Commit(ctx, changes...)
+func (q Queue) commit(ctx context.Context, changes ...Change) (err error) {
+	s := q.starting
+	if s == nil || s.done {
+		return q.Commit(ctx, changes...)
 	}
-	s.taken, err = s.Start(ctx, s.worker, s.limit, changes...)
+	s.taken, err = q.Start(ctx, s.worker, s.limit, changes...)
 	s.done = err == nil
 	return err
-}
-
-// notStarting is for work of many steps, during which jobs would only seem to run.
-func (q Queue) notStarting() Queue {
-	if s, ok := q.Store.(*starting); ok {
-		return Queue{s.Store}
-	}
-	return q
 }
 
 // AndStart calls step, which may be nil, and claims up to limit jobs for the worker
@@ -135,12 +142,13 @@ func (q Queue) notStarting() Queue {
 // one round trip, or one write to the disk. Jobs may be claimed despite an error.
 // more is set if further jobs may be ready.
 func (q Queue) AndStart(ctx context.Context, worker string, limit int, step func(Queue) error) (claimed []*Record, more bool, err error) {
-	s := &starting{Store: q.Store, worker: worker, limit: limit, done: limit == 0}
+	s := &starting{worker: worker, limit: limit, done: limit == 0}
+	q.starting = s
 	if step != nil {
-		err = step(Queue{s})
+		err = step(q)
 	}
 	if !s.done && err == nil {
-		err = s.Commit(ctx)
+		err = q.commit(ctx)
 	}
 	claimed, errClaim := q.Claim(ctx, worker, s.taken)
 	return claimed, limit > 0 && len(s.taken) == limit, cmp.Or(err, errClaim)
@@ -161,7 +169,7 @@ func (q Queue) Release(ctx context.Context, held []*Record) error {
 // Reclaim takes back the jobs of dead workers, and returns those that had
 // started, as they now are.
 func (q Queue) Reclaim(ctx context.Context) ([]*Record, error) {
-	abandoned, err := q.Abandoned(ctx)
+	abandoned, err := recordsOf(q.Abandoned(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 // store is all that a file or a server offers. The queue's rules get only their part.
 type store interface {
 	queue.Store
+	queue.Migrator
 	// Pools returns the names of all the pools at the store's address, in no order.
 	Pools(ctx context.Context) ([]string, error)
 	// Warnings names the store's settings that can lose jobs.
@@ -39,7 +40,7 @@ type Connection struct {
 	local func() surroundings
 }
 
-// Open opens a URL or a file. An empty address means the user's own file.
+// Open opens a URL or a file, and migrates it if it is old. An empty address means the user's own file.
 func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 	if err := jobfile.CheckPool(pool); err != nil {
 		return c, queue.Refuse(err)
@@ -54,8 +55,15 @@ func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 		c.local = sync.OnceValue(currentSurroundings)
 		c.store, err = openFile(ctx, c.Address, pool)
 	}
+	if err != nil {
+		return c, err
+	}
 	c.Store = c.store
-	return c, err
+	if err := c.Migrate(ctx, c.store); err != nil {
+		c.Close()
+		return c, err
+	}
+	return c, nil
 }
 
 // OpenPool opens another pool at the same address.

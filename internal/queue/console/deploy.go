@@ -62,9 +62,6 @@ func (b *Batch) dropped() queue.Selection {
 
 // toPrune returns the jobs that adding the batch would remove.
 func (c *Console) toPrune(ctx context.Context, batch *Batch) ([]*queue.Record, error) {
-	if err := c.Queue.CanRead(ctx, "--prune"); err != nil {
-		return nil, err
-	}
 	dropped, err := c.Queue.Select(ctx, batch.dropped())
 	if err != nil || len(dropped) == 0 || len(batch.names) > 0 || batch.pruning == PruneEvenIfEmpty {
 		return dropped, err

@@ -14,9 +14,6 @@ import (
 
 // History prints the runs of the named jobs, or of all, oldest first.
 func (c *Console) History(ctx context.Context, names []string, asJSON bool) error {
-	if err := c.Queue.CanRead(ctx, "history"); err != nil {
-		return err
-	}
 	records, err := c.Queue.Select(ctx, queue.Selection{Names: names})
 	if err != nil {
 		return err

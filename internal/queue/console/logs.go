@@ -29,9 +29,6 @@ func (c *Console) Logs(ctx context.Context, name string, follow bool) error {
 
 // LogsOfRun is Logs for one run in the job's history.
 func (c *Console) LogsOfRun(ctx context.Context, name string, number int, follow bool) error {
-	if err := c.Queue.CanRead(ctx, "--run"); err != nil {
-		return err
-	}
 	reader := c.reader()
 	look := func() (done bool, err error) {
 		record, err := c.find(ctx, name)

@@ -11,7 +11,7 @@ import (
 
 // PausePool keeps every job of the pool from starting, or lets them start again.
 func (c *Console) PausePool(ctx context.Context, paused bool) error {
-	if err := c.Queue.PausePool(ctx, paused); err != nil || paused {
+	if err := c.Queue.SetPaused(ctx, paused); err != nil || paused {
 		return err
 	}
 	summary, err := c.Queue.Summary(ctx, 0)

@@ -35,7 +35,7 @@ type Store struct {
 	own        ownHeartbeats
 	// turn spares this process's goroutines from polling for the file's lock.
 	turn      chan struct{}
-	stage     atomic.Int32
+	outdated  bool
 	unsettled atomic.Bool
 	// uncompactable, which belongs to whoever has the turn, is set once that has failed.
 	uncompactable bool
@@ -58,7 +58,10 @@ func Open(ctx context.Context, path, poolName string) (*Store, error) {
 	}
 	s.heartbeats = heartbeatsOf(path, poolName)
 	// Reading comes first, because bbolt may write to a file as it opens it.
-	return s, s.view(ctx, func(*pool) error { return nil })
+	return s, s.transact(ctx, false, func(p *pool) error {
+		s.outdated = p.outdated()
+		return nil
+	})
 }
 
 // create gives the file its name only when it is whole.
@@ -103,11 +106,11 @@ func (s *Store) unusable(err error) error {
 }
 
 func (s *Store) view(ctx context.Context, step func(*pool) error) error {
-	return s.transact(ctx, false, step)
+	return s.transact(ctx, false, s.inCurrentFormat(step))
 }
 
 func (s *Store) update(ctx context.Context, step func(*pool) error) error {
-	return s.transact(ctx, true, step)
+	return s.transact(ctx, true, s.inCurrentFormat(step))
 }
 
 func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error) (err error) {
@@ -141,11 +144,10 @@ func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error
 	}
 	defer func() { _ = tx.Rollback() }() // its only error is that the commit came first
 	p := &pool{tx: tx, name: s.pool, now: s.Now(), heartbeats: s.heartbeats, puts: map[table]map[string][]byte{}}
-	p.stage, err = s.readStage(p)
+	p.format, err = s.readFormat(tx)
 	if err != nil {
 		return err
 	}
-	s.stage.Store(int32(p.stage))
 	err = errors.Join(step(p), p.flush())
 	s.unsettled.Store(p.unsettled())
 	if err != nil || !p.changed {
@@ -154,9 +156,7 @@ func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error
 	if err := tx.Commit(); err != nil {
 		return hint.Errorf("check the space on its disk", "cannot write the queue at %s: %w", s.path, err)
 	}
-	s.stage.Store(int32(p.stage))
-	// A process of the first release would not notice that the file is another.
-	if p.stage != queue.Legacy && !s.uncompactable {
+	if !s.uncompactable {
 		s.uncompactable = compactIfSparse(db, file, s.path) != nil
 	}
 	return nil

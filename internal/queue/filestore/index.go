@@ -2,8 +2,10 @@ package filestore
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/taskq/taskq/internal/queue"
@@ -12,12 +14,11 @@ import (
 // indexRow is where a job stands in the other tables. With it, a commit need not
 // read the record, and can remove one that is damaged.
 type indexRow struct {
-	Revision string `json:"r"`
-	// State is empty for a record in format 1, which the counts leave out.
-	State   queue.State `json:"s"`
-	Wake    int64       `json:"w,omitempty"`
-	Start   int64       `json:"t,omitempty"`
-	Awaited bool        `json:"a,omitempty"`
+	Revision string      `json:"r"`
+	State    queue.State `json:"s"`
+	Wake     int64       `json:"w,omitempty"`
+	Start    int64       `json:"t,omitempty"`
+	Awaited  bool        `json:"a,omitempty"`
 	// Place is its key in readyQueue or held.
 	Place []byte `json:"p,omitempty"`
 	// Worker has started an attempt that the record does not show yet.
@@ -26,78 +27,51 @@ type indexRow struct {
 
 	Outcome   queue.Outcome `json:"o,omitempty"`
 	Dependant dependant     `json:"d,omitzero"`
-
-	// lost is set for a damaged record in format 1, whose times are not known.
-	lost bool
-}
-
-// storedRow is zero for a job in format 1, and for no job.
-func (p *pool) storedRow(name []byte) indexRow { return p.decodeRow(name, p.get(index, name)) }
-
-func (p *pool) decodeRow(name, data []byte) (row indexRow) {
-	if data != nil && json.Unmarshal(data, &row) != nil {
-		p.fail(fmt.Errorf("%w: the file is damaged where it indexes job %q", queue.ErrUnusable, name))
-	}
-	return row
 }
 
 // row is zero for no job.
-func (p *pool) row(name []byte) indexRow {
-	row := p.storedRow(name)
-	if row.Revision != "" {
-		return row
-	}
-	if record := p.record(name); record != nil {
-		row = indexRow{Revision: record.Revision, Wake: moment(record.WakeAt()), Awaited: record.Awaited(), Place: bytes.Clone(p.get(places, name))}
-		// The first release did not always choose the time that this one would.
-		row.lost = record.State == queue.Damaged || record.Replaced()
+func (p *pool) row(name []byte) indexRow { return p.decodeRow(name, p.get(index, name)) }
+
+func (p *pool) decodeRow(name, data []byte) (row indexRow) {
+	if data != nil && json.Unmarshal(data, &row) != nil {
+		p.failAt(name)
 	}
 	return row
 }
 
-func (p *pool) putRow(name []byte, row indexRow) {
-	if p.stage == queue.Legacy {
-		if row.Place != nil {
-			p.put(places, name, row.Place)
-		}
-		return
+func (p *pool) item(name []byte) queue.Stored { return p.itemOf(name, p.row(name)) }
+
+// listed is for an item that an index names, and so must exist.
+func (p *pool) listed(name []byte) queue.Stored {
+	item := p.item(name)
+	if item.Revision == "" {
+		p.failAt(name)
 	}
-	p.putJSON(index, name, row)
+	return item
 }
 
-func (p *pool) stored(name, data []byte) queue.Stored { return p.storedRow(name).with(name, data) }
-
-func (row indexRow) with(name, data []byte) queue.Stored {
-	return queue.Stored{Name: string(name), Revision: row.Revision, Data: data, Worker: row.Worker, Started: row.Started, Verdict: row.Dependant.Verdict}
+func (p *pool) failAt(name []byte) {
+	p.fail(fmt.Errorf("%w: the file is damaged where it indexes job %q", queue.ErrUnusable, name))
 }
 
-func (p *pool) record(name []byte) *queue.Record {
-	if data := p.get(jobs, name); data != nil {
-		return p.stored(name, data).Decode()
+// itemOf copies the data, so that it is decoded after the lock is free again.
+func (p *pool) itemOf(name []byte, row indexRow) queue.Stored {
+	return queue.Stored{
+		Name: string(name), Revision: row.Revision, Data: bytes.Clone(p.get(jobs, name)),
+		Worker: row.Worker, Started: row.Started, Verdict: row.Dependant.Verdict,
 	}
-	return nil
 }
-
-// listed is for a record that an index names, and so must exist.
-func (p *pool) listed(name []byte) *queue.Record { return p.stored(name, p.get(jobs, name)).Decode() }
 
 // reindex moves a job from where it was in the indexes to where it is.
 func (p *pool) reindex(name []byte, was, is indexRow) {
-	if was.lost {
-		p.removeIf(dueTimes, nil, nil, func(key []byte) (bool, bool) { return bytes.Equal(key[numberSize:], name), true })
-		was.Wake = 0
-	}
 	p.retime(dueTimes, name, was.Wake, is.Wake)
 	p.retime(starts, name, was.Start, is.Start)
 	p.tally(was, -1)
 	p.tally(is, +1)
-	if was.State == "" {
-		p.remove(places, name)
-	}
 	if is.Revision == "" {
 		p.remove(index, name)
 	} else {
-		p.putRow(name, is)
+		p.putJSON(index, name, is)
 	}
 }
 
@@ -119,13 +93,85 @@ func (p *pool) tally(row indexRow, add int64) {
 	}
 }
 
-// recountAwaited is for when a damaged record in format 1 has hidden whether it was counted.
-func (p *pool) recountAwaited() {
-	var count int64
-	for name := range p.scan(jobs, nil, nil) {
-		if p.row(name).Awaited {
-			count++
+// Commit implements queue.Store.
+func (s *Store) Commit(ctx context.Context, changes ...queue.Change) error {
+	return s.update(ctx, func(p *pool) error { return p.commit(changes) })
+}
+
+func (p *pool) commit(changes []queue.Change) error {
+	before := make([]indexRow, len(changes))
+	repeated, conflict := true, false
+	for i, c := range changes {
+		before[i] = p.row([]byte(c.Name))
+		conflict = conflict || before[i].Revision != c.Expect
+		repeated = repeated && before[i].Revision == c.Revision
+	}
+	if repeated {
+		return nil
+	}
+	if conflict {
+		return queue.ErrConflict
+	}
+	for i := range changes {
+		p.replace(&changes[i], before[i])
+		p.changeOutput(&changes[i])
+		p.listFailures(changes[i].Failures)
+	}
+	p.spread()
+	return nil
+}
+
+func (p *pool) replace(c *queue.Change, was indexRow) {
+	name, is := []byte(c.Name), indexRow{Place: was.Place}
+	if c.Move != queue.Stay {
+		p.leavePlace(was.Place)
+		is.Place = nil
+	}
+	if c.Revision == "" {
+		p.remove(jobs, name)
+	} else {
+		p.put(jobs, name, c.Data)
+		is.Revision, is.State, is.Awaited = c.Revision, c.Index.State, c.Index.Awaited
+		is.Wake, is.Start = moment(c.Index.WakeAt), moment(c.Index.StartAt)
+		if c.Move == queue.Front || c.Move == queue.Back {
+			is.Place = append(lane(c.Index.Priority, c.Move), number(p.count(joined, +1))...)
+			p.put(readyQueue, is.Place, name)
 		}
 	}
-	p.setCount(awaited, count)
+	p.changeLinks(c, was, &is)
+	p.reindex(name, was, is)
+}
+
+func (p *pool) changeOutput(c *queue.Change) {
+	prefix := under(c.Name)
+	if c.Revision == "" {
+		p.removeAll(output, prefix)
+	}
+	for _, span := range c.DropOutput {
+		p.removeIf(output, prefix, number(span.From+1), func(key []byte) (remove, more bool) {
+			row := outputKey(c.Name, key)
+			return row.Serial == 0, row.Offset <= span.To
+		})
+	}
+	for _, chunk := range c.Output {
+		descriptor := []byte{1}
+		if chunk.Stderr {
+			descriptor[0] = 2
+		}
+		p.put(output, slices.Concat(prefix, number(chunk.End)), append(descriptor, chunk.Data...))
+	}
+	rowKey := func(key queue.RowKey) []byte { return slices.Concat(prefix, number(key.Offset), number(key.Serial)) }
+	for _, key := range c.DropRows {
+		p.remove(output, rowKey(key))
+	}
+	for _, row := range c.Rows {
+		p.put(output, rowKey(row.Key), row.Data)
+	}
+}
+
+// listFailures writes each over the oldest in the pool's list.
+func (p *pool) listFailures(list [][]byte) {
+	for _, failure := range list {
+		p.put(failures, number(p.count(failed, +1)%queue.RecentFailures), failure)
+	}
 }

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
-
-	"github.com/taskq/taskq/internal/queue"
 )
 
 // table is one of a pool's buckets. Numbers in keys are big-endian, so they sort.
@@ -25,7 +23,6 @@ const (
 	//	name, NUL, end offset, serial number: entry
 	output     table = "output"
 	index      table = "index"    // name: indexRow
-	places     table = "places"   // name: its key in readyQueue or held, for a record in format 1
 	dueTimes   table = "wake"     // microseconds, name: nothing
 	starts     table = "starts"   // microseconds, name: nothing
 	readyQueue table = "line"     // a lane, a sequence number: name
@@ -54,7 +51,7 @@ const (
 	announced = "announced"  // outcomes, ever
 	created   = "created"    // the microseconds of the first heartbeat
 	paused    = "paused"     // 0 or 1
-	upgrading = "upgrading"  // 0 or 1
+	migrating = "upgrading"  // 0 or 1
 )
 
 // pool is one pool's tables within a transaction. It keeps its first error,
@@ -62,7 +59,7 @@ const (
 type pool struct {
 	tx         *bbolt.Tx
 	name       string
-	stage      queue.Stage
+	format     int
 	now        time.Time
 	heartbeats heartbeats
 	changed    bool

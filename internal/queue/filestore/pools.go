@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,86 +12,16 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// Stage implements queue.Store.
-func (s *Store) Stage() queue.Stage { return queue.Stage(s.stage.Load()) }
-
-func (s *Store) readStage(p *pool) (queue.Stage, error) {
-	mark := p.tx.Bucket([]byte(markBucket))
-	if mark == nil {
-		return 0, s.unusable(errForeign)
-	}
-	text := string(mark.Get([]byte(formatKey)))
-	switch format, err := strconv.Atoi(text); {
-	case err != nil || format > queue.Format:
-		return 0, queue.NewerFormat(s.path, text)
-	case format < queue.Format:
-		return queue.Legacy, nil
-	case p.count(upgrading, 0) != 0:
-		return queue.Upgrading, nil
-	}
-	return queue.Current, nil
-}
-
 // siblings returns every pool of the file, this one among them if it has data.
 func (p *pool) siblings() (pools []*pool) {
 	p.fail(p.tx.ForEach(func(bucket []byte, _ *bbolt.Bucket) error {
 		name, _, isTable := strings.Cut(string(bucket), "/")
 		if isTable && !slices.ContainsFunc(pools, func(other *pool) bool { return other.name == name }) {
-			pools = append(pools, &pool{tx: p.tx, name: name, stage: p.stage, now: p.now, puts: map[table]map[string][]byte{}})
+			pools = append(pools, &pool{tx: p.tx, name: name, now: p.now, puts: map[table]map[string][]byte{}})
 		}
 		return nil
 	}))
 	return pools
-}
-
-// Upgrade implements queue.Store. A file has one format, so an old worker in any
-// of its pools holds back them all.
-func (s *Store) Upgrade(ctx context.Context, to queue.Stage) (oldWorkers []string, err error) {
-	err = s.transact(ctx, to != queue.Legacy, func(p *pool) error {
-		if p.stage == queue.Legacy {
-			oldWorkers = s.oldWorkers(p)
-		}
-		switch {
-		case len(oldWorkers) > 0 || to <= p.stage:
-		case p.stage == queue.Legacy:
-			return s.raiseFormat(p)
-		default:
-			p.setCount(upgrading, 0)
-			p.stage = queue.Current
-		}
-		return nil
-	})
-	return oldWorkers, err
-}
-
-func (s *Store) oldWorkers(p *pool) (names []string) {
-	for _, sibling := range p.siblings() {
-		sibling.heartbeats = heartbeatsOf(s.path, sibling.name)
-		for _, m := range sibling.members() {
-			if !m.alive || m.Format >= queue.Format {
-				continue
-			}
-			if sibling.name != p.name {
-				m.Name += " (of pool " + sibling.name + ", in the same file)"
-			}
-			names = append(names, m.Name)
-		}
-	}
-	return names
-}
-
-// raiseFormat marks the pools that have records to rewrite.
-func (s *Store) raiseFormat(p *pool) (err error) {
-	for _, sibling := range p.siblings() {
-		if sibling.has(jobs, nil) {
-			sibling.setCount(upgrading, 1)
-			p.fail(sibling.flush())
-		}
-	}
-	p.fail(p.tx.Bucket([]byte(markBucket)).Put([]byte(formatKey), []byte(strconv.Itoa(queue.Format))))
-	p.changed = true
-	p.stage, err = s.readStage(p)
-	return err
 }
 
 // Pools names all pools.

@@ -9,7 +9,7 @@ import (
 )
 
 // lane is the prefix of the keys in readyQueue for one end of one priority's queue.
-// Priority 0 has the prefixes of format 1, 0 and 1. Sequence numbers begin at 1,
+// Priority 0 has the prefixes 0 and 1. Sequence numbers begin at 1,
 // so higher priorities fit in before them, under the number 0.
 func lane(priority int, end queue.Move) []byte {
 	side := byte(1)
@@ -35,8 +35,8 @@ func (p *pool) leavePlace(place []byte) {
 	}
 }
 
-// Start implements queue.Store.
-func (s *Store) Start(ctx context.Context, worker string, limit int, changes ...queue.Change) (taken []*queue.Record, err error) {
+// Take implements queue.Store.
+func (s *Store) Take(ctx context.Context, worker string, limit int, changes ...queue.Change) (taken []queue.Stored, err error) {
 	err = s.update(ctx, func(p *pool) error {
 		if err := p.commit(changes); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (s *Store) Start(ctx context.Context, worker string, limit int, changes ...
 	return taken, nil
 }
 
-func (p *pool) take(worker string, limit int) (taken []*queue.Record) {
+func (p *pool) take(worker string, limit int) (taken []queue.Stored) {
 	var names [][]byte
 	for place, name := range p.scan(readyQueue, nil, nil) {
 		if len(names) == limit || !p.mayGiveOut(place) {
@@ -68,23 +68,17 @@ func (p *pool) take(worker string, limit int) (taken []*queue.Record) {
 		p.leavePlace(row.Place)
 		row.Place = append(under(worker), name...)
 		p.put(held, row.Place, nil)
-		if row.State == queue.Ready {
-			p.tally(row, -1)
-			row.Revision, row.State, row.Worker, row.Started = row.Revision+"+", queue.Running, worker, p.now
-			p.tally(row, +1)
-		}
-		if row.State == "" { // It stays in format 1 until its next commit.
-			p.put(places, name, row.Place)
-		} else {
-			p.putRow(name, row)
-		}
-		taken = append(taken, row.with(name, p.get(jobs, name)).Decode())
+		p.tally(row, -1)
+		row.Revision, row.State, row.Worker, row.Started = row.Revision+"+", queue.Running, worker, p.now
+		p.tally(row, +1)
+		p.putJSON(index, name, row)
+		taken = append(taken, p.itemOf(name, row))
 	}
 	return taken
 }
 
 // heads returns the first job of each lane. It leaps from one to the next that is in use.
-func (p *pool) heads() (records []*queue.Record) {
+func (p *pool) heads() (records []queue.Stored) {
 	pastLast := bytes.Repeat([]byte{0xff}, numberSize)
 	for from, found := []byte(nil), true; found; {
 		found = false
@@ -97,15 +91,15 @@ func (p *pool) heads() (records []*queue.Record) {
 	return records
 }
 
-func (p *pool) heldBy(worker string) (records []*queue.Record) {
+func (p *pool) heldBy(worker string) (records []queue.Stored) {
 	for key := range p.scan(held, under(worker), nil) {
 		records = append(records, p.listed(key[len(worker)+1:]))
 	}
 	return records
 }
 
-// Held implements queue.Store.
-func (s *Store) Held(ctx context.Context, worker string) (records []*queue.Record, err error) {
+// HeldBy implements queue.Store.
+func (s *Store) HeldBy(ctx context.Context, worker string) (records []queue.Stored, err error) {
 	err = s.view(ctx, func(p *pool) error {
 		records = p.heldBy(worker)
 		return nil

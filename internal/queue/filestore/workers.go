@@ -21,7 +21,7 @@ type member struct {
 func (p *pool) member(name, row []byte) member {
 	var m member
 	if json.Unmarshal(row[numberSize:], &m.Worker) != nil {
-		m.Worker = queue.Worker{Format: queue.Format} // Its next heartbeat mends the row.
+		m.Worker = queue.Worker{} // Its next heartbeat mends the row.
 	}
 	m.Name, m.alive = string(name), readMoment(row).After(p.now)
 	if beat := p.heartbeats.last(m.Name); m.Lease > 0 && beat.After(m.Seen) {
@@ -54,7 +54,7 @@ func (p *pool) knows(worker queue.Worker) bool {
 }
 
 // Abandoned implements queue.Store.
-func (s *Store) Abandoned(ctx context.Context) (records []*queue.Record, err error) {
+func (s *Store) Abandoned(ctx context.Context) (records []queue.Stored, err error) {
 	err = s.update(ctx, func(p *pool) error {
 		p.dropLapsedBlobs()
 		for _, m := range p.members() {
@@ -74,10 +74,9 @@ func (s *Store) Abandoned(ctx context.Context) (records []*queue.Record, err err
 }
 
 // Beat implements queue.Store. It writes to the queue only if the worker has
-// something new to say, if there may be workers of format 1 that know of no
-// heartbeat files, or if it cannot have such a file.
+// something new to say, or cannot have a heartbeat file.
 func (s *Store) Beat(ctx context.Context, worker queue.Worker) (pulse queue.Pulse, err error) {
-	if worker.Lease > 0 && s.Stage() != queue.Legacy && s.own.beat(s.heartbeats, worker, s.Now()) == nil {
+	if worker.Lease > 0 && s.own.beat(s.heartbeats, worker, s.Now()) == nil {
 		briefly, cancel := context.WithTimeout(ctx, pulseTimeout)
 		defer cancel()
 		var known bool

@@ -38,9 +38,9 @@ func (s *Store) explain(err error) error {
 	sentinel := strings.Contains(s.shown, "master_name=")
 	text := err.Error()
 	switch {
-	case strings.Contains(text, "NEWERFORMAT"):
-		_, format, _ := strings.Cut(text, "NEWERFORMAT ")
-		return queue.NewerFormat(s.shown, format)
+	case strings.Contains(text, "WRONGFORMAT"):
+		_, format, _ := strings.Cut(text, "WRONGFORMAT ")
+		return queue.WrongFormat(s.shown, format)
 	case sentinel && redis.IsAuthError(err):
 		return unusable("the user and password before the @ are the Sentinel's; the master's go in &username=…&password=…")
 	case sentinel && strings.Contains(text, "unknown command"):
@@ -55,7 +55,7 @@ func (s *Store) explain(err error) error {
 		return unusable("the user needs the ACL rules ~taskq:* &taskq:* +@all -@dangerous")
 	case errors.As(err, &distrusted):
 		return unusable("name the certificate of the server's authority, as in rediss://host:6379?ca=/path/ca.pem")
-	case moved && !s.isMigrating(err):
+	case moved && !s.isResharding(err):
 		return unusable("the server is part of a cluster: add ?cluster=true to the address")
 	case strings.Contains(text, "unknown command"):
 		return unusable("taskq needs Redis 7 or later, or Valkey; for a Sentinel, add ?master_name=NAME to the address")
@@ -90,7 +90,7 @@ func (s *Store) adviceOnRefusal(err error) string {
 		return "the server is loading its data: try again when it has"
 	case says("CLUSTERDOWN"):
 		return "the cluster has lost a master, or is not set up: see `redis-cli --cluster check`"
-	case s.isMigrating(err):
+	case s.isResharding(err):
 		return "the pool is being moved to another node: try again, or finish a stuck move with `redis-cli --cluster fix`"
 	case says("BUSY"):
 		return "another client's script is holding up the server: try again, or end it with `redis-cli script kill`"

@@ -14,9 +14,18 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// Upgrade implements queue.Store.
-func (s *Store) Upgrade(ctx context.Context, to queue.Stage) ([]string, error) {
-	return s.step(ctx, "upgrade", int(to))
+// Outdated implements queue.Migrator.
+func (s *Store) Outdated() bool { return s.outdated }
+
+// BeginMigration implements queue.Migrator.
+func (s *Store) BeginMigration(ctx context.Context) ([]string, error) {
+	return s.step(ctx, "beginMigration")
+}
+
+// EndMigration implements queue.Migrator.
+func (s *Store) EndMigration(ctx context.Context) error {
+	_, err := s.step(ctx, "endMigration")
+	return err
 }
 
 // SetPaused implements queue.Store.
@@ -95,4 +104,52 @@ func (s *Store) Pools(ctx context.Context) ([]string, error) {
 		return nil, s.explain(err)
 	}
 	return slices.Collect(maps.Keys(pools)), nil
+}
+
+// Warnings names the server's settings that can lose jobs. It finds none if the
+// server does not say, as for a user who may not run INFO.
+func (s *Store) Warnings(ctx context.Context) []string {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	var server redis.Cmdable = s.client
+	if cluster, ok := s.client.(*redis.ClusterClient); ok {
+		master, err := cluster.MasterForKey(ctx, s.prefix)
+		if err != nil {
+			return nil
+		}
+		server = master
+	}
+	for line := range strings.FieldsSeq(server.Info(ctx, "memory").Val()) {
+		if policy, found := strings.CutPrefix(line, "maxmemory_policy:"); found && policy != "noeviction" {
+			return []string{"the server's maxmemory-policy is " + policy + ", so when it is full it evicts keys, and jobs can be lost: set noeviction"}
+		}
+	}
+	return nil
+}
+
+// PutBlob implements queue.Store.
+func (s *Store) PutBlob(ctx context.Context, owner, hash string, data []byte, lease time.Duration) error {
+	_, err := s.step(ctx, "putBlob", owner, hash, data, lease.Milliseconds())
+	return err
+}
+
+// Blob implements queue.Store.
+func (s *Store) Blob(ctx context.Context, owner, hash string) ([]byte, error) {
+	reply, err := s.step(ctx, "blob", owner, hash)
+	if err != nil || reply[0] == "" {
+		return nil, err
+	}
+	return []byte(reply[0]), nil
+}
+
+// KeepBlobs implements queue.Store.
+func (s *Store) KeepBlobs(ctx context.Context, owner string, lease time.Duration) error {
+	_, err := s.step(ctx, "keepBlobs", owner, lease.Milliseconds())
+	return err
+}
+
+// DropBlobs implements queue.Store.
+func (s *Store) DropBlobs(ctx context.Context, owner string, hashes ...string) error {
+	_, err := s.step(ctx, "dropBlobs", appendTexts([]any{owner}, hashes)...)
+	return err
 }

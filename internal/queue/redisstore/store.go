@@ -6,6 +6,7 @@ package redisstore
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -43,7 +44,7 @@ type Store struct {
 	script    *redis.Script
 	prefix    string
 	shown     string // the address without its passwords
-	stage     atomic.Int32
+	outdated  bool
 	unsettled atomic.Bool
 
 	mu sync.Mutex
@@ -57,12 +58,16 @@ func Open(ctx context.Context, address, pool string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	script := redis.NewScript(poolSteps + recordSteps + needSteps + readySteps + commitStep)
+	constants := fmt.Sprintf("local met, removed, linksPerStep = %q, %q, %d\n",
+		queue.Met, queue.CauseOf(queue.Removed, ""), queue.LinksPerStep)
+	script := redis.NewScript(constants + poolSteps + recordSteps + needSteps + readySteps + commitStep)
 	s := &Store{client: client, script: script, prefix: "taskq:{" + pool + "}:", shown: WithoutPasswords(address)}
-	if _, err := s.Awaited(ctx); err != nil {
+	reply, err := s.step(ctx, "outdated")
+	if err != nil {
 		client.Close()
 		return nil, err
 	}
+	s.outdated = reply[0] == "true"
 	return s, nil
 }
 
@@ -71,23 +76,20 @@ func (s *Store) Close() error { return s.client.Close() }
 
 // step runs one step of the script.
 func (s *Store) step(ctx context.Context, name string, args ...any) ([]string, error) {
-	reply, err := s.outwaitMigration(ctx, func() ([]string, error) {
+	reply, err := s.retryWhileResharding(ctx, func() ([]string, error) {
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout+time.Duration(len(args))*timeoutPerArgument)
 		defer cancel()
-		return s.script.Run(ctx, s.client, []string{s.prefix, s.prefix + "-"}, append([]any{queue.Format, name}, args...)...).StringSlice()
+		keys := []string{s.prefix, s.prefix + "-"}
+		return s.script.Run(ctx, s.client, keys, append([]any{queue.Format, name}, args...)...).StringSlice()
 	})
 	if err != nil {
 		return nil, s.explain(err)
 	}
 	last := len(reply) - 1
 	s.setClock(parseTime(reply[last]))
-	s.stage.Store(int32(reply[last-1][0] - '0'))
-	s.unsettled.Store(reply[last-2] == "true")
-	return reply[:last-2], nil
+	s.unsettled.Store(reply[last-1] == "true")
+	return reply[:last-1], nil
 }
-
-// Stage implements queue.Store.
-func (s *Store) Stage() queue.Stage { return queue.Stage(s.stage.Load()) }
 
 func (s *Store) setClock(serverTime time.Time) {
 	s.mu.Lock()
@@ -122,4 +124,30 @@ func score(t time.Time) string {
 		return ""
 	}
 	return strconv.FormatInt(t.Add(time.Microsecond-1).UnixMicro(), 10)
+}
+
+// How long, and how often, a step is tried while its pool moves to another node.
+const reshardTimeout, reshardPause = time.Minute, 50 * time.Millisecond
+
+// isResharding reports whether the pool's keys are on two nodes of a Cluster, or the two
+// do not yet agree on who has them. Each then refuses a step, or refers it to the other.
+func (s *Store) isResharding(err error) bool {
+	_, followsMoves := s.client.(*redis.ClusterClient)
+	_, moved := redis.IsMovedError(err)
+	_, referred := redis.IsAskError(err)
+	return moved && followsMoves || referred || redis.IsTryAgainError(err)
+}
+
+// retryWhileResharding calls try until the pool is on one node.
+func (s *Store) retryWhileResharding(ctx context.Context, try func() ([]string, error)) ([]string, error) {
+	reply, err := try()
+	for began := time.Now(); s.isResharding(err) && time.Since(began) < reshardTimeout; {
+		time.Sleep(reshardPause)
+		refusal := err
+		reply, err = try()
+		if err != nil && ctx.Err() != nil { // The time has run out because of the move.
+			return nil, refusal
+		}
+	}
+	return reply, err
 }

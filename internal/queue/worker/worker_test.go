@@ -36,11 +36,11 @@ func (s *faultyStore) Commit(ctx context.Context, changes ...queue.Change) error
 	return s.Store.Commit(ctx, changes...)
 }
 
-func (s *faultyStore) Start(ctx context.Context, worker string, limit int, changes ...queue.Change) ([]*queue.Record, error) {
+func (s *faultyStore) Take(ctx context.Context, worker string, limit int, changes ...queue.Change) ([]queue.Stored, error) {
 	if err := s.commitErr.Load(); err != nil {
 		return nil, *err
 	}
-	return s.Store.Start(ctx, worker, limit, changes...)
+	return s.Store.Take(ctx, worker, limit, changes...)
 }
 
 func (s *faultyStore) Beat(ctx context.Context, w queue.Worker) (queue.Pulse, error) {

@@ -1,5 +1,6 @@
 -- These files, in order, are one script that holds every step of the store. ARGV
--- is the newest format that the caller knows, the step's name and its arguments.
+-- is the caller's format, the step's name and its arguments. Open puts the queue's
+-- constants before them: met, removed and linksPerStep.
 --
 -- All keys extend KEYS[1], whose hash tag puts them in one slot. Neither of the
 -- two declared keys ever exists. While the slot moves between the nodes of a
@@ -16,17 +17,17 @@ local counts, failures = prefix .. 'counts', prefix .. 'failures'
 local line, group = prefix .. 'line', 'workers'
 
 -- links counts the jobs that have ever been linked to needs, so it is false where none has.
-local format, upgrading, paused, links = unpack(call('MGET', prefix .. 'format', prefix .. 'upgrading', prefix .. 'paused', prefix .. 'links'))
-if format and (tonumber(format) or math.huge) > tonumber(ARGV[1]) then
-  return redis.error_reply('NEWERFORMAT ' .. format)
+local format, paused, links = unpack(call('MGET', prefix .. 'format', prefix .. 'paused', prefix .. 'links'))
+if format and format ~= ARGV[1] then
+  local isOlder = (tonumber(format) or math.huge) < tonumber(ARGV[1])
+  if not isOlder or (ARGV[2] ~= 'outdated' and ARGV[2] ~= 'beginMigration') then
+    return redis.error_reply('WRONGFORMAT ' .. format)
+  end
 end
 
 -- Microseconds, as text: Lua would write the number with too few digits.
 local time = call('TIME')
 local now = time[1] .. string.format('%06d', tonumber(time[2]))
-
--- stage is a queue.Stage.
-local function stage() return format == '1' and 0 or upgrading and 1 or 2 end
 
 -- A server that is over its maxmemory judges a script by its first write, and lets
 -- one that began by deleting go on to add. Each of these is such a first write,
@@ -65,17 +66,25 @@ end
 
 local function liveWorkers() return call('ZRANGEBYSCORE', leases, '(' .. now, '+inf') end
 
-function steps.upgrade(to)
-  local old = {}
-  for _, worker in ipairs(stage() == 0 and liveWorkers() or {}) do
-    if not string.find(call('HGET', workers, worker) or '', '"format":', 1, true) then old[#old + 1] = worker end
+local migrating = prefix .. 'upgrading'
+
+local function outdated() return (format or ARGV[1]) ~= ARGV[1] or call('EXISTS', migrating) == 1 end
+
+function steps.outdated() return {tostring(outdated())} end
+
+function steps.beginMigration()
+  if not outdated() then return {} end
+  local live = liveWorkers()
+  if #live == 0 then
+    evenIfFull()
+    call('MSET', prefix .. 'format', ARGV[1], migrating, 1)
   end
-  if #old > 0 or tonumber(to) <= stage() then return old end
-  evenIfFull()
-  format, upgrading = ARGV[1], to == '1'
-  call('SET', prefix .. 'format', format)
-  if upgrading then call('SET', prefix .. 'upgrading', 1) else call('DEL', prefix .. 'upgrading') end
-  return old
+  return live
+end
+
+function steps.endMigration()
+  call('DEL', migrating)
+  return {}
 end
 
 local freezes = prefix .. 'freezes'

@@ -5,7 +5,8 @@ local function jobKey(name) return prefix .. 'job:' .. name end
 
 local function append(reply, name, revision, claim, record, verdict)
   local n = #reply
-  reply[n + 1], reply[n + 2], reply[n + 3], reply[n + 4], reply[n + 5] = name, revision or '', claim or '', record or '', verdict or ''
+  reply[n + 1], reply[n + 2], reply[n + 3] = name, revision or '', claim or ''
+  reply[n + 4], reply[n + 5] = record or '', verdict or ''
 end
 
 local function appendJob(reply, name)
@@ -23,7 +24,7 @@ function steps.get()
   return reply
 end
 
--- Any further arguments are the states that are wanted. A job in format 1 has none.
+-- Any further arguments are the states that are wanted.
 function steps.list(cursor)
   local page = call('SSCAN', names, cursor, 'COUNT', 1000)
   local reply, wanted = {page[1]}, {}

@@ -1,16 +1,16 @@
--- This is queue.NeedStore; queue.Outcome explains the words. Every job's hash has its
+-- This is queue.LinkStore; queue.Links explains the words. Every job's hash has its
 -- "outcome". That of a dependant also has the store's "verdict", the one that its
--- record has "heeded", whether its outcome "follows" the verdict, how many needs are
+-- record has applied ("heeded"), whether its outcome "follows" the verdict, how many needs are
 -- "unmet", the number of its "link", and its "rank" among the affected jobs.
 local affected = prefix .. 'affected'
 -- A list with four items for each outcome that is being spread: the job, the outcome,
--- and the numbers after which and up to which its links are still to hear of it.
+-- and the numbers after which and up to which its links are still to get it.
 local spreading = prefix .. 'spreading'
 local function dependantsOf(name) return prefix .. 'dependants:' .. name end -- by link number
 local function needsOf(name) return prefix .. 'needs:' .. name end -- the outcome of each
 local function blockersOf(name) return prefix .. 'blockers:' .. name end -- the needs with a cause
 
-local met, follows, linksPerStep, ranksPerPriority = 'ok', '=', 500, 1e12
+local ranksPerPriority = 1e12
 
 -- foundAffected is set if this step has given the workers something to do.
 local foundAffected = false
@@ -22,8 +22,9 @@ local function announce(name, outcome)
   if links and call('EXISTS', dependantsOf(name)) == 1 then call('RPUSH', spreading, name, outcome, 0, links) end
 end
 
-local function judge(name)
-  local unmet, heeded, rank, isFollower, was = unpack(call('HMGET', jobKey(name), 'unmet', 'heeded', 'rank', 'follows', 'outcome'))
+local function updateVerdict(name)
+  local unmet, heeded, rank, isFollower, was =
+    unpack(call('HMGET', jobKey(name), 'unmet', 'heeded', 'rank', 'follows', 'outcome'))
   local blocker = call('ZRANGE', blockersOf(name), 0, 0)[1]
   local verdict = blocker and call('HGET', needsOf(name), blocker) or unmet == '0' and met or ''
   local outcome = isFollower ~= '1' and was or blocker and verdict or ''
@@ -36,8 +37,8 @@ local function judge(name)
   end
 end
 
--- hear returns by how much the number of unmet needs changes.
-local function hear(name, need, was, outcome)
+-- noteOutcome returns by how much the number of unmet needs changes.
+local function noteOutcome(name, need, was, outcome)
   call('HSET', needsOf(name), need, outcome)
   if outcome ~= '' and outcome ~= met then
     call('ZADD', blockersOf(name), 0, need)
@@ -61,7 +62,7 @@ local function link(name, from, to)
   for i = from, to do
     local need = ARGV[i]
     call('ZADD', dependantsOf(need), links, name)
-    unmet = unmet + hear(name, need, met, call('HGET', jobKey(need), 'outcome') or 'removed ' .. need)
+    unmet = unmet + noteOutcome(name, need, met, call('HGET', jobKey(need), 'outcome') or removed .. need)
   end
   call('HSET', jobKey(name), 'unmet', unmet, 'link', links)
 end
@@ -76,8 +77,8 @@ local function spread()
       local name = page[i]
       local was = call('HGET', needsOf(name), need)
       if was and was ~= outcome then
-        call('HINCRBY', jobKey(name), 'unmet', hear(name, need, was, outcome))
-        judge(name)
+        call('HINCRBY', jobKey(name), 'unmet', noteOutcome(name, need, was, outcome))
+        updateVerdict(name)
       end
     end
     if #page == 2 * budget then call('LSET', spreading, 2, page[#page]) else call('LTRIM', spreading, 4, -1) end

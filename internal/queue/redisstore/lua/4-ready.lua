@@ -29,7 +29,9 @@ local function nameAt(stream, id) return call('XRANGE', stream, id, id)[1][2][2]
 local function move(name, how, entry, from, to)
   local stream = streamOf(from)
   if entry ~= '' then
-    if how == 'front' and from == to and #call('XCLAIM', stream, group, front, 0, entry, 'JUSTID') > 0 then return entry end
+    if how == 'front' and from == to and #call('XCLAIM', stream, group, front, 0, entry, 'JUSTID') > 0 then
+      return entry
+    end
     call('XACK', stream, group, entry)
     call('XDEL', stream, entry)
     if from ~= '0' and call('XLEN', stream) == 0 then
@@ -38,7 +40,9 @@ local function move(name, how, entry, from, to)
     end
   end
   if how == 'leave' then return '' end
-  if to ~= '0' and call('ZADD', priorities, to, to) == 1 then call('XGROUP', 'CREATE', streamOf(to), group, '0', 'MKSTREAM') end
+  if to ~= '0' and call('ZADD', priorities, to, to) == 1 then
+    call('XGROUP', 'CREATE', streamOf(to), group, '0', 'MKSTREAM')
+  end
   return call('XADD', streamOf(to), '*', 'name', name)
 end
 
@@ -50,18 +54,20 @@ local function take(worker, limit)
     for _, entry in ipairs(#taken < limit and pending(stream, front, limit - #taken) or {}) do
       taken[#taken + 1] = call('XCLAIM', stream, group, worker, 0, entry[1])[1][2][2]
     end
-    local read = #taken < limit and call('XREADGROUP', 'GROUP', group, worker, 'COUNT', limit - #taken, 'STREAMS', stream, '>')
+    local read = #taken < limit and
+      call('XREADGROUP', 'GROUP', group, worker, 'COUNT', limit - #taken, 'STREAMS', stream, '>')
     for _, entry in ipairs(read and read[1] and read[1][2] or {}) do taken[#taken + 1] = entry[2][2] end
   end
   return taken
 end
 
--- start is take, and begins an attempt of each job. Those in format 1 have no state.
+-- start is take, and begins an attempt of each job.
 local function start(reply, worker, limit)
+  local claim = now .. ' ' .. worker
   for _, name in ipairs(take(worker, limit)) do
-    local revision, record, state, topic, verdict = unpack(call('HMGET', jobKey(name), 'revision', 'record', 'state', 'topic', 'verdict'))
-    local claim = state == 'ready' and revision and now .. ' ' .. worker
-    if claim then
+    local revision, record, topic, verdict =
+      unpack(call('HMGET', jobKey(name), 'revision', 'record', 'topic', 'verdict'))
+    if revision then -- Its key may have been evicted.
       revision = revision .. '+'
       call('HSET', jobKey(name), 'revision', revision, 'claim', claim, 'state', 'running')
       recount('ready', 'running')

@@ -1,10 +1,10 @@
 -- A change is its number of arguments, these fixed ones, and then operations that
 -- each begin with their name.
-local fixed = 12
+local fixed = 13
 
 local operations, anyFinished, anyReady = {}, false, false
 
--- Workers hear nothing before the step has ended, so one word of ready jobs is enough.
+-- Notifications go out when the step has ended, so one about ready jobs is enough.
 function operations.topic(name, at)
   local topic = ARGV[at]
   if topic == 'finished' then
@@ -53,10 +53,10 @@ function operations.link(name, at, was)
   return 1 + ARGV[at]
 end
 
-function operations.heed(name, at)
+function operations.applied(name, at)
   local rank = string.format('%.0f', call('HGET', jobKey(name), 'link') - ARGV[at + 2] * ranksPerPriority)
   call('HSET', jobKey(name), 'heeded', ARGV[at], 'follows', ARGV[at + 1], 'rank', rank)
-  judge(name)
+  updateVerdict(name)
   return 3
 end
 
@@ -70,39 +70,33 @@ local function readJob(name)
 end
 
 local function apply(at, was)
-  local name, _, how, revision, record, state, priority, topic, wakeAt, startAt, isAwaited, outcome = unpack(ARGV, at + 1, at + fixed)
+  local name, _, how, revision, record, state, priority, topic, wakeAt, startAt, isAwaited, outcome, follows =
+    unpack(ARGV, at + 1, at + fixed)
   local job, entry, from = jobKey(name), was.entry or '', was.priority or '0'
-  if outcome == follows then outcome = was.outcome or '' end
-  if outcome ~= was.outcome and not (revision == '' and was.outcome == met) then announce(name, outcome) end
-  if was.link and (revision == '' or state == 'damaged') then unlink(name) end
+  if follows == '1' then outcome = was.outcome or '' end
+  if outcome ~= was.outcome then announce(name, outcome) end
   if how == 'stay' then priority = from else entry = move(name, how, entry, from, priority) end
   schedule(wake, wakeAt, name)
   call(isAwaited == '1' and 'SADD' or 'SREM', awaited, name)
   if revision == '' then
     call('UNLINK', job, prefix .. 'output:' .. name, prefix .. 'history:' .. name)
     call('SREM', names, name)
-  elseif format == '1' then
-    call('HSET', job, 'revision', revision, 'record', record, 'entry', entry)
-    if entry == '' then call('HDEL', job, 'entry') end
   else
-    call('HSET', job, 'revision', revision, 'record', record, 'entry', entry, 'state', state, 'priority', priority, 'topic', topic,
-      'claim', '', 'outcome', outcome)
+    call('HSET', job, 'revision', revision, 'record', record, 'entry', entry, 'state', state, 'priority', priority,
+      'topic', topic, 'claim', '', 'outcome', outcome)
+    if not was.revision then call('SADD', names, name) end
   end
-  if revision ~= '' and not was.revision then call('SADD', names, name) end
-  if format ~= '1' then
-    recount(was.state, revision ~= '' and state)
-    if startAt ~= '' or was.revision then schedule(starts, startAt, name) end
-  end
+  recount(was.state, revision ~= '' and state)
+  if startAt ~= '' or was.revision then schedule(starts, startAt, name) end
   local last = at + ARGV[at]
   at = at + fixed + 1
   while at <= last do at = at + 1 + operations[ARGV[at]](name, at + 1, was) end
 end
 
 -- The reply is 'conflict', or else 'done' and the jobs that the worker has started.
-function steps.commit(changesFormat, isNew, worker, limit)
-  local places, before, repeated = {}, {}, true
-  local conflict = changesFormat ~= (format or ARGV[1])
-  local at = 7
+function steps.commit(isNew, worker, limit)
+  local places, before, repeated, conflict = {}, {}, true, false
+  local at = 6
   while at <= #ARGV do
     local was = readJob(ARGV[at + 1])
     conflict = conflict or (was.revision or '') ~= ARGV[at + 2]
@@ -125,6 +119,5 @@ local reply = steps[ARGV[2]](ARGV[3], ARGV[4], ARGV[5], ARGV[6])
 storeCounts()
 if foundAffected then notify('due', '') end
 reply[#reply + 1] = tostring(unsettled())
-reply[#reply + 1] = tostring(stage())
 reply[#reply + 1] = now
 return reply

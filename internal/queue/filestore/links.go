@@ -41,35 +41,28 @@ func (p *pool) announce(name []byte, outcome queue.Outcome) {
 	}
 }
 
-// changeNeeds gives a job's new row its links and its outcome, after a change.
-func (p *pool) changeNeeds(c *queue.Change, was indexRow, is *indexRow) {
-	name, r := []byte(c.Name), c.Record
+// changeLinks gives a job's new row its links and its outcome.
+func (p *pool) changeLinks(c *queue.Change, was indexRow, is *indexRow) {
+	name, links, d := []byte(c.Name), &c.Links, &is.Dependant
 	is.Dependant, is.Outcome = was.Dependant, was.Outcome
-	if was.Dependant.Verdict != was.Dependant.Heeded {
-		p.remove(affected, was.Dependant.rank())
+	if d.Verdict != d.Heeded {
+		p.remove(affected, d.rank())
 	}
-	if was.Dependant.Link != 0 && (r == nil || c.Relink || r.State == queue.Damaged) {
-		p.unlink(c.Name, was.Dependant.Link)
-		is.Dependant = dependant{}
+	if links.Relink && d.Link != 0 {
+		p.unlink(c.Name, d.Link)
+		*d = dependant{}
 	}
-	if r == nil {
-		if was.Outcome != queue.Met {
-			p.announce(name, queue.Removed(c.Name))
-		}
-		return
-	}
-	outcome := r.Outcome()
-	if outcome != queue.Follows {
-		is.Outcome = outcome
+	if !links.Follows {
+		is.Outcome = links.Outcome
 	}
 	if is.Outcome != was.Outcome || was.Revision == "" {
 		p.announce(name, is.Outcome)
 	}
-	if c.Relink && len(r.Spec.Needs) > 0 {
-		p.link(c.Name, r.Spec.Needs, &is.Dependant)
+	if links.Relink && len(links.Needs) > 0 {
+		p.link(c.Name, links.Needs, d)
 	}
-	if is.Dependant.Link != 0 {
-		is.Dependant.Heeded, is.Dependant.Follows, is.Dependant.Priority = r.Verdict, outcome == queue.Follows, r.Priority()
+	if d.Link != 0 {
+		d.Heeded, d.Follows, d.Priority = links.Applied, links.Follows, c.Index.Priority
 		p.judge(name, is)
 	}
 }
@@ -78,9 +71,9 @@ func (p *pool) link(name string, names []queue.Text, d *dependant) {
 	d.Link = p.count(linked, +1)
 	for _, need := range names {
 		p.put(dependants, append(under(string(need)), number(d.Link)...), []byte(name))
-		row := p.storedRow([]byte(need))
+		row := p.row([]byte(need))
 		if row.Revision == "" {
-			row.Outcome = queue.Removed(string(need))
+			row.Outcome = queue.CauseOf(queue.Removed, need)
 		}
 		d.hear(p, slices.Concat(under(name), []byte(need)), queue.Met, row.Outcome)
 	}
@@ -159,12 +152,12 @@ func (p *pool) spread() {
 }
 
 func (p *pool) tell(name []byte, a announcement) {
-	key, row := slices.Concat(under(string(name)), []byte(a.Need)), p.storedRow(name)
+	key, row := slices.Concat(under(string(name)), []byte(a.Need)), p.row(name)
 	if was := queue.Outcome(p.get(needs, key)); was != a.Outcome {
 		p.remove(affected, row.Dependant.rank())
 		row.Dependant.hear(p, key, was, a.Outcome)
 		p.judge(name, &row)
-		p.putRow(name, row)
+		p.putJSON(index, name, row)
 	}
 }
 
@@ -181,7 +174,7 @@ func (p *pool) mayGiveOut(place []byte) bool {
 func (s *Store) Unsettled() bool { return s.unsettled.Load() }
 
 // Affected implements queue.Store.
-func (s *Store) Affected(ctx context.Context, limit int) (records []*queue.Record, err error) {
+func (s *Store) Affected(ctx context.Context, limit int) (records []queue.Stored, err error) {
 	err = s.update(ctx, func(p *pool) error {
 		if p.frozen() {
 			return queue.ErrFrozen

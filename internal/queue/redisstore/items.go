@@ -13,28 +13,23 @@ import (
 
 const chunksAtOnce = 256
 
-// decodeAll reads jobs that are each a name, a revision, a claim, a record and a verdict.
-func decodeAll(reply []string) []*queue.Record {
-	records := make([]*queue.Record, 0, len(reply)/5)
-	for job := range slices.Chunk(reply, 5) {
-		var record *queue.Record
-		if job[1] != "" || job[3] != "" {
-			stored := queue.Stored{Name: job[0], Revision: job[1], Data: []byte(job[3]), Verdict: queue.Outcome(job[4])}
-			if started, worker, claimed := strings.Cut(job[2], " "); claimed {
-				stored.Worker, stored.Started = worker, parseTime(started)
-			}
-			record = stored.Decode()
-			record.Revision = job[1] // This is what a commit compares, even if it is missing.
+// decodeAll reads items that are each a name, a revision, a claim, data and a verdict.
+func decodeAll(reply []string) []queue.Stored {
+	items := make([]queue.Stored, 0, len(reply)/5)
+	for f := range slices.Chunk(reply, 5) {
+		item := queue.Stored{Name: f[0], Revision: f[1], Data: []byte(f[3]), Verdict: queue.Outcome(f[4])}
+		if started, worker, claimed := strings.Cut(f[2], " "); claimed {
+			item.Worker, item.Started = worker, parseTime(started)
 		}
-		records = append(records, record)
+		items = append(items, item)
 	}
-	return records
+	return items
 }
 
 // decodeListed is for records that an index names, and so must exist.
-func (s *Store) decodeListed(reply []string, err error) ([]*queue.Record, error) {
+func (s *Store) decodeListed(reply []string, err error) ([]queue.Stored, error) {
 	records := decodeAll(reply)
-	if slices.Contains(records, nil) {
+	if slices.ContainsFunc(records, func(item queue.Stored) bool { return item.Revision == "" && len(item.Data) == 0 }) {
 		return nil, s.explain(errEvicted)
 	}
 	return records, err
@@ -47,16 +42,16 @@ func appendTexts[Text ~string](args []any, texts []Text) []any {
 	return args
 }
 
-// Get implements queue.Store.
-func (s *Store) Get(ctx context.Context, names ...string) ([]*queue.Record, error) {
+// Read implements queue.Store.
+func (s *Store) Read(ctx context.Context, names ...string) ([]queue.Stored, error) {
 	reply, err := s.step(ctx, "get", appendTexts(nil, names)...)
 	return decodeAll(reply), err
 }
 
-// List implements queue.Store.
-func (s *Store) List(ctx context.Context, states ...queue.State) ([]*queue.Record, error) {
-	var all []*queue.Record
-	seen := map[queue.Text]bool{} // A scan may give a name twice.
+// Scan implements queue.Store.
+func (s *Store) Scan(ctx context.Context, states ...queue.State) ([]queue.Stored, error) {
+	var all []queue.Stored
+	seen := map[string]bool{} // A scan may give a name twice.
 	for cursor := "0"; ; {
 		reply, err := s.step(ctx, "list", appendTexts([]any{cursor}, states)...)
 		if err != nil {
@@ -80,18 +75,13 @@ func (s *Store) List(ctx context.Context, states ...queue.State) ([]*queue.Recor
 
 // Commit implements queue.Store.
 func (s *Store) Commit(ctx context.Context, changes ...queue.Change) error {
-	_, err := s.Start(ctx, "", 0, changes...)
+	_, err := s.Take(ctx, "", 0, changes...)
 	return err
 }
 
-// Start implements queue.Store.
-func (s *Store) Start(ctx context.Context, worker string, limit int, changes ...queue.Change) ([]*queue.Record, error) {
-	// The stage only rises, so the first change has the oldest format.
-	format := s.Stage().Format()
-	if len(changes) > 0 {
-		format = changes[0].Format
-	}
-	args := []any{format, slices.ContainsFunc(changes, func(c queue.Change) bool { return c.IsNew }), worker, limit}
+// Take implements queue.Store.
+func (s *Store) Take(ctx context.Context, worker string, limit int, changes ...queue.Change) ([]queue.Stored, error) {
+	args := []any{slices.ContainsFunc(changes, func(c queue.Change) bool { return c.IsNew }), worker, limit}
 	for i := range changes {
 		args = appendChange(args, &changes[i])
 	}
@@ -108,13 +98,15 @@ func (s *Store) Start(ctx context.Context, worker string, limit int, changes ...
 // appendChange writes a change as lua/5-commit.lua reads it.
 func appendChange(args []any, c *queue.Change) []any {
 	length := len(args)
-	args = append(args, 0, c.Name, c.Expect)
-	args = append(args, string(c.Move))
-	if r := c.Record; r != nil {
-		args = append(args, r.Revision, c.Data, string(r.State), r.Priority(), string(r.OwnerTopic()), score(r.WakeAt()), score(r.StartAt()), r.Awaited(), string(r.Outcome()))
-		args = appendNeeds(args, c)
-	} else {
-		args = append(args, "", "", "", 0, "", "", "", false, string(queue.Removed(c.Name)))
+	index, links := &c.Index, &c.Links
+	args = append(args, 0, c.Name, c.Expect, string(c.Move), c.Revision, c.Data)
+	args = append(args, string(index.State), index.Priority, string(index.Owner))
+	args = append(args, score(index.WakeAt), score(index.StartAt), index.Awaited, string(links.Outcome), links.Follows)
+	if links.Relink {
+		args = appendTexts(append(args, "link", len(links.Needs)), links.Needs)
+	}
+	if len(links.Needs) > 0 {
+		args = append(args, "applied", string(links.Applied), links.Follows, index.Priority)
 	}
 	for _, chunk := range c.Output {
 		args = append(args, "chunk", chunk.End, chunk.Stderr, chunk.Data)
@@ -177,7 +169,7 @@ func (s *Store) Awaited(ctx context.Context) (int, error) {
 }
 
 // Due implements queue.Store.
-func (s *Store) Due(ctx context.Context, limit int) ([]*queue.Record, time.Time, error) {
+func (s *Store) Due(ctx context.Context, limit int) ([]queue.Stored, time.Time, error) {
 	reply, err := s.step(ctx, "due", limit)
 	if err != nil {
 		return nil, time.Time{}, err

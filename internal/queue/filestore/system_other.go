@@ -12,3 +12,5 @@ import (
 func lockTime(*os.File, time.Time) error { return errors.ErrUnsupported }
 
 func lockedTime(string) time.Time { return time.Time{} }
+
+func splitCachedHead(*os.File) {}

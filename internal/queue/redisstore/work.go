@@ -8,13 +8,13 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// Held implements queue.Store.
-func (s *Store) Held(ctx context.Context, worker string) ([]*queue.Record, error) {
+// HeldBy implements queue.Store.
+func (s *Store) HeldBy(ctx context.Context, worker string) ([]queue.Stored, error) {
 	return s.decodeListed(s.step(ctx, "held", worker))
 }
 
 // Abandoned implements queue.Store.
-func (s *Store) Abandoned(ctx context.Context) ([]*queue.Record, error) {
+func (s *Store) Abandoned(ctx context.Context) ([]queue.Stored, error) {
 	return s.decodeListed(s.step(ctx, "abandoned"))
 }
 
@@ -42,4 +42,22 @@ func (s *Store) Workers(ctx context.Context) ([]queue.Worker, error) {
 		err = errors.Join(err, json.Unmarshal([]byte(description), &workers[i]))
 	}
 	return workers, err
+}
+
+// Unsettled implements queue.Store.
+func (s *Store) Unsettled() bool { return s.unsettled.Load() }
+
+// Affected implements queue.Store.
+func (s *Store) Affected(ctx context.Context, limit int) ([]queue.Stored, error) {
+	reply, err := s.step(ctx, "affected", limit)
+	if len(reply) == 1 {
+		return nil, queue.ErrFrozen
+	}
+	return s.decodeListed(reply, err)
+}
+
+// Needed implements queue.Store.
+func (s *Store) Needed(ctx context.Context, names ...string) (bool, error) {
+	reply, err := s.step(ctx, "needed", appendTexts(nil, names)...)
+	return err == nil && reply[0] == "true", err
 }

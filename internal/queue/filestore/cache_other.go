@@ -1,7 +1,0 @@
-//go:build !linux
-
-package filestore
-
-import "os"
-
-func splitCachedHead(*os.File) {}
