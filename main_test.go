@@ -14,6 +14,8 @@ import (
 	"github.com/taskq/taskq/internal/dev/testbin"
 )
 
+func TestMain(m *testing.M) { testbin.RunParallel(m, 4) }
+
 // TestScripts runs the transcripts in testdata/script against the real binary.
 func TestScripts(t *testing.T) {
 	bin, failOnRace := filepath.Dir(testbin.Path(t)), testbin.FailOnRace(t)

@@ -14,15 +14,16 @@ func TestAShortageNeverRaisesTheLimit(t *testing.T) {
 	w := newWorld(t)
 	// The first jobs leave children that hold their pipes, which uses up the descriptors.
 	w.write("jobs", strings.Repeat("sleep 0.5 &\n", 30)+strings.Repeat("echo $TASKQ_SLOT; sleep 0.05\n", 12))
-	slots := w.output("ulimit -n 64; taskq run -j 2 < jobs")
-	if strings.Count(slots, "\n") != 12 || strings.Trim(slots, "12\n") != "" {
+	slots := strings.Fields(w.output("ulimit -n 64; taskq run -j 2 < jobs"))
+	if len(slots) != 12 || !allFromOneTo(2, slots) {
 		t.Errorf("at -j 2 the jobs had the slots %q", slots)
 	}
 }
 
 func TestServicesThatUseUpALimitRunOrFailAndNameIt(t *testing.T) {
 	const fewDescriptors = "ulimit -n 64; exec taskq"
-	const fewProcesses = `cp $(command -v taskq) .; chmod 755 . ..; ulimit -u 30; exec setpriv --reuid $((60000 + $$)) --regid 54322 --clear-groups ./taskq`
+	const fewProcesses = `cp $(command -v taskq) .; chmod 755 . ..; ulimit -u 30; ` +
+		`exec setpriv --reuid $((60000 + $$)) --regid 54322 --clear-groups ./taskq`
 	for _, test := range []struct {
 		limited      string
 		services     int
@@ -55,8 +56,10 @@ func TestServicesThatUseUpALimitRunOrFailAndNameIt(t *testing.T) {
 func TestAServiceIsSignalledAfterThoseThatNeedIt(t *testing.T) {
 	w := newWorld(t)
 	w.write("jobs.yaml", `
-- {name: db, service: true, ready: test -e db, cmd: "trap 'echo db INT >> order; exit' INT; touch db; while :; do sleep 0.05; done"}
-- {name: app, service: true, needs: db, ready: test -e app, cmd: "trap 'sleep 0.4; echo app INT >> order; exit' INT; touch app; while :; do sleep 0.05; done"}
+- {name: db, service: true, ready: test -e db,
+   cmd: "trap 'echo db INT >> order; exit' INT; touch db; while :; do sleep 0.05; done"}
+- {name: app, service: true, needs: db, ready: test -e app,
+   cmd: "trap 'sleep 0.4; echo app INT >> order; exit' INT; touch app; while :; do sleep 0.05; done"}
 - {name: test, needs: app, cmd: "touch started; exec sleep 300"}
 `)
 	p := w.start("exec taskq run jobs.yaml")

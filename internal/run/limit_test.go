@@ -3,6 +3,8 @@ package run_test
 import (
 	"fmt"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,9 +21,16 @@ sleep 0.05; ls here | wc -l >> counts; rm here/$$`, size))
 func (w world) expectMeetings(copies, most int) {
 	w.Helper()
 	counts := strings.Fields(w.read("counts"))
-	if len(counts) != copies || strings.Trim(strings.Join(counts, ""), "123456789"[:most]) != "" {
+	if len(counts) != copies || !allFromOneTo(most, counts) {
 		w.Errorf("want %d copies, at most %d at a time: %v", copies, most, counts)
 	}
+}
+
+func allFromOneTo(most int, numbers []string) bool {
+	return !slices.ContainsFunc(numbers, func(text string) bool {
+		n, err := strconv.Atoi(text)
+		return err != nil || n < 1 || n > most
+	})
 }
 
 func worldWithMake(t *testing.T) world {
@@ -35,7 +44,8 @@ func TestUSR1AndUSR2ChangeTheLimit(t *testing.T) {
 	for _, flags := range []string{"", "--jobserver pipe"} {
 		t.Run(flags, func(t *testing.T) {
 			w := newWorld(t)
-			p := w.start(`exec taskq each -j 1 ` + flags + ` 'echo $TASKQ_SLOT > slot{}; until test -e go; do sleep 0.02; done' ::: a b c d 2> notes`)
+			p := w.start(`exec taskq each -j 1 ` + flags +
+				` 'echo $TASKQ_SLOT > slot{}; until test -e go; do sleep 0.02; done' ::: a b c d 2> notes`)
 			w.awaitFile("slota")
 			var notes string
 			change := func(sig syscall.Signal, limit int) {
@@ -68,7 +78,8 @@ func TestMakesTokensGoBackWhenTheRunIsStopped(t *testing.T) {
 	w.write("Makefile", `all:
 	+taskq each 'touch {}; sleep 300' ::: a b c d & until test -e c; do sleep 0.02; done; kill $$!; wait
 `)
-	if said := w.start("make -s -j3").expect(succeeds).stderr.String(); strings.Contains(said, "jobserver") || w.exists("d") {
+	said := w.start("make -s -j3").expect(succeeds).stderr.String()
+	if strings.Contains(said, "jobserver") || w.exists("d") {
 		t.Errorf("the fourth job started: %v; stderr: %s", w.exists("d"), said)
 	}
 }
@@ -94,7 +105,8 @@ func TestTheLimitIsSharedWithMakesAndTaskqs(t *testing.T) {
 			w := worldWithMake(t)
 			w.meeting(5)
 			w.write("Makefile", "all: a b c d\na b c d:\n\tsh meet\n")
-			w.output(`nested='taskq each sh meet ::: 1 2 3 4'; mkdir tmp; TMPDIR=tmp taskq run -j 5 -c "$nested" --jobserver ` + style + " " + jobs + " && rmdir tmp")
+			w.output(`nested='taskq each sh meet ::: 1 2 3 4'; mkdir tmp; ` +
+				`TMPDIR=tmp taskq run -j 5 -c "$nested" --jobserver ` + style + " " + jobs + " && rmdir tmp")
 			w.expectMeetings(4+4*strings.Count(jobs, "-c"), 5)
 		})
 	}
@@ -103,7 +115,8 @@ func TestTheLimitIsSharedWithMakesAndTaskqs(t *testing.T) {
 func TestATokenLostWithAKilledJobComesBack(t *testing.T) {
 	w := worldWithMake(t)
 	w.meeting(3)
-	w.write("Makefile", "all: a b c\na b:\n\ttouch $@; sleep 300\nc:\n\tuntil test -e a -a -e b; do sleep 0.02; done; kill -KILL 0\n")
+	w.write("Makefile", "all: a b c\na b:\n\ttouch $@; sleep 300\n"+
+		"c:\n\tuntil test -e a -a -e b; do sleep 0.02; done; kill -KILL 0\n")
 	w.write("jobs.yaml", `
 - {name: killed, cmd: make, allow_failure: true}
 - {cmd: sh meet, needs: killed, matrix: {n: [1, 2, 3, 4, 5]}}

@@ -16,7 +16,8 @@ func TestBlocksOfAnyBytesComeOutAsTheyWentIn(t *testing.T) {
 	w.output(`set -e -o pipefail
 		taskq each --pipe -j 3 --block 1500k cat < data | cmp - data
 		cat data | taskq each --pipe -j 3 --block 200k gzip -1 | gunzip | cmp - data
-		cat data | taskq each --pipe --retries 1 --backoff 0 'head -c 100000; test $TASKQ_ATTEMPT = 2 && cat' | cmp - data`)
+		cat data | taskq each --pipe --retries 1 --backoff 0 \
+			'head -c 100000; test $TASKQ_ATTEMPT = 2 && cat' | cmp - data`)
 }
 
 func TestJobNeedNotReadItsBlock(t *testing.T) {
@@ -65,7 +66,8 @@ func TestBlocksAreThoseOfGNUParallel(t *testing.T) {
 	} {
 		w.write("input", c.input)
 		const command = ` 'echo "<"{#}">"; cat'`
-		ours, theirs := w.output("cat input | taskq each --pipe "+c.ours+command), w.output("cat input | parallel -k --pipe "+c.theirs+command)
+		ours := w.output("cat input | taskq each --pipe " + c.ours + command)
+		theirs := w.output("cat input | parallel -k --pipe " + c.theirs + command)
 		if ours != theirs {
 			t.Errorf("%s: got %q, and from parallel %q", c.ours, ours, theirs)
 		}

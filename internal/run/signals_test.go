@@ -12,7 +12,8 @@ import (
 
 func TestQuitStopsAsTermDoes(t *testing.T) {
 	w := newWorld(t)
-	w.write("jobs.yaml", `- {cmd: "trap 'echo TERM >> trace' TERM; touch up; sleep 300 & wait", cleanup: echo cleaned >> trace}`)
+	w.write("jobs.yaml",
+		`- {cmd: "trap 'echo TERM >> trace' TERM; touch up; sleep 300 & wait", cleanup: echo cleaned >> trace}`)
 	p := w.start("exec taskq run jobs.yaml")
 	w.awaitFile("up")
 	p.signal(syscall.SIGQUIT)
@@ -88,5 +89,6 @@ func TestOutputThatIsCutOffIsMentionedOnce(t *testing.T) {
 		t.Errorf("want %q once in:\n%s", said, shown)
 	}
 	w.equal(w.output("taskq run -q -c 'sleep 5 >/dev/null 2>&1 &' 2>&1"), "")
-	w.contains(w.output("export TASKQ_QUEUE=$PWD/queue; taskq add --name late "+late+"; taskq worker --drain; taskq logs late 2>&1"), said)
+	w.contains(w.output("export TASKQ_QUEUE=$PWD/queue; taskq add --name late "+late+
+		"; taskq worker --drain; taskq logs late 2>&1"), said)
 }

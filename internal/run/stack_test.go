@@ -44,16 +44,19 @@ func TestAnAddressIsAwaitedUnlessItAnswersBeforeTheStart(t *testing.T) {
 	defer server.Close()
 	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
 	w.write("jobs.yaml", `
-- {name: api, service: true, cmd: "sleep 0.05; touch started; exec sleep 300", ready: "http://127.0.0.1:$PORT/", env: {PORT: `+port+`}}
+- {name: api, service: true, cmd: "sleep 0.05; touch started; exec sleep 300",
+   ready: "http://127.0.0.1:$PORT/", env: {PORT: `+port+`}}
 - {needs: api, cmd: test -e started}`)
 	w.output("taskq run jobs.yaml")
-	w.contains(w.start("taskq run jobs.yaml").expect("exit status 1").stderr.String(), "FAILED api: a stale server answers at "+server.URL)
+	w.contains(w.start("taskq run jobs.yaml").expect("exit status 1").stderr.String(),
+		"FAILED api: a stale server answers at "+server.URL)
 
 	if err := os.Remove(filepath.Join(w.dir, "started")); err != nil {
 		t.Fatal(err)
 	}
 	w.write("never.yaml", `- {name: api, service: true, cmd: sleep 300, timeout: 1s, ready: "`+server.URL+`"}`)
-	w.contains(w.start("taskq run never.yaml").expect("exit status 1").stderr.String(), "the last check: "+server.URL+" answered 503")
+	w.contains(w.start("taskq run never.yaml").expect("exit status 1").stderr.String(),
+		"the last check: "+server.URL+" answered 503")
 }
 
 func TestAProcfileGetsTTYsOnATerminal(t *testing.T) {

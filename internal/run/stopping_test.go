@@ -46,7 +46,8 @@ func TestTimeoutEndsTheWholeGroup(t *testing.T) {
 
 func TestJobsGetTheSignalAndCannotHideIt(t *testing.T) {
 	w := newWorld(t)
-	p := w.start(`taskq run -c "trap 'touch bye; exit 0' TERM; echo \$PPID > pid; sleep 300 & wait" && touch deployed; echo $?`)
+	p := w.start(`taskq run -c "trap 'touch bye; exit 0' TERM; echo \$PPID > pid; sleep 300 & wait" ` +
+		`&& touch deployed; echo $?`)
 	w.state("pid")
 	w.output("kill -TERM $(cat pid)")
 	w.equal(p.expect(succeeds).stdout.String(), "143\n")
@@ -105,7 +106,8 @@ func TestClosedStdoutEndsTheJobs(t *testing.T) {
 	for _, mode := range []string{"lines", "ordered", "raw"} {
 		t.Run(mode, func(t *testing.T) {
 			w := newWorld(t)
-			p := w.start(`printf 'yes\nyes\n' | taskq run -j 2 -o ` + mode + ` | head -n 1; echo ${PIPESTATUS[1]}`).expect(succeeds)
+			p := w.start(`printf 'yes\nyes\n' | taskq run -j 2 -o ` + mode + ` | head -n 1; echo ${PIPESTATUS[1]}`).
+				expect(succeeds)
 			w.equal(p.stdout.String(), "y\n141\n")
 			w.equal(p.stderr.String(), "")
 		})

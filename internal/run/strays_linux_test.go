@@ -31,7 +31,8 @@ func TestStoppingAJobReachesDescendantsInOtherGroups(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.write("job", test.prelude+strays)
-			p := w.start("exec taskq run -j 1 --grace " + test.grace + " -c 'setsid sleep 300 >/dev/null 2>&1 & echo $! > left' -c 'sh job'")
+			p := w.start("exec taskq run -j 1 --grace " + test.grace +
+				" -c 'setsid sleep 300 >/dev/null 2>&1 & echo $! > left' -c 'sh job'")
 			w.state("orphan")
 			w.state("anonymous")
 			w.state("timed")
@@ -114,7 +115,8 @@ int main(void) {
 func TestRunsAndWorkersNeedNoProc(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
-	const container = "unshare --map-root-user --mount --pid --fork sh -c 'mount -t tmpfs none /proc && exec \"$@\"' sh "
+	const container = "unshare --map-root-user --mount --pid --fork " +
+		"sh -c 'mount -t tmpfs none /proc && exec \"$@\"' sh "
 	if err := w.command(container + "true").Run(); err != nil {
 		t.Skip("this machine gives no process namespace:", err)
 	}

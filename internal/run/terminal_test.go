@@ -75,7 +75,8 @@ const ctrlC, ctrlZ = "\x03", "\x1a"
 
 func TestOneCtrlCIsOneSignal(t *testing.T) {
 	w := newWorld(t)
-	term := w.onTerminal(`exec taskq run -c "trap 'echo INT >> trace' INT; touch up; until test -e trace; do sleep 0.05; done; sleep 1; echo clean >> trace"`)
+	term := w.onTerminal(`exec taskq run -c "trap 'echo INT >> trace' INT; touch up; ` +
+		`until test -e trace; do sleep 0.05; done; sleep 1; echo clean >> trace"`)
 	w.awaitFile("up")
 	term.press(ctrlC)
 	term.expect("signal: interrupt")
@@ -95,7 +96,8 @@ func TestSecondCtrlCSkipsTheGrace(t *testing.T) {
 
 func TestJobThatWantsTheTerminalFails(t *testing.T) {
 	w := newWorld(t)
-	w.contains(w.onTerminal(`exec taskq run -c 'read answer < /dev/tty'`).finalText("exit status 1"), "wanted the terminal")
+	w.contains(w.onTerminal(`exec taskq run -c 'read answer < /dev/tty'`).finalText("exit status 1"),
+		"wanted the terminal")
 }
 
 func TestTerminalOnStdinIsANearMiss(t *testing.T) {
@@ -128,7 +130,8 @@ func TestColourIsDecidedForEachStream(t *testing.T) {
 	shown := w.onTerminal(`taskq run -c 'echo out; echo err >&2' > out`).finalText(succeeds)
 	w.equal(w.read("out"), "echo out; echo err >&2 | out\n")
 	w.contains(shown, "\x1b[36mecho out; echo err >&2 |\x1b[0m err")
-	if shown := w.onTerminal(`NO_COLOR=1 taskq run -c 'echo out'`).finalText(succeeds); strings.Contains(shown, "\x1b[3") {
+	shown = w.onTerminal(`NO_COLOR=1 taskq run -c 'echo out'`).finalText(succeeds)
+	if strings.Contains(shown, "\x1b[3") {
 		t.Errorf("colour despite NO_COLOR: %q", shown)
 	}
 	w.contains(w.output(`FORCE_COLOR=1 taskq run -c 'echo out'`), "\x1b[36m")
@@ -164,5 +167,6 @@ func TestBarLeavesNothingBehind(t *testing.T) {
 func TestProgressMeterKeepsItsPrefix(t *testing.T) {
 	w := newWorld(t)
 	w.write("jobs.yaml", `- {name: get, cmd: "printf '10%%\\r99%%\\r\\n'"}`)
-	w.contains(w.onTerminal(`exec taskq run -q --color never jobs.yaml`).finalText(succeeds), "get | 10%\rget | 99%\r\r\n")
+	w.contains(w.onTerminal(`exec taskq run -q --color never jobs.yaml`).finalText(succeeds),
+		"get | 10%\rget | 99%\r\r\n")
 }

@@ -19,7 +19,8 @@ func (t *terminal) resize(columns, rows uint16) {
 func TestTTYFollowsTheWindowLessThePrefix(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
-	w.write("jobs.yaml", `- {name: web, tty: true, cmd: "trap 'stty size; exit 0' WINCH; stty size; while :; do sleep 0.02; done"}`)
+	w.write("jobs.yaml",
+		`- {name: web, tty: true, cmd: "trap 'stty size; exit 0' WINCH; stty size; while :; do sleep 0.02; done"}`)
 	term := w.onTerminal("exec taskq run -q --color never jobs.yaml")
 	term.awaitText("web | 24 74")
 	term.resize(100, 30)
@@ -121,7 +122,8 @@ func TestTerminalIsRestoredHoweverAnInteractiveJobEnds(t *testing.T) {
 func TestCtrlCStopsTheRunOnlyIfItEndsTheInteractiveJob(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
-	w.write("jobs.yaml", `- {interactive: true, retries: 1, cleanup: touch cleaned, cmd: "trap 'trap - INT; echo caught' INT; echo up; while :; do read a || :; done"}
+	w.write("jobs.yaml", `- {interactive: true, retries: 1, cleanup: touch cleaned,
+   cmd: "trap 'trap - INT; echo caught' INT; echo up; while :; do read a || :; done"}
 - echo $$ > other; exec sleep 300`)
 	term := w.onTerminal("exec taskq run -j 2 jobs.yaml")
 	term.awaitText("up\r\n")
@@ -141,7 +143,8 @@ func TestCtrlCStopsTheRunOnlyIfItEndsTheInteractiveJob(t *testing.T) {
 func TestCtrlZInAnInteractiveJobSuspendsTheRun(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
-	w.write("jobs.yaml", `- {interactive: true, cmd: "stty -echo; echo $PPID > taskq; echo up; read a; echo got $a; stty -a | grep -ow -- -echo; stty size; kill $(cat other)"}
+	w.write("jobs.yaml", `- {interactive: true, cmd: "stty -echo; echo $PPID > taskq; echo up; read a; echo got $a;
+   stty -a | grep -ow -- -echo; stty size; kill $(cat other)"}
 - {cmd: echo $$ > other; exec sleep 300, allow_failure: true}`)
 	term := w.onTerminal("exec bash --norc -i")
 	term.press("taskq run -j 2 jobs.yaml | cat\n")
@@ -163,7 +166,8 @@ func TestCtrlZInAnInteractiveJobSuspendsTheRun(t *testing.T) {
 func TestInteractiveJobNeverReadsTheListOfJobs(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
-	term := w.onTerminal(`echo '{"cmd": "echo up; read a; echo got $a", "interactive": true}' | taskq run --format jsonl`)
+	term := w.onTerminal(`echo '{"cmd": "echo up; read a; echo got $a", "interactive": true}' ` +
+		`| taskq run --format jsonl`)
 	term.awaitText("up\r\n")
 	term.press("typed\n")
 	w.contains(term.finalText(succeeds), "got typed")

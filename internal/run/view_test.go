@@ -51,7 +51,8 @@ const runUI = "exec taskq run --ui -j 2 jobs.yaml"
 func TestUIRestartsAndStopsOneServiceAndLeavesTheSummary(t *testing.T) {
 	w := newWorld(t)
 	s := w.onScreen(`
-- {name: db, service: true, cmd: "trap 'echo down >> trace; exit 1' TERM; echo up >> trace; echo serving $(wc -l < trace); sleep 300 & wait", cleanup: echo clean >> trace}
+- {name: db, service: true, cleanup: echo clean >> trace,
+   cmd: "trap 'echo down >> trace; exit 1' TERM; echo up >> trace; echo serving $(wc -l < trace); sleep 300 & wait"}
 - {name: api, service: true, cmd: "echo $$ > pid; exec sleep 300", needs: db}`, runUI)
 	s.see("serving 1")
 	s.see("api running")
@@ -67,7 +68,8 @@ func TestUIRestartsAndStopsOneServiceAndLeavesTheSummary(t *testing.T) {
 	s.press("q")
 	s.finalText(succeeds)
 	w.equal(w.read("trace"), "up\ndown\nclean\nup\ndown\nclean\n")
-	if got := s.look(); s.emulator.IsAltScreen() || !strings.HasPrefix(got, "taskq: 2 jobs in ") || !strings.HasSuffix(got, ": 2 ok") {
+	got := s.look()
+	if s.emulator.IsAltScreen() || !strings.HasPrefix(got, "taskq: 2 jobs in ") || !strings.HasSuffix(got, ": 2 ok") {
 		t.Errorf("what is left is %q", got)
 	}
 }
@@ -107,7 +109,8 @@ func TestUIPassesKeysAndSizesToTheJob(t *testing.T) {
 }
 
 func TestUIGivesAnInteractiveJobTheKeys(t *testing.T) {
-	s := newWorld(t).onScreen(`[{name: first, cmd: "true"}, {name: login, interactive: true, cmd: read word; echo hello $word}]`, runUI)
+	s := newWorld(t).onScreen(`[{name: first, cmd: "true"}, `+
+		`{name: login, interactive: true, cmd: read word; echo hello $word}]`, runUI)
 	s.see("typing into login")
 	s.press("quux\r")
 	s.see("hello quux")
@@ -129,7 +132,8 @@ func TestUIScrollsAndSearches(t *testing.T) {
 
 func TestUIAnswersCtrlZAndCtrlCWhileAJobFloods(t *testing.T) {
 	w := newWorld(t)
-	s := w.onScreen(`["echo $$ > pid; exec yes a flood of lines, a flood of lines"]`, "PS1='prompt ' exec bash --norc -i")
+	s := w.onScreen(`["echo $$ > pid; exec yes a flood of lines, a flood of lines"]`,
+		"PS1='prompt ' exec bash --norc -i")
 	s.press("taskq run --ui jobs.yaml\n")
 	s.see("│ a flood of lines")
 	s.press(ctrlZ)
@@ -146,7 +150,8 @@ func TestUIAnswersCtrlZAndCtrlCWhileAJobFloods(t *testing.T) {
 func TestUIGivesTheTerminalBackOnTERM(t *testing.T) {
 	w := newWorld(t)
 	s := w.onScreen(`["sleep 300"]`,
-		`before=$(stty -g); taskq run --ui jobs.yaml & until test -e stop; do sleep 0.02; done; kill $!; wait; test "$(stty -g)" = "$before"`)
+		`before=$(stty -g); taskq run --ui jobs.yaml & `+
+			`until test -e stop; do sleep 0.02; done; kill $!; wait; test "$(stty -g)" = "$before"`)
 	s.see("1 running")
 	w.write("stop", "")
 	s.finalText(succeeds)
@@ -176,7 +181,9 @@ func TestUIIsNotOverwrittenByTheReasonThatAJobRuns(t *testing.T) {
 	s := w.onScreen(`- {name: build, cmd: "true", inputs: jobs.yaml}`, runUI+" -v")
 	s.see("1 ok")
 	s.press("q")
-	if shown := s.finalText(succeeds); strings.Contains(shown, "no earlier success") {
+	const reason = "no earlier success"
+	if shown := s.finalText(succeeds); strings.Contains(shown, reason) {
 		t.Errorf("a start line was written over the view: %q", shown)
 	}
+	w.contains(w.output("rm -r .taskq; taskq run -v jobs.yaml 2>&1"), reason)
 }

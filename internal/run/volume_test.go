@@ -13,12 +13,14 @@ import (
 func TestStdinIsStreamedAndNeverGivenToJobs(t *testing.T) {
 	w := newWorld(t)
 	// The second line is written only once the first job has ended.
-	w.equal(w.output(`{ echo 'cat; touch ran'; until test -e ran; do sleep 0.02; done; echo 'echo two'; } | taskq run`), "two\n")
+	w.equal(w.output(`{ echo 'cat; touch ran'; until test -e ran; do sleep 0.02; done; echo 'echo two'; } `+
+		`| taskq run`), "two\n")
 }
 
 func TestReadingPausesWhileJobsAreReady(t *testing.T) {
 	w := newWorld(t)
-	p := w.start(`exec taskq run -j 1 < <(echo 'sleep 300'; yes 'true # padded to fill the pipe sooner' | head -n 9000; touch some; yes true | head -n 200000; touch all)`)
+	p := w.start(`exec taskq run -j 1 < <(echo 'sleep 300'; yes 'true # padded to fill the pipe sooner' ` +
+		`| head -n 9000; touch some; yes true | head -n 200000; touch all)`)
 	w.awaitFile("some")
 	w.output("sleep 1")
 	if p.killIfRunning(); w.exists("all") {
@@ -106,14 +108,16 @@ func TestFullDiskIsTaskqsOwnFailure(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip(err)
 	}
-	w.contains(w.start("taskq run -c 'echo a' -c false > /dev/full").expect("exit status 3").stderr.String(), "cannot write to stdout")
+	w.contains(w.start("taskq run -c 'echo a' -c false > /dev/full").expect("exit status 3").stderr.String(),
+		"cannot write to stdout")
 }
 
 func TestShortageLowersTheConcurrency(t *testing.T) {
 	// The limit on processes binds only a user other than root, and counts all of theirs.
 	fewProcesses := `ulimit -u $(( $(ps -L -u $(id -u) | wc -l) + 200 )); exec taskq`
 	if os.Getuid() == 0 {
-		fewProcesses = `cp $(command -v taskq) .; ulimit -u 60; exec setpriv --reuid 54321 --regid 54321 --clear-groups ./taskq`
+		fewProcesses = `cp $(command -v taskq) .; ulimit -u 60; ` +
+			`exec setpriv --reuid 54321 --regid 54321 --clear-groups ./taskq`
 	}
 	for name, limited := range map[string]string{"ulimit -n": "ulimit -n 64; exec taskq", "ulimit -u": fewProcesses} {
 		t.Run(name, func(t *testing.T) {

@@ -29,7 +29,9 @@ func (w *watcher) after(line, ran string) {
 	w.Helper()
 	w.output(line)
 	w.rounds++
-	w.await("the rest after: "+line, func() bool { return strings.Count(w.read("said"), "watching for changes") >= w.rounds })
+	w.await("the rest after: "+line, func() bool {
+		return strings.Count(w.read("said"), "watching for changes") >= w.rounds
+	})
 	if got := strings.Join(strings.Fields(w.read("ran")), " "); got != ran {
 		w.Fatalf("after %s: ran %q, want %q\n%s", line, got, ran, w.read("said"))
 	}

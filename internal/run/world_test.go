@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/taskq/taskq/internal/dev/testbin"
 )
+
+func TestMain(m *testing.M) { testbin.RunParallel(m, 5) }
 
 // patience bounds every wait. It is far less than the jobs' long sleeps, so
 // that a test fails if one of them was sat out.
@@ -132,7 +135,11 @@ func (w world) awaitFile(name string) {
 func (w world) state(pidFile string) string {
 	w.Helper()
 	w.await(pidFile, func() bool { return strings.HasSuffix(w.read(pidFile), "\n") })
-	state, _ := exec.Command("ps", "-o", "stat=", "-p", strings.TrimSpace(w.read(pidFile))).Output()
+	state, err := exec.Command("ps", "-o", "stat=", "-p", strings.TrimSpace(w.read(pidFile))).Output()
+	// For a process that has ended, ps fails and says nothing. Any other failure must not pass for that.
+	if exit, ran := errors.AsType[*exec.ExitError](err); err != nil && (!ran || len(exit.Stderr) > 0) {
+		w.Fatalf("ps of the id %q: %v", w.read(pidFile), err)
+	}
 	return strings.Trim(string(state[:min(1, len(state))]), "Z")
 }
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -28,6 +30,18 @@ func Path(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// RunParallel is a TestMain that runs n parallel tests at a time, however few the cores: tests of the
+// binary mostly wait. It runs half as many where each needs more CPU time. A -parallel flag overrides it.
+func RunParallel(m *testing.M, n int) {
+	if Race() || os.Getenv(emulatorVariable) != "" {
+		n /= 2
+	}
+	if err := flag.Set("test.parallel", strconv.Itoa(n)); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 // LeaveCI clears the variables by which taskq knows that it runs in CI, where it

@@ -66,7 +66,10 @@ func TestTLSWithClientCertificates(t *testing.T) {
 	f := newFleet(t, "")
 	public, private, err := ed25519.GenerateKey(nil)
 	f.check(err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IsCA: true, BasicConstraintsValid: true,
+	}
 	template.Subject.CommonName = "taskq test"
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	f.check(err)
@@ -82,7 +85,8 @@ func TestTLSWithClientCertificates(t *testing.T) {
 	f.run("run", "--remote", "-c", "cd / && "+f.taskq+" ls") // the files are found from a job's directory too
 	f.run("ls", "--queue=valkeys://"+server.Addr+"?ca=cert.pem&cert=cert.pem&key=key.pem")
 	f.start("ls", "--queue=rediss://"+server.Addr).want(3, "?ca=")
-	f.start("ls", "--queue=rediss://"+server.Addr+"?ca=cert.pem").want(3, "cannot reach").want(3, "add cert=FILE&key=FILE")
+	f.start("ls", "--queue=rediss://"+server.Addr+"?ca=cert.pem").want(3, "cannot reach").
+		want(3, "add cert=FILE&key=FILE")
 	f.start("ls", "--queue=redis://"+server.Addr).want(3, "write rediss://")
 }
 
@@ -90,7 +94,8 @@ func TestValkeyAddressesAndALonePassword(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t, "requirepass hunter2")
 	f := newFleet(t, "valkey://hunter2@"+server.Addr)
-	seen := f.works() + f.start("ls", "--queue=redis://hunter3@"+server.Addr).want(3, "check the user and password").said()
+	seen := f.works() +
+		f.start("ls", "--queue=redis://hunter3@"+server.Addr).want(3, "check the user and password").said()
 	if !strings.Contains(seen, "| valkey://"+server.Addr) || strings.Contains(seen, "hunter") {
 		t.Errorf("got %s", seen)
 	}
@@ -101,7 +106,11 @@ func TestAServerThatRefusesIsNotCalledAbsent(t *testing.T) {
 	master := redistest.Start(t, "min-replicas-to-write 2")
 	replica := redistest.Start(t, "replicaof "+strings.Replace(master.Addr, ":", " ", 1))
 	lone := redistest.Start(t, "cluster-enabled yes", "cluster-port "+redistest.FreePort(t))
-	for address, says := range map[string]string{master.URL(): "min-replicas-to-write", replica.URL(): "name its master", lone.URL(): "--cluster check"} {
+	for address, says := range map[string]string{
+		master.URL():  "min-replicas-to-write",
+		replica.URL(): "name its master",
+		lone.URL():    "--cluster check",
+	} {
 		newFleet(t, address).start("add", "true").want(3, "refuses").want(3, says)
 	}
 }
@@ -124,7 +133,8 @@ func TestAnIdleWorkerSendsOnlyHeartbeats(t *testing.T) {
 	f.check(client.ConfigResetStat(t.Context()).Err())
 	time.Sleep(3 * time.Second)
 	var calls int
-	_, err := fmt.Sscanf(client.InfoMap(t.Context(), "commandstats").Item("Commandstats", "cmdstat_evalsha"), "calls=%d", &calls)
+	stats := client.InfoMap(t.Context(), "commandstats")
+	_, err := fmt.Sscanf(stats.Item("Commandstats", "cmdstat_evalsha"), "calls=%d", &calls)
 	if f.check(err); calls > int(time.Since(began).Seconds())+2 {
 		t.Errorf("%d calls in %v", calls, time.Since(began))
 	}

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"net"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,10 +32,13 @@ func onCluster(t *testing.T, settings ...string) *cluster {
 	t.Parallel()
 	c := &cluster{fleet: newFleet(t, "")}
 	for i := range masters {
-		c.check(c.join(settings...).client.ClusterAddSlotsRange(t.Context(), i*hashSlots/masters, (i+1)*hashSlots/masters-1).Err())
+		first, next := i*hashSlots/masters, (i+1)*hashSlots/masters
+		c.check(c.join(settings...).client.ClusterAddSlotsRange(t.Context(), first, next-1).Err())
 	}
 	for _, n := range c.nodes {
-		c.await("the cluster", func() bool { return strings.Contains(n.client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+		c.await("the cluster", func() bool {
+			return strings.Contains(n.client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+		})
 	}
 	c.address = c.nodes[0].URL() + "?cluster=true&addr=" + c.nodes[1].Addr + "&addr=" + c.nodes[2].Addr
 	return c
@@ -88,12 +92,13 @@ func TestDrillCluster(t *testing.T) {
 }
 
 func TestDrillClusterMasterFrozen(t *testing.T) {
-	onlyInTheLongForm(t)
 	settings := []string{"cluster-node-timeout 2000", "repl-diskless-sync-delay 0"}
 	c := onCluster(t, settings...)
 	c.usePoolOnTheFirstSlot()
 	master, replica := c.nodes[0], c.join(settings...)
-	c.await("the replica to join", func() bool { return replica.client.ClusterReplicate(t.Context(), master.id).Err() == nil })
+	c.await("the replica to join", func() bool {
+		return replica.client.ClusterReplicate(t.Context(), master.id).Err() == nil
+	})
 	for _, n := range c.nodes {
 		c.await("the replica to be known", func() bool {
 			replicas, err := n.client.Do(t.Context(), "cluster", "replicas", master.id).StringSlice()
@@ -103,20 +108,41 @@ func TestDrillClusterMasterFrozen(t *testing.T) {
 
 	l := c.ledger()
 	l.workers(3, "-j4")
-	l.addJobs(3000, "sleep 0.05")
+	jobs := size(100, 3000)
+	l.addJobs(jobs, "sleep 0.05")
+	// However late the failover comes, work is left after it that needs the slots of all three workers.
+	l.addJobs(12, "until [ -e promoted ]; do sleep 0.2; done")
+	l.addJobs(12, "until [ -e release ]; do sleep 0.2; done")
 	// What has not reached the replica is lost, as the docs say.
-	c.await("the jobs to reach the replica", func() bool { return replica.client.DBSize(t.Context()).Val() > 3000 })
-	l.awaitCount("end", 300+l.random.IntN(750))
+	c.awaitReplication(master, replica)
+	l.awaitCount("end", jobs/10+l.random.IntN(jobs/4))
 	master.Signal(syscall.SIGSTOP)
-	defer master.Signal(syscall.SIGCONT)
 	c.await("the failover", func() bool {
 		return strings.Contains(replica.client.Info(t.Context(), "replication").Val(), "role:master")
 	})
 	promoted := time.Now()
-	c.await("every worker to be back", func() bool { return l.workersSeenSince(promoted.Add(time.Second)) == 3 })
-	if back := time.Since(promoted); back > 12*time.Second {
+	l.write("promoted", "")
+	c.await("every worker to be back", func() bool { return l.workersSeenSince(promoted) == 3 })
+	if back := time.Since(promoted); *long && back > 12*time.Second {
 		t.Errorf("the workers were back only after %v", back)
 	}
 	t.Logf("all workers were back %.1f s after the promotion", time.Since(promoted).Seconds())
+	l.write("release", "")
+	master.Kill() // A new command may ask the frozen node about the Cluster, and time out.
 	l.audit()
+}
+
+// awaitReplication returns when the replica has all that the master has now.
+func (c *cluster) awaitReplication(master, replica node) {
+	offset := func(n node) int {
+		text := n.client.InfoMap(c.Context(), "replication").Item("Replication", "master_repl_offset")
+		bytes, err := strconv.Atoi(text)
+		c.check(err)
+		return bytes
+	}
+	c.await("the replica's link", func() bool {
+		return strings.Contains(replica.client.Info(c.Context(), "replication").Val(), "master_link_status:up")
+	})
+	written := offset(master)
+	c.await("the replica to catch up", func() bool { return offset(replica) >= written })
 }

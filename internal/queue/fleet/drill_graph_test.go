@@ -20,7 +20,8 @@ func (l *ledger) addGraph(n int, command string) map[string][]string {
 		for _, back := range l.random.Perm(min(i, 40))[:min(i, l.random.IntN(4))] {
 			needs[name] = append(needs[name], fmt.Sprint("node", i-1-back))
 		}
-		fmt.Fprintf(&rest, "- {name: %s, cmd: *job, priority: %d, needs: [%s]}\n", name, l.random.IntN(3)-1, strings.Join(needs[name], ", "))
+		fmt.Fprintf(&rest, "- {name: %s, cmd: *job, priority: %d, needs: [%s]}\n",
+			name, l.random.IntN(3)-1, strings.Join(needs[name], ", "))
 	}
 	l.write("graph.yaml", file+rest.String())
 	l.added = append(l.added, strings.Fields(l.run("add", "-f", "graph.yaml"))...)

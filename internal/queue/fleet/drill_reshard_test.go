@@ -22,7 +22,8 @@ func TestDrillClusterReshard(t *testing.T) {
 	for move := range size(1, 6) {
 		from, to := c.nodes[move%2], c.nodes[(move+1)%2]
 		// In the short form, one key at a time keeps the pool on two nodes for longer.
-		reshard := exec.CommandContext(t.Context(), "redis-cli", "--cluster", "reshard", from.Addr, "--cluster-from", from.id, "--cluster-to", to.id,
+		reshard := exec.CommandContext(t.Context(), "redis-cli", "--cluster", "reshard", from.Addr,
+			"--cluster-from", from.id, "--cluster-to", to.id,
 			"--cluster-slots", "1", "--cluster-pipeline", strconv.Itoa(size(1, 100)), "--cluster-yes")
 		ended := make(chan struct{})
 		go func() {
@@ -39,7 +40,8 @@ func TestDrillClusterReshard(t *testing.T) {
 			}
 			l.added = append(l.added, strings.TrimSpace(l.run("add", recorded(":"))))
 		}
-		if left, moved := from.client.DBSize(t.Context()).Val(), to.client.DBSize(t.Context()).Val(); left != 0 || moved == 0 {
+		left, moved := from.client.DBSize(t.Context()).Val(), to.client.DBSize(t.Context()).Val()
+		if left != 0 || moved == 0 {
 			t.Fatalf("%d keys have moved, and %d have not", moved, left)
 		}
 		c.awaitAgreementOnTheFirstSlot(to)
@@ -58,7 +60,8 @@ func TestACommandWaitsWhileTwoNodesReferItToEachOther(t *testing.T) {
 	add := c.start("add", "true")
 	// That is several times what the library follows by itself.
 	c.await("many referrals", func() bool {
-		return regexp.MustCompile(`errorstat_MOVED:count=\d\d`).MatchString(to.client.Info(t.Context(), "errorstats").Val())
+		stats := to.client.Info(t.Context(), "errorstats").Val()
+		return regexp.MustCompile(`errorstat_MOVED:count=\d\d`).MatchString(stats)
 	})
 	handOver(to)
 	add.want(0, "")
@@ -67,8 +70,8 @@ func TestACommandWaitsWhileTwoNodesReferItToEachOther(t *testing.T) {
 func (c *cluster) awaitAgreementOnTheFirstSlot(owner node) {
 	for _, n := range c.nodes {
 		c.await("the nodes to agree", func() bool {
-			return slices.ContainsFunc(n.client.ClusterShards(c.Context()).Val(), func(s redis.ClusterShard) bool {
-				return len(s.Slots) > 0 && s.Slots[0].Start == 0 && s.Nodes[0].ID == owner.id
+			return slices.ContainsFunc(n.client.ClusterSlots(c.Context()).Val(), func(s redis.ClusterSlot) bool {
+				return s.Start == 0 && s.Nodes[0].ID == owner.id
 			})
 		})
 	}

@@ -82,9 +82,11 @@ func TestDrillSentinelFailover(t *testing.T) {
 	replica := redistest.Start(t, "replicaof "+hostPort)
 	f := newFleet(t, "")
 	f.await("the replica", func() bool {
-		return strings.Contains(redistest.Client(t, replica.URL()).Info(t.Context(), "replication").Val(), "master_link_status:up")
+		info := redistest.Client(t, replica.URL()).Info(t.Context(), "replication").Val()
+		return strings.Contains(info, "master_link_status:up")
 	})
-	sentinel := redistest.StartSentinel(t, "sentinel monitor jobs "+hostPort+" 1", "sentinel down-after-milliseconds jobs 2000", "sentinel failover-timeout jobs 5000")
+	sentinel := redistest.StartSentinel(t, "sentinel monitor jobs "+hostPort+" 1",
+		"sentinel down-after-milliseconds jobs 2000", "sentinel failover-timeout jobs 5000")
 	f.address = sentinel.URL() + "?master_name=jobs"
 	watcher := redis.NewSentinelClient(&redis.Options{Addr: sentinel.Addr})
 	defer watcher.Close()
@@ -109,7 +111,8 @@ func TestDrillSentinelFailover(t *testing.T) {
 func TestDrillSentinelFrozen(t *testing.T) {
 	t.Parallel()
 	monitor := "sentinel monitor jobs " + strings.Replace(redistest.Start(t).Addr, ":", " ", 1) + " 2"
-	frozen, second, third := redistest.StartSentinel(t, monitor), redistest.StartSentinel(t, monitor), redistest.StartSentinel(t, monitor)
+	frozen := redistest.StartSentinel(t, monitor)
+	second, third := redistest.StartSentinel(t, monitor), redistest.StartSentinel(t, monitor)
 	l := newFleet(t, frozen.URL()+"?master_name=jobs&addr="+second.Addr+"&addr="+third.Addr).ledger()
 	l.worker("-j4")
 	l.addJobs(size(10, 1000), "sleep 0.05")

@@ -69,7 +69,9 @@ func TestCtrlZNeverKeepsTheFileLocked(t *testing.T) {
 			}
 		}
 		worker.signal(syscall.SIGTSTP)
-		f.await("the worker to stop", func() bool { return strings.Contains(f.read(fmt.Sprintf("/proc/%d/stat", worker.Process.Pid)), ") T ") })
+		f.await("the worker to stop", func() bool {
+			return strings.Contains(f.read(fmt.Sprintf("/proc/%d/stat", worker.Process.Pid)), ") T ")
+		})
 		if locked() {
 			t.Fatal("the worker has stopped with the file locked")
 		}

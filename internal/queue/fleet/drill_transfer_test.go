@@ -23,7 +23,8 @@ func (f *fleet) copies(jobs, size int) (*copies, *process) {
 	var file strings.Builder
 	for i := range jobs {
 		c.sums = append(c.sums, f.noise(fmt.Sprint("in/", i), size))
-		fmt.Fprintf(&file, "- {name: j%[1]d, inputs: in/%[1]d, outputs: out/%[1]d, retries: 2, cmd: 'mkdir -p out/%[1]d; tee out/%[1]d/a <in/%[1]d >out/%[1]d/b'}\n", i)
+		fmt.Fprintf(&file, "- {name: j%[1]d, inputs: in/%[1]d, outputs: out/%[1]d, retries: 2, "+
+			"cmd: 'mkdir -p out/%[1]d; tee out/%[1]d/a <in/%[1]d >out/%[1]d/b'}\n", i)
 	}
 	return c, f.transfer(file.String())
 }
@@ -94,34 +95,35 @@ func TestDrillTransfer(t *testing.T) {
 }
 
 func TestDrillTransferLosesItsPieces(t *testing.T) {
-	onlyInTheLongForm(t)
 	_, l := durableRedis(t)
 	l.farWorker("-j2")
-	c, run := l.copies(12, 10<<20)
-	for round := range 6 {
-		c.awaitPieces(round%2 == 0)
+	jobs, deleted := size(6, 12), 0
+	c, run := l.copies(jobs, size(2<<20, 10<<20))
+	for round := range size(2, 6) {
+		c.awaitPieces(round%2 == 1)
 		for _, key := range l.blobKeys() {
 			l.check(redistest.Client(t, l.address).Del(t.Context(), key).Err())
+			deleted++
 		}
 	}
-	if said := run.want(0, "").said(); c.arrived() != 12 || strings.Contains(said, "again") {
-		t.Errorf("the outputs of %d jobs arrived; taskq said:\n%s", c.arrived(), said)
+	if said := run.want(0, "").said(); deleted == 0 || c.arrived() != jobs || strings.Contains(said, "again") {
+		t.Errorf("%d keys were deleted and the outputs of %d jobs arrived; taskq said:\n%s", deleted, c.arrived(), said)
 	}
 }
 
 func TestDrillTransferSubmitterKilled(t *testing.T) {
-	onlyInTheLongForm(t)
 	_, l := durableRedis(t)
 	l.farWorker("-j4")
-	c, run := l.copies(12, 10<<20)
+	jobs := size(6, 12)
+	c, run := l.copies(jobs, size(2<<20, 10<<20))
 	c.awaitPieces(true)
 	run.kill()
 	killed := time.Now()
 	c.arrived()
-	l.await("an empty store", func() bool { return len(l.blobKeys())+len(l.jobs()) == 0 })
+	l.poll("an empty store", time.Second/4, func() bool { return len(l.blobKeys())+len(l.jobs()) == 0 })
 	t.Logf("the store was empty after %v", time.Since(killed))
 	l.start("run", "--remote", "--transfer", "jobs.yaml").want(0, "")
-	if arrived := c.arrived(); arrived != 12 {
+	if arrived := c.arrived(); arrived != jobs {
 		t.Errorf("the outputs of %d jobs arrived", arrived)
 	}
 }

@@ -39,7 +39,9 @@ func TestDrillTicksWhileWorkersComeAndGo(t *testing.T) {
 			workers[leaver].signal(syscall.SIGTERM)
 			workers[leaver] = l.worker()
 		}
-		l.auditReruns(0)
+		if l.auditReruns(0).ticks == 0 {
+			f.Error("no tick ran")
+		}
 	})
 }
 
@@ -106,7 +108,8 @@ func TestDrillWorkerFrozen(t *testing.T) {
 func TestDrillWorkerFrozenWithAResultInHand(t *testing.T) {
 	f := onRedis(t)
 	first := f.worker(lease())
-	f.run("add", "--name=job", `[ $TASKQ_ATTEMPT = 2 ] && echo second && exit; echo $$ >pid; until [ -e release ]; do sleep 0.02; done; echo first; exit 7`)
+	f.run("add", "--name=job", `[ $TASKQ_ATTEMPT = 2 ] && echo second && exit; `+
+		`echo $$ >pid; until [ -e release ]; do sleep 0.02; done; echo first; exit 7`)
 	pid := f.awaitFile("pid")
 	first.signal(syscall.SIGSTOP)
 	f.write("release", "")

@@ -26,11 +26,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait. A -parallel on the command line is parsed later, and wins.
-	if err := flag.Set("test.parallel", "5"); err != nil {
-		panic(err)
-	}
-	m.Run()
+	testbin.RunParallel(m, 12)
 }
 
 func size[T any](short, full T) T {
@@ -38,12 +34,6 @@ func size[T any](short, full T) T {
 		return full
 	}
 	return short
-}
-
-func onlyInTheLongForm(t *testing.T) {
-	if !*long {
-		t.Skip("this drill is slow: add -long")
-	}
 }
 
 func lease() string { return size("--lease=5s", "--lease=12s") }
@@ -103,7 +93,11 @@ func (f *fleet) startWith(adjust func(*exec.Cmd), args ...string) *process {
 	defer stderr.Close()
 	p := &process{exec.Command(f.taskq, args...), f, stdout.Name(), stderr.Name(), make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = f.dir, stdout, stderr
-	p.Env = []string{"TASKQ_QUEUE=" + f.address, "TASKQ_POOL=" + f.pool, "PATH=" + os.Getenv("PATH"), testbin.FailOnRace(f)}
+	p.Env = []string{
+		"TASKQ_QUEUE=" + f.address, "TASKQ_POOL=" + f.pool, "PATH=" + os.Getenv("PATH"), testbin.FailOnRace(f),
+		// On a busy machine, reading the system's certificates takes longer than a connection may.
+		"SSL_CERT_FILE=" + os.DevNull, "SSL_CERT_DIR=" + os.DevNull,
+	}
 	adjust(p.Cmd)
 	f.check(p.Start())
 	go func() {
@@ -191,9 +185,15 @@ func (f *fleet) write(name, text string) {
 
 func (f *fleet) await(what string, happened func() bool) {
 	f.Helper()
-	for deadline := time.Now().Add(patience()); !happened(); time.Sleep(20 * time.Millisecond) {
+	f.poll(what, 20*time.Millisecond, happened)
+}
+
+// poll is await with a longer pause, for a wait of seconds on a condition that starts a process.
+func (f *fleet) poll(what string, pause time.Duration, happened func() bool) {
+	f.Helper()
+	for deadline := time.Now().Add(patience()); !happened(); time.Sleep(pause) {
 		if time.Now().After(deadline) {
-			f.Fatalf("waited in vain for %s", what)
+			f.Fatalf("gave up waiting for %s", what)
 		}
 	}
 }

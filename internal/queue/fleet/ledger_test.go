@@ -13,7 +13,8 @@ import (
 // recorded wraps a command so that it enters its start and end in the ledger.
 // In between, it may call `enter alive`.
 func recorded(command string) string {
-	return `enter() { echo "$1 $TASKQ_JOB_NAME $TASKQ_WORKER $$ $TASKQ_ATTEMPT" >>ledger; }; enter start; ` + command + `; enter end`
+	return `enter() { echo "$1 $TASKQ_JOB_NAME $TASKQ_WORKER $$ $TASKQ_ATTEMPT" >>ledger; }; ` +
+		`enter start; ` + command + `; enter end`
 }
 
 // untilReleased keeps showing that it is alive until the file "release" exists.
@@ -69,7 +70,8 @@ func (l *ledger) count(kind string) int {
 			return l.counts[kind]
 		}
 		words := strings.Fields(l.partial)
-		l.partial, l.entries = "", append(l.entries, entry{words[0], words[1], words[2], words[3], words[4], time.Now()})
+		l.partial = ""
+		l.entries = append(l.entries, entry{words[0], words[1], words[2], words[3], words[4], time.Now()})
 		if words[1] != "ticker" {
 			l.counts[words[0]]++
 		}
@@ -113,6 +115,7 @@ type findings struct {
 	// reruns counts, for each worker, its jobs that started again.
 	reruns      map[string]int
 	rerunsInAll int
+	ticks       int
 	// slowest is the longest time from a worker's fault to such a start.
 	slowest time.Duration
 }
@@ -129,7 +132,7 @@ func (l *ledger) audit() findings {
 	defer l.mu.Unlock()
 
 	found := findings{workers: map[string]bool{}, reruns: map[string]int{}}
-	latest, ended, ticks := map[string]entry{}, map[string]bool{}, 0
+	latest, ended := map[string]entry{}, map[string]bool{}
 	for _, e := range l.entries {
 		earlier, again := latest[e.job]
 		switch {
@@ -141,7 +144,7 @@ func (l *ledger) audit() findings {
 			continue
 		case e.job == "ticker":
 			if e.attempt == "1" {
-				ticks++
+				found.ticks++
 			}
 		case again:
 			found.reruns[earlier.worker]++
@@ -157,12 +160,14 @@ func (l *ledger) audit() findings {
 			l.Errorf("%s was lost: %+v", name, listed[name])
 		}
 	}
-	ticker := listed["ticker"]
+	ticker, ticks := listed["ticker"], found.ticks
 	if due := int(time.Since(ticker.Added)/tickEvery) + 1; ticks > ticker.Runs || ticker.Runs+ticker.Skipped > due {
 		l.Errorf("a tick fired twice: %d were due, %d ran, and the queue has %+v", due, ticks, ticker)
 	}
-	l.Logf("seed %d: %d jobs on %d workers, %d faults, %d reruns, the slowest %.1f s after its fault; %d ticks ran and %d were skipped",
-		*seed, len(l.added), len(found.workers), len(l.faults), found.rerunsInAll, found.slowest.Seconds(), ticks, ticker.Skipped)
+	l.Logf("seed %d: %d jobs on %d workers, %d faults, %d reruns, "+
+		"the slowest %.1f s after its fault; %d ticks ran and %d were skipped",
+		*seed, len(l.added), len(found.workers), len(l.faults), found.rerunsInAll,
+		found.slowest.Seconds(), ticks, ticker.Skipped)
 	return found
 }
 

@@ -45,7 +45,8 @@ func TestJobsAreSelectedByGlobMatrixAndState(t *testing.T) {
 		f.start("rm", "--state=done").want(2, "choose from")
 		f.start("wait", "test").want(1, `"test:1": exit 1`)
 		f.start("logs", "-f", "test").want(2, "matches 2")
-		if logs, history := f.run("logs", "test"), f.run("history", "*:?"); logs != "0\n1\n" || strings.Count(history, "\n") != 3 {
+		logs, history := f.run("logs", "test"), f.run("history", "*:?")
+		if logs != "0\n1\n" || strings.Count(history, "\n") != 3 {
 			f.Errorf("logs: %q; history:\n%s", logs, history)
 		}
 
@@ -77,7 +78,8 @@ func TestAPausedPoolStartsNothingAndLeavesOtherPoolsAlone(t *testing.T) {
 		wait.awaitSaying("`taskq unpause --all`")
 		f.run("add", "--pool=gpu", "true")
 		f.run("worker", "--pool=gpu", "--drain")
-		if got := strings.Join(strings.Fields(f.run("pools")), " "); got != "NAME JOBS READY RUNNING WORKERS STATE default 2 1 0 1 paused gpu 1 0 0 0 healthy" {
+		got := strings.Join(strings.Fields(f.run("pools")), " ")
+		if got != "NAME JOBS READY RUNNING WORKERS STATE default 2 1 0 1 paused gpu 1 0 0 0 healthy" {
 			f.Errorf("pools: %s", got)
 		}
 		remote := f.start("run", "--remote", "-c", "true")
@@ -92,7 +94,8 @@ func TestAPausedPoolStartsNothingAndLeavesOtherPoolsAlone(t *testing.T) {
 func TestPruningRemovesOnlyWhatTheFileHasLost(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
 		const kept = "- {name: kept, cmd: 'true', cron: '@yearly'}\n"
-		f.write("jobs.yaml", kept+"- {name: changed, cmd: 'true', cron: '@yearly'}\n- {name: lost, cmd: 'true'}\n- {name: moved, cmd: 'true'}\n")
+		f.write("jobs.yaml", kept+"- {name: changed, cmd: 'true', cron: '@yearly'}\n"+
+			"- {name: lost, cmd: 'true'}\n- {name: moved, cmd: 'true'}\n")
 		f.write("other.yaml", "[{name: moved, cmd: 'true'}]")
 		f.run("add", "-f", "jobs.yaml")
 		f.run("add", "-f", "other.yaml")
@@ -103,7 +106,8 @@ func TestPruningRemovesOnlyWhatTheFileHasLost(t *testing.T) {
 		f.start("add", "-f", "jobs.yaml", "--dry-run").want(2, "bad")
 		f.start("add", "-f", "-", "--prune").want(2, "stdin")
 		f.write("jobs.yaml", kept+"- {name: changed, cmd: 'false', cron: '@monthly'}\n- {name: new, cmd: 'true'}\n")
-		if got := f.run("add", "-f", "jobs.yaml", "--prune", "--dry-run"); got != "keep    kept\nreplace changed (cmd, cron)\nadd     new\nremove  lost\n" {
+		got := f.run("add", "-f", "jobs.yaml", "--prune", "--dry-run")
+		if got != "keep    kept\nreplace changed (cmd, cron)\nadd     new\nremove  lost\n" {
 			f.Errorf("the dry run printed:\n%s", got)
 		}
 		f.wantListed("kept changed lost moved single")
@@ -128,7 +132,8 @@ func TestACrontabIsDeployedAndRunsInTheHomeDirectory(t *testing.T) {
 		f.check(os.Mkdir(home, 0o700))
 		deploy := func(lines ...string) *process {
 			f.write("crontab", "MAILTO=ops\nWHO=world\n"+strings.Join(lines, "\n"))
-			return f.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "HOME="+home) }, "add", "-f", "crontab", "--format=crontab", "--prune")
+			return f.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "HOME="+home) },
+				"add", "-f", "crontab", "--format=crontab", "--prune")
 		}
 		const greet, other = `@yearly read word; echo $word $WHO in ${PWD##*/}%hello`, "0 0 29 2 * true"
 		names := strings.Fields(deploy(greet, other).want(0, "crontab:1: MAILTO").printed())
@@ -150,7 +155,8 @@ func TestBothHooksGetTheEndOfTheOutput(t *testing.T) {
 		f.run("add", "--name=long", "seq 50000; exit 3")
 		f.run("worker", "--drain", "--on-failure", "cat >failure",
 			"--on-end", `{ echo "$TASKQ_RUN $TASKQ_STATUS $TASKQ_EXIT $TASKQ_REASON"; tail -n1; } >"$TASKQ_JOB_NAME"`)
-		if short, long := f.read("short"), f.read("long"); short != "1 ok 0 \nfine\n" || long != "1 failed 3 exit 3\n50000\n" {
+		short, long := f.read("short"), f.read("long")
+		if short != "1 ok 0 \nfine\n" || long != "1 failed 3 exit 3\n50000\n" {
 			f.Errorf("--on-end saw %q and %q", short, long)
 		}
 		// 64 KiB hold 10,922 whole lines of six bytes.

@@ -33,26 +33,31 @@ func TestLocalAndRemoteRunsAgree(t *testing.T) {
 		{"github", mixed, "run jobs.yaml --ci github", 1},
 		{"gitlab", mixed, "run jobs.yaml --ci gitlab", 1},
 		{"fail fast", mixed, "run jobs.yaml --fail-fast", 1},
-		{"needs", "[{name: b, cmd: echo b, needs: a}, {name: a, cmd: echo a}, {name: c, cmd: 'false', needs: b}, {cmd: echo d, needs: c}]", "run jobs.yaml", 1},
+		{"needs", "[{name: b, cmd: echo b, needs: a}, {name: a, cmd: echo a}, " +
+			"{name: c, cmd: 'false', needs: b}, {cmd: echo d, needs: c}]", "run jobs.yaml", 1},
 		{"delay", "[{cmd: echo late, delay: 300ms}, echo early]", "run jobs.yaml -q", 0},
-		{"retries", `[{name: flaky, cmd: 'echo $TASKQ_JOB_NAME $TASKQ_ATTEMPT; [ $TASKQ_ATTEMPT = 3 ]', retries: 2, backoff: 10ms}]`, "run jobs.yaml", 0},
+		{"retries", `[{name: flaky, cmd: 'echo $TASKQ_JOB_NAME $TASKQ_ATTEMPT; [ $TASKQ_ATTEMPT = 3 ]', ` +
+			`retries: 2, backoff: 10ms}]`, "run jobs.yaml", 0},
 		{"timeout", "[{cmd: exec sleep 300, timeout: 200ms}]", "run jobs.yaml", 1},
 		{"allowed", "[{cmd: exit 9, allow_failure: true}]", "run jobs.yaml", 0},
 		{"cannot start", "[no-such-program, {cmd: pwd, dir: /nowhere}, kill -9 $$]", "run jobs.yaml", 1},
-		{"settings", "[{cmd: 'echo $A $n; pwd', env: {A: b}, dir: /, shell: sh -u, matrix: {n: [1, 2]}}]", "run jobs.yaml", 0},
+		{"settings", "[{cmd: 'echo $A $n; pwd', env: {A: b}, dir: /, shell: sh -u, matrix: {n: [1, 2]}}]",
+			"run jobs.yaml", 0},
 		{"much output", "[seq 700000]", "run jobs.yaml -k", 0},
 		{"each", "", "each printf %s:%s\\n {%} {} ::: \xff it's $x", 0},
 	}
 	times := regexp.MustCompile(`[ \d.]+(µs|ms|s)\b|:\d{10}:taskq_\d+|(time|timestamp)="[^"]*"`)
+	slowest := regexp.MustCompile(`(?m)^.*slowest: .*\n`) // Only a run that takes long has this line.
 	onBothStores(t, func(f *fleet) {
 		onTheWorker := ", on " + f.worker("-j1").name()
 		for _, run := range runs {
 			f.write("jobs.yaml", run.jobfile)
 			seen := func(flags ...string) string {
+				f.write("junit.xml", "") // or the local run's report would pass for the remote run's
 				args := slices.Insert(strings.Fields(run.args), 1, append(flags, "-j1", "--junit=junit.xml")...)
 				p := f.start(args...).want(run.status, "")
 				// A job's line may overtake taskq's own on the other stream, so they are apart.
-				return p.printed() + "\nstderr:\n" + p.said() + f.read("junit.xml")
+				return p.printed() + "\nstderr:\n" + slowest.ReplaceAllString(p.said(), "") + f.read("junit.xml")
 			}
 			local, remote := seen(), strings.ReplaceAll(seen("--remote"), onTheWorker, "")
 			if len(local) < 1<<20 {
@@ -91,7 +96,8 @@ func TestARemoteJobWithoutANameIsShownByItsCommand(t *testing.T) {
 func TestARemoteBlockKeepsTheOrderOfItsStreams(t *testing.T) {
 	f := onRedis(t)
 	f.worker()
-	p := f.startWith(func(c *exec.Cmd) { c.Stderr = c.Stdout }, "run", "--remote", "-qk", "-c", "echo 1; echo 2 >&2; echo 3")
+	p := f.startWith(func(c *exec.Cmd) { c.Stderr = c.Stdout },
+		"run", "--remote", "-qk", "-c", "echo 1; echo 2 >&2; echo 3")
 	if got := p.want(0, "").printed(); got != "1\n2\n3\n" {
 		t.Errorf("got %q", got)
 	}
@@ -117,7 +123,8 @@ func TestARemoteRunIsLoggedResumedAndLeavesNoKeys(t *testing.T) {
 
 func TestARemoteRunWaitsForWorkersAndUsesAllTheirSlots(t *testing.T) {
 	f := onRedis(t)
-	run := f.start("each", "--remote", "echo {} >>met; until [ $(wc -l <met) -eq 6 ]; do sleep 0.05; done", ":::", "1", "2", "3", "4", "5", "6")
+	run := f.start("each", "--remote", "echo {} >>met; until [ $(wc -l <met) -eq 6 ]; do sleep 0.05; done",
+		":::", "1", "2", "3", "4", "5", "6")
 	run.awaitSaying("no worker is alive")
 	f.workers(2, "-j3")
 	run.want(0, "")
@@ -126,7 +133,9 @@ func TestARemoteRunWaitsForWorkersAndUsesAllTheirSlots(t *testing.T) {
 func TestCtrlCCancelsRemoteJobsWithTheSameSignal(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
 		f.worker("-j1")
-		run := f.start("run", "--remote", "-j2", "-o", "lines", "--grace=1m", "-c", "trap 'echo got INT; exit' INT; echo live; "+sleeper, "-c", "sleep 1; touch late", "--rate=1/s")
+		run := f.start("run", "--remote", "-j2", "-o", "lines", "--grace=1m",
+			"-c", "trap 'echo got INT; exit' INT; echo live; "+sleeper,
+			"-c", "sleep 1; touch late", "--rate=1/s")
 		pid := f.awaitFile("pid")
 		f.await("live output and a waiting job", func() bool { return run.printed() == "live\n" && len(f.jobs()) == 2 })
 		run.signal(syscall.SIGINT)
@@ -156,7 +165,8 @@ func TestASlowReaderHoldsUpTheJobAndNotRedis(t *testing.T) {
 	f.check(err)
 	defer reader.Close()
 	const bytes = 30_000_000
-	run := f.startWith(func(c *exec.Cmd) { c.Stdout = writer }, "run", "--remote", "-o", "raw", "-c", "echo >began; head -c 30000000 /dev/zero; echo >done")
+	run := f.startWith(func(c *exec.Cmd) { c.Stdout = writer },
+		"run", "--remote", "-o", "raw", "-c", "echo >began; head -c 30000000 /dev/zero; echo >done")
 	writer.Close()
 	f.awaitFile("began")
 	time.Sleep(13 * time.Second) // past the submitter's lease, which it must keep meanwhile
@@ -190,7 +200,8 @@ func TestARemoteJobOutlivesItsWorkerUnlessItMayNotRerun(t *testing.T) {
 func TestARemoteRunSitsOutAShortOutageAndFailsInALongOne(t *testing.T) {
 	server, f := durableRedis(t)
 	f.worker()
-	run := f.start("run", "--remote", "-j1", "-o", "lines", "-c", "for n in $(seq 40); do echo $n; sleep 0.05; done", "-c", sleeper)
+	run := f.start("run", "--remote", "-j1", "-o", "lines",
+		"-c", "for n in $(seq 40); do echo $n; sleep 0.05; done", "-c", sleeper)
 	f.await("output", func() bool { return run.printed() != "" })
 	server.Kill()
 	time.Sleep(time.Second)

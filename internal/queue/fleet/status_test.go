@@ -46,11 +46,13 @@ func TestStatusTellsWhetherWorkIsGettingDone(t *testing.T) {
 		f.run("add", "--delay=1h", "true")
 		f.run("status")
 		f.run("add", "--name=bad", "exit 3")
-		if text := f.start("status").want(1, "").printed(); !strings.Contains(text, "no worker is alive") || !strings.Contains(text, "1 scheduled, 1 ready") {
+		text := f.start("status").want(1, "").printed()
+		if !strings.Contains(text, "no worker is alive") || !strings.Contains(text, "1 scheduled, 1 ready") {
 			f.Errorf("got:\n%s", text)
 		}
 		metrics := f.start("status", "--prometheus").want(1, "").printed()
-		f.wantGauges(strings.NewReader(metrics), map[string]float64{"ready": 1, "failed": 0, "taskq_healthy": 0, "taskq_workers": 0})
+		f.wantGauges(strings.NewReader(metrics),
+			map[string]float64{"ready": 1, "failed": 0, "taskq_healthy": 0, "taskq_workers": 0})
 
 		worker := f.worker("-j1", "--metrics=127.0.0.1:0")
 		f.run("add", sleeper)
@@ -64,7 +66,8 @@ func TestStatusTellsWhetherWorkIsGettingDone(t *testing.T) {
 			Workers    []listedJob
 		}
 		f.check(json.Unmarshal([]byte(f.run("status", "--json")), &status))
-		if !status.Healthy || status.Jobs["running"] != 1 || status.OldestWait <= 0 || status.Failures[0].Reason != "exit 3" || status.Workers[0].Name != worker.name() {
+		if !status.Healthy || status.Jobs["running"] != 1 || status.OldestWait <= 0 ||
+			status.Failures[0].Reason != "exit 3" || status.Workers[0].Name != worker.name() {
 			f.Errorf("got %+v", status)
 		}
 
@@ -76,7 +79,8 @@ func TestStatusTellsWhetherWorkIsGettingDone(t *testing.T) {
 		f.check(err)
 		defer response.Body.Close()
 		f.wantGauges(response.Body, map[string]float64{
-			"scheduled": 1, "ready": 1, "running": 1, "failed": 1, "taskq_healthy": 1, "taskq_workers": 1, "taskq_worker_slots": 1, "taskq_recent_failures": 1,
+			"scheduled": 1, "ready": 1, "running": 1, "failed": 1,
+			"taskq_healthy": 1, "taskq_workers": 1, "taskq_worker_slots": 1, "taskq_recent_failures": 1,
 		})
 		f.start("worker", "--metrics="+address[1]).want(2, "cannot serve metrics")
 	})

@@ -81,7 +81,8 @@ jobs:
 		if got := strings.Fields(f.read("app/said")); strings.Join(got, " ") != "hello world 3 dist empty" {
 			f.Errorf("app saw %q", got)
 		}
-		if f.read("lib/dist/big") != f.read("lib/src/big") || f.read("lib/dist/small/199") != f.read("lib/src/small/199") {
+		if f.read("lib/dist/big") != f.read("lib/src/big") ||
+			f.read("lib/dist/small/199") != f.read("lib/src/small/199") {
 			f.Error("the files came back changed")
 		}
 		if info, err := os.Stat(filepath.Join(f.dir, "lib/dist/tool")); err != nil || info.Mode() != 0o751 {
@@ -149,7 +150,8 @@ func TestPathsAndLinksThatLeaveTheDirectoryAreRefused(t *testing.T) {
 - {name: writes, outputs: link/new, cmd: mkdir link; touch link/new}
 - {name: globs, outputs: '*/other', cmd: mkdir link; touch link/other}
 - {name: links, outputs: out, cmd: ln -s `+outside+`/file out}
-`).want(1, "link/file leaves the job's").want(1, "link leaves the job's").want(1, "link/other leaves the job's").want(1, "out leaves the job's")
+`).want(1, "link/file leaves the job's").want(1, "link leaves the job's").
+		want(1, "link/other leaves the job's").want(1, "out leaves the job's")
 	if made, _ := os.ReadDir(outside); len(made) != 1 || f.exists("out") {
 		f.Errorf("outside are %v", made)
 	}
@@ -165,7 +167,8 @@ func TestAWorkerFetchesAFileOnceAndBoundsItsCache(t *testing.T) {
 	f := newFleet(t, redistest.Start(t).URL())
 	_, cache := f.farWorker("-j4", "--cache-size=3M")
 	sum := f.noise("shared", 2<<20)
-	each := []string{"each", "--remote", "--transfer", "--force", "--inputs=shared", "--inputs={}", "sha256sum shared; echo spoilt >shared # {}", ":::"}
+	each := []string{"each", "--remote", "--transfer", "--force", "--inputs=shared", "--inputs={}",
+		"sha256sum shared; echo spoilt >shared # {}", ":::"}
 	for i := range 8 {
 		f.noise(fmt.Sprint(i), 256<<10)
 		each = append(each, fmt.Sprint(i))
@@ -174,7 +177,8 @@ func TestAWorkerFetchesAFileOnceAndBoundsItsCache(t *testing.T) {
 		f.Errorf("the jobs saw:\n%s", got)
 	}
 	var sent int
-	_, err := fmt.Sscan(redistest.Client(f, f.address).InfoMap(f.Context(), "stats").Item("Stats", "total_net_output_bytes"), &sent)
+	stats := redistest.Client(f, f.address).InfoMap(f.Context(), "stats")
+	_, err := fmt.Sscan(stats.Item("Stats", "total_net_output_bytes"), &sent)
 	f.check(err)
 	var kept int64
 	f.check(filepath.Walk(cache+"/files", func(_ string, info fs.FileInfo, err error) error {
@@ -192,7 +196,8 @@ func TestARemoteJobGetsItsStdin(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
 		f.farWorker("-j2")
 		input := strings.Repeat("a line of some length\n", 100_000)
-		got := f.startWith(func(cmd *exec.Cmd) { cmd.Stdin = strings.NewReader(input) }, "each", "--remote", "--pipe", "-k", "cat").want(0, "")
+		got := f.startWith(func(cmd *exec.Cmd) { cmd.Stdin = strings.NewReader(input) },
+			"each", "--remote", "--pipe", "-k", "cat").want(0, "")
 		if got.printed() != input || len(f.blobKeys()) > 0 {
 			f.Errorf("%d bytes of %d came back, and %q are left", len(got.printed()), len(input), f.blobKeys())
 		}

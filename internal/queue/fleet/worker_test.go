@@ -18,7 +18,8 @@ func TestAFailingTickDoesNotStopLaterOnes(t *testing.T) {
 		f.run("add", "--name=job", "--every=1s", "--times=4", `echo tick >>ticks; [ $(wc -l <ticks) -ne 2 ]`)
 		f.start("wait", "job").want(1, "1 of its runs")
 		job := f.wantState("job", "ok")
-		if ticks, failures := f.read("ticks"), f.awaitFile("failures"); ticks != strings.Repeat("tick\n", 4) || failures != "job 1" || job.Runs != 4 {
+		ticks, failures := f.read("ticks"), f.awaitFile("failures")
+		if ticks != strings.Repeat("tick\n", 4) || failures != "job 1" || job.Runs != 4 {
 			f.Errorf("ticks %q, failures %q, %+v", ticks, failures, job)
 		}
 	})
@@ -32,7 +33,7 @@ func TestAKilledWorkersJobEndsAndStaysRemoved(t *testing.T) {
 		worker.kill()
 		f.awaitEnd(pid)
 		f.run("rm", "job")
-		f.await("the lease to end", func() bool { return f.run("workers") == "" })
+		f.poll("the lease to end", time.Second/4, func() bool { return f.run("workers") == "" })
 		f.run("add", "--name=later", "--delay=500ms", "true")
 		f.run("worker", "--drain")
 		if jobs := f.jobs(); len(jobs) != 1 || f.awaitFile("pid") != pid {
@@ -129,8 +130,10 @@ func TestAJobGetsTheWorkersEnvironment(t *testing.T) {
 	f := onRedis(t)
 	f.check(os.Mkdir(filepath.Join(f.dir, "elsewhere"), 0o700))
 	f.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "SUBMITTER=secret") },
-		"add", "--name=job", "--env=OWN=\xff", "printf '%s|' \"$SUBMITTER\" \"$WORKER\" \"$OWN\" \"${PWD##*/}\" \xfe").want(0, "no worker")
-	f.startWith(func(c *exec.Cmd) { c.Env, c.Dir = append(c.Env, "WORKER=w"), filepath.Join(f.dir, "elsewhere") }, "worker", "--drain").want(0, "")
+		"add", "--name=job", "--env=OWN=\xff", "printf '%s|' \"$SUBMITTER\" \"$WORKER\" \"$OWN\" \"${PWD##*/}\" \xfe").
+		want(0, "no worker")
+	f.startWith(func(c *exec.Cmd) { c.Env, c.Dir = append(c.Env, "WORKER=w"), filepath.Join(f.dir, "elsewhere") },
+		"worker", "--drain").want(0, "")
 	if got := f.run("logs", "job"); got != "|w|\xff|elsewhere|\xfe|" {
 		t.Errorf("got %q", got)
 	}
@@ -140,15 +143,18 @@ func TestAHookCanUseAQueueThatHasAPassword(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "redis://:hunter2@"+redistest.Start(t, "requirepass hunter2").Addr)
 	f.run("add", `echo "$TASKQ_QUEUE"; exit 1`)
-	if got := f.run("worker", "--drain", "--on-failure", f.taskq+` logs "$TASKQ_JOB_NAME"`); !strings.HasPrefix(got, "redis://127.0.0.1:") {
+	got := f.run("worker", "--drain", "--on-failure", f.taskq+` logs "$TASKQ_JOB_NAME"`)
+	if !strings.HasPrefix(got, "redis://127.0.0.1:") {
 		t.Errorf("the hook printed %q", got)
 	}
 }
 
 func TestAWorkerWarnsOfAnEvictionPolicy(t *testing.T) {
 	t.Parallel()
-	newFleet(t, redistest.Start(t, "maxmemory-policy allkeys-lru").URL()).worker().awaitSaying("warning: the server's maxmemory-policy is allkeys-lru")
-	if said := newFleet(t, redistest.Start(t).URL()).start("worker", "--drain").want(0, "").said(); strings.Contains(said, "warning") {
+	newFleet(t, redistest.Start(t, "maxmemory-policy allkeys-lru").URL()).worker().
+		awaitSaying("warning: the server's maxmemory-policy is allkeys-lru")
+	said := newFleet(t, redistest.Start(t).URL()).start("worker", "--drain").want(0, "").said()
+	if strings.Contains(said, "warning") {
 		t.Errorf("with noeviction, it said:\n%s", said)
 	}
 }
