@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,9 +20,9 @@ type command struct {
 	// stdin names a file of the scenario. Empty is /dev/null.
 	stdin string
 	// piped, if set, names files that cat writes to its stdin instead.
-	piped []string
-	// stdout, if set, reads the output to its end through a pipe and may find
-	// fault with it. Otherwise the output goes to /dev/null.
+	piped string
+	// stdout, if set, reads the output to its end through a pipe, and returns
+	// what is wrong with it. Otherwise the output goes to /dev/null.
 	stdout func(io.Reader) error
 	// fresh names a file that is removed before each run.
 	fresh string
@@ -33,7 +30,7 @@ type command struct {
 	status int
 	says   string
 	// watch, if set, is called every few milliseconds while the program runs.
-	watch func(pid int, elapsed time.Duration)
+	watch func(pid int)
 }
 
 type result struct {
@@ -61,23 +58,18 @@ func (c command) reading(file string) command {
 
 // compare runs each command once a round, each round beginning with the next
 // one, and returns their results in the order given. Another tool that is not
-// installed has no results; a run that goes wrong is an error.
-func (b *bench) compare(rounds int, commands ...command) ([]runs, error) {
+// installed has no results.
+func (b *bench) compare(rounds int, commands ...command) []runs {
 	all := make([]runs, len(commands))
 	for round := range rounds {
 		for turn := range commands {
 			i := (round + turn) % len(commands)
-			if program := commands[i].argv[0]; program != b.taskq && !installed(program) {
-				continue
+			if program := commands[i].argv[0]; program == b.taskq || installed(program) {
+				all[i] = append(all[i], b.measure(commands[i]))
 			}
-			one, err := b.measure(commands[i])
-			if err != nil {
-				return nil, err
-			}
-			all[i] = append(all[i], one)
 		}
 	}
-	return all, nil
+	return all
 }
 
 func installed(program string) bool {
@@ -100,63 +92,46 @@ func (b *bench) process(argv ...string) *exec.Cmd {
 	return cmd
 }
 
-// measure runs a command once.
-func (b *bench) measure(c command) (result, error) {
+// measure runs a command once. A run that goes wrong ends the scenario.
+func (b *bench) measure(c command) result {
 	if c.fresh != "" {
-		b.broken = cmp.Or(b.broken, os.RemoveAll(b.path(c.fresh)))
+		check(os.RemoveAll(b.path(c.fresh)))
 	}
-	if b.broken != nil {
-		return result{}, b.broken
+	if c.piped != "" {
+		c.argv = append([]string{"sh", "-c", "cat " + c.piped + ` | "$@"`, "sh"}, c.argv...)
 	}
 	cmd := b.process(c.argv...)
 	if c.stdin != "" {
 		stdin, err := os.Open(b.path(c.stdin))
-		if err != nil {
-			return result{}, err
-		}
+		check(err)
 		defer stdin.Close()
 		cmd.Stdin = stdin
 	}
-	if c.piped != nil {
-		stdin, stop, err := b.startCat(c.piped)
-		if err != nil {
-			return result{}, err
-		}
-		defer stop()
-		cmd.Stdin = stdin
-	}
 	stderr, err := os.Create(b.path("stderr"))
-	if err != nil {
-		return result{}, err
-	}
+	check(err)
 	defer stderr.Close()
 	cmd.Stderr = stderr
-
 	one, err := c.time(cmd)
 	said := lastBytes(stderr)
 	if err == nil && !strings.Contains(said, c.says) {
 		err = fmt.Errorf("it did not say %q", c.says)
 	}
 	if err != nil {
-		return one, fmt.Errorf("%s: %w\n%s", strings.Join(c.argv, " "), err, said)
+		failf("%s: %w\n%s", strings.Join(c.argv, " "), err, said)
 	}
-	return one, nil
+	return one
 }
 
 func (c command) time(cmd *exec.Cmd) (one result, err error) {
 	var stdout io.ReadCloser
 	if c.stdout != nil {
 		stdout, err = cmd.StdoutPipe()
-		if err != nil {
-			return one, err
-		}
+		check(err)
 	}
 	one.began = time.Now()
-	if err := cmd.Start(); err != nil {
-		return one, err
-	}
+	check(cmd.Start())
 	if c.watch != nil {
-		defer watch(cmd.Process.Pid, one.began, c.watch)()
+		defer watch(cmd.Process.Pid, c.watch)()
 	}
 	var fault error
 	if stdout != nil {
@@ -190,30 +165,41 @@ func lastBytes(file *os.File) string {
 	return string(tail[:n])
 }
 
-func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
+// terminate ends a program that runs in the background. If it had failed, a measurement has shown that.
+func terminate(cmd *exec.Cmd) {
+	_ = cmd.Process.Signal(syscall.SIGTERM)
+	_ = cmd.Wait()
+}
 
-// write makes a file in the scenario's directory of head and line(1) to line(n).
-func (b *bench) write(name, head string, n int, line func(i int) string) {
-	file, err := os.Create(b.path(name))
-	if err == nil {
-		out := bufio.NewWriter(file)
-		fmt.Fprint(out, head)
-		for i := range n {
-			fmt.Fprintln(out, line(i+1))
+const logName = "run.log"
+
+// logRecord is as much of a line of the run log as the benchmark needs.
+type logRecord struct {
+	Name, Status string
+	Due          time.Time
+}
+
+// logged is own with a new run log.
+func (b *bench) logged(words string) command {
+	c := b.own(words, "--log", logName)
+	c.fresh = logName
+	return c
+}
+
+// readLog returns the successful attempts of the last logged command, which must be just so many.
+func (b *bench) readLog(want int) (records []logRecord) {
+	file, err := os.Open(b.path(logName))
+	check(err)
+	defer file.Close()
+	for in := json.NewDecoder(file); in.More(); {
+		var record logRecord
+		check(in.Decode(&record))
+		if record.Status == "ok" {
+			records = append(records, record)
 		}
-		err = errors.Join(out.Flush(), file.Close())
 	}
-	b.broken = cmp.Or(b.broken, err)
-}
-
-// numbered makes lines by putting their number in place of each # in a pattern.
-func numbered(pattern string) func(int) string {
-	return func(i int) string { return strings.ReplaceAll(pattern, "#", fmt.Sprint(i)) }
-}
-
-// forgetOwnPeak keeps what an earlier scenario took in this process out of the
-// peak of each program that it starts, which inherits ours.
-func forgetOwnPeak() {
-	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // Only Linux has it.
+	if len(records) != want {
+		failf("%d jobs succeeded, want %d", len(records), want)
+	}
+	return records
 }

@@ -53,10 +53,12 @@ func (b *bench) figure(name string, samples []float64, want target) {
 	}
 	spread := number(slices.Min(samples)) + " to " + number(slices.Max(samples))
 	median := quantile(samples, 0.5)
-	if b.medians != nil {
-		b.medians[name] = median
+	b.medians[name] = median
+	var overBaseline string
+	if earlier := b.baselineMedians[name]; earlier > 0 {
+		overBaseline = number(median / earlier)
 	}
-	printRow(b.out, name, number(median), spread, b.overBaseline(name, median), want.text, verdict)
+	printRow(b.out, name, number(median), spread, overBaseline, want.text, verdict)
 }
 
 func printRow(out io.Writer, name, median, spread, ratio, target, verdict string) {
@@ -91,15 +93,6 @@ func (r runs) over(other runs) []float64 {
 		ratios[i] = float64(r[i].wall) / float64(other[i].wall)
 	}
 	return ratios
-}
-
-// beyond subtracts the other command's wall time in the same round, in milliseconds.
-func (r runs) beyond(other runs) []float64 {
-	differences := make([]float64, min(len(r), len(other)))
-	for i := range differences {
-		differences[i] = milliseconds(r[i].wall - other[i].wall)
-	}
-	return differences
 }
 
 func (r runs) each(value func(result) float64) []float64 {

@@ -1,6 +1,5 @@
 // Bench measures taskq beside the job runners that are installed, and prints
-// each figure with its spread and its target. It knows nothing of taskq's
-// insides: it builds the binary and runs it as a user would.
+// each figure with its spread and its target. It runs the binary as a user would.
 //
 //	go run ./internal/dev/bench [-rounds N] [-short] [-quick] [-baseline PATH] [scenario...]
 package main
@@ -10,7 +9,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -25,65 +23,72 @@ import (
 
 type scenario struct {
 	name, about string
-	run         func(*bench) error
+	run         func(*bench)
 }
 
-func scenarios() []scenario {
-	return slices.Concat(
-		overheadScenarios(),
-		fullPipeScenarios(),
-		timingScenarios(),
-		schedulingScenarios(),
-		orderScenarios(),
-		upToDateScenarios(),
-		rerunScenarios(),
-		memoryScenarios(),
-		outputScenarios(),
-		fullScreenScenarios(),
-		pipeScenarios(),
-		queueScenarios(),
-		queueHistoryScenarios(),
-		transferScenarios(),
-		queueGraphScenarios(),
-	)
+var scenarios = []scenario{
+	trueJobs(2, 0.80),
+	trueJobs(4, 0.80),
+	trueJobs(64, 0.90),
+	{"rivals", "2,000 /bin/true jobs at -j 4, beside make, ninja and GNU parallel", rivals},
+	{"shell", "5,000 lines that need a shell, at -j 4", shellLines},
+	{"startup", "one trivial job, from start to finish", startup},
+	{"wide", "2,000 jobs of sleep 2, all at once", wide},
+	{"scaling", "20,000 /bin/true lines against 2,000, at -j 4", scaling},
+	{"full-pipe", "50 jobs that each write more than a pipe holds, at -j 1", fullPipe},
+	{"slots", "jobs of 1, 2, 2, 2 and 2 s at -j 2", slots},
+	{"delays", "delays of 1, 1, 3, 5, 7 and 9 s", fewDelays},
+	{"many-delays", "10,000 delayed jobs over 20 s", manyDelays},
+	{"idle", "10,000 jobs that wait", idle},
+	{"ticks", "ten ticks of every: 200ms", ticks},
+	{"priorities", "200,000 jobs with priorities and resources against 20,000, in the runner alone", priorities},
+	{"order", "five seeded graphs of 60 sleeps at -j 4, over their lower bound, beside ninja and make", order},
+	{"shards", "four shards of 400 sleeps: the longest over the mean", shards},
+	{"up-to-date", "nothing to do: 200 jobs over 10,000 files, and ten times that", nothingToDo},
+	{"watch", "from a save to the rerun's start, among 200 jobs over 10,000 files", saveToRerun},
+	{"stream", "a stream of 50,000 lines that is always ahead of the jobs", stream},
+	{"check", "check on 100,000 jobs against 10,000", checkLarge},
+	{"bombs", "small files that expand without bound", bombs},
+	{"output", "four jobs that print 256 MiB each, into a pipe", heavyOutput},
+	{"ordered", "--output ordered, with 50,000 quick jobs behind a slow one", orderedBacklog},
+	{"ui-idle", "--ui on five quiet services", uiIdle},
+	{"ui-flood", "--ui while the chosen job prints 1 GiB", uiFlood},
+	{"pipe", "1 GiB of lines from a pipe into wc -l, at -j 2 in blocks of 1M", blocksFromPipe},
+	{"pipe-file", "the same from a file, in blocks of 10M", blocksFromFile},
+	{"pipe-memory", "the same from a pipe, and ten times as much", blocksMemory},
+	{"queue-start", "an idle worker, and how soon it starts a job", onStores(queueStart)},
+	{"queue-rate", "/bin/true jobs through one worker at -j 4, beside a local run", onStores(queueRate)},
+	{"queue-size", "commands with 100,000 jobs scheduled, over the same with 100", onStores(queueSize)},
+	{"queue-writes", "what a worker writes to the file store, idle and with ticks", onFile(queueWrites)},
+	{"transfer", "256 MiB of inputs, half or all shared, for 100 jobs on two workers", transferInputs},
+	{"queue-far", "a worker at -j 4 with a round trip of 100 ms to Redis", onRedis(queueFar)},
+	{"queue-graph", "a queued graph over one a tenth of its size, from add to its end", onStores(queueGraph)},
 }
 
 // shortForm names the scenarios of -short.
-func shortForm() []string {
-	return []string{
-		"true-j2", "true-j4", "true-j64", "shell", "startup", "full-pipe",
-		"stream", "output", "pipe", "pipe-file", "up-to-date", "queue-rate",
-	}
+var shortForm = []string{
+	"true-j2", "true-j4", "true-j64", "shell", "startup", "full-pipe",
+	"stream", "output", "pipe", "pipe-file", "up-to-date", "queue-rate",
 }
 
 func main() {
-	rounds := flag.Int("rounds", 3, "how often each command runs; half as often in slow scenarios, once in the slowest")
-	quick := flag.Bool("quick", false, "one round on small inputs, to see that the scenarios work; judges no target")
-	short := flag.Bool("short", false, "the main scenarios on inputs of a fifth the size, in under three minutes")
-	binary := flag.String("taskq", "", "measure this `binary` instead of building one")
-	baseline := flag.String("baseline", "", "also measure this taskq `binary`, and print the ratios to it")
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	b := &bench{ctx: ctx, out: os.Stdout}
+	flag.IntVar(&b.rounds, "rounds", 3, "how often each command runs; less often in slow scenarios")
+	flag.BoolVar(&b.quick, "quick", false, "one round on small inputs, to try the scenarios; judges no target")
+	flag.BoolVar(&b.short, "short", false, "the main scenarios on inputs of a fifth the size, in under three minutes")
+	flag.Func("taskq", "measure this `binary` instead of building one", binaryFlag(&b.taskq))
+	flag.Func("baseline", "also measure this taskq `binary`, and print the ratios to it", binaryFlag(&b.baseline))
 	flag.Usage = usage
 	flag.Parse()
 	names := flag.Args()
-	if *short && len(names) == 0 {
-		names = shortForm()
+	if b.short && len(names) == 0 {
+		names = shortForm
 	}
-	chosen, err := choose(names)
-	if err == nil && *rounds < 1 {
-		err = errors.New("-rounds must be at least 1")
+	if b.quick {
+		b.rounds = 1
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		usage()
-		os.Exit(2)
-	}
-	if *quick {
-		*rounds = 1
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err = runAll(&bench{
-		ctx: ctx, out: os.Stdout, taskq: *binary, baseline: *baseline, rounds: *rounds, quick: *quick, short: *short,
-	}, chosen)
+	err := runAll(b, names)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -91,33 +96,49 @@ func main() {
 	}
 }
 
+// binaryFlag makes the path absolute, since commands run in other directories.
+func binaryFlag(path *string) func(string) error {
+	return func(value string) (err error) {
+		if *path, err = filepath.Abs(value); err == nil {
+			_, err = exec.LookPath(*path)
+		}
+		return err
+	}
+}
+
 func usage() {
 	fmt.Fprintln(os.Stderr, "usage: go run ./internal/dev/bench [flags] [scenario...]")
 	flag.PrintDefaults()
 	fmt.Fprintln(os.Stderr, "scenarios:")
-	for _, s := range scenarios() {
+	for _, s := range scenarios {
 		fmt.Fprintf(os.Stderr, "  %-14s %s\n", s.name, s.about)
 	}
 }
 
 func choose(names []string) ([]scenario, error) {
-	all := scenarios()
 	if len(names) == 0 {
-		return all, nil
+		return scenarios, nil
 	}
 	var chosen []scenario
 	for _, name := range names {
-		i := slices.IndexFunc(all, func(s scenario) bool { return s.name == name })
+		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no scenario %q", name)
+			return nil, fmt.Errorf("there is no scenario %q: -h lists them", name)
 		}
-		chosen = append(chosen, all[i])
+		chosen = append(chosen, scenarios[i])
 	}
 	return chosen, nil
 }
 
 // runAll fails if a scenario could not be measured. A missed target is a result.
-func runAll(b *bench, chosen []scenario) error {
+func runAll(b *bench, names []string) error {
+	chosen, err := choose(names)
+	if err != nil {
+		return err
+	}
+	if b.rounds < 1 {
+		return errors.New("-rounds must be at least 1")
+	}
 	root, err := os.MkdirTemp("", "taskq-bench-")
 	if err != nil {
 		return err
@@ -125,29 +146,14 @@ func runAll(b *bench, chosen []scenario) error {
 	defer os.RemoveAll(root)
 	if b.taskq == "" {
 		b.taskq = filepath.Join(root, "taskq")
-		err = dev.Compile(b.taskq, runtime.GOOS, runtime.GOARCH, "")
-	} else {
-		b.taskq, err = filepath.Abs(b.taskq)
-	}
-	if err != nil {
-		return err
-	}
-
-	var ratioHeading string
-	if b.baseline != "" {
-		ratioHeading = "/ baseline"
-		if b.baseline, err = filepath.Abs(b.baseline); err != nil {
+		if err := dev.Compile(b.taskq, runtime.GOOS, runtime.GOARCH, ""); err != nil {
 			return err
 		}
-		if _, err := exec.LookPath(b.baseline); err != nil {
-			return fmt.Errorf("-baseline: %w", err)
-		}
 	}
-
 	began := time.Now()
 	fmt.Fprintf(b.out, "%s, %s/%s, %d CPUs, -rounds %d\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds)
-	printRow(b.out, "figure", "median", "lowest to highest", ratioHeading, "target", "")
+	printRow(b.out, "figure", "median", "lowest to highest", "/ baseline", "target", "")
 	var failed []string
 	for _, s := range chosen {
 		if b.ctx.Err() != nil {
@@ -164,58 +170,4 @@ func runAll(b *bench, chosen []scenario) error {
 		return fmt.Errorf("these scenarios failed: %v", failed)
 	}
 	return nil
-}
-
-// bench is what a scenario works with.
-type bench struct {
-	ctx   context.Context // ends on an interrupt
-	out   io.Writer
-	taskq string // the binary
-	// baseline is another taskq to compare with, or empty.
-	baseline string
-	// medians, if set, collects the figures, and baselineMedians has the baseline's.
-	medians, baselineMedians map[string]float64
-	dir                      string // the scenario's own, where its commands run
-	// rounds is how often to repeat a measurement.
-	rounds       int
-	quick, short bool
-	met, missed  int
-	// broken is the first failure to write an input, which the next command reports.
-	broken error
-}
-
-func (b *bench) runBesideBaseline(root string, s scenario) (err error) {
-	b.baselineMedians = nil
-	if b.baseline != "" && repeatsWithBaseline(s.name) {
-		b.baselineMedians, err = b.measureBaseline(root, s)
-		if err != nil {
-			return fmt.Errorf("with the baseline: %w", err)
-		}
-	}
-	return b.runIn(root, s)
-}
-
-func (b *bench) runIn(root string, s scenario) (err error) {
-	forgetOwnPeak()
-	b.broken = nil
-	b.dir, err = os.MkdirTemp(root, "")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(b.dir)
-	return s.run(b)
-}
-
-// fewRounds is the number of rounds for a measurement that takes long.
-func (b *bench) fewRounds() int { return (b.rounds + 1) / 2 }
-
-// size is a number of jobs or bytes, made smaller by -short and -quick.
-func (b *bench) size(n int) int {
-	switch {
-	case b.quick:
-		return max(n/50, 1)
-	case b.short:
-		return max(n/5, 1)
-	}
-	return n
 }

@@ -3,30 +3,18 @@ package main
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
-func memoryScenarios() []scenario {
-	return []scenario{
-		{"stream", "a stream of 50,000 lines that is always ahead of the jobs", stream},
-		{"check", "check on 100,000 jobs against 10,000", checkLarge},
-		{"bombs", "small files that expand without bound", bombs},
-	}
-}
-
-func stream(b *bench) error {
+func stream(b *bench) {
 	b.write("lines", "", b.size(50_000), numbered("/bin/true #"))
 	var resident []float64
 	c := b.own("run -j 4").reading("lines")
-	c.watch = func(pid int, _ time.Duration) {
+	c.watch = func(pid int) {
 		if mb, ok := residentMB(pid); ok {
 			resident = append(resident, mb)
 		}
 	}
-	one, err := b.measure(c)
-	if err != nil {
-		return err
-	}
+	one := b.measure(c)
 	b.figure("peak memory, MB", []float64{one.peakMB}, neverOver(25))
 	// The first fifth is warming up, and in the last the input has run out.
 	var growth []float64
@@ -34,10 +22,9 @@ func stream(b *bench) error {
 		growth = append(growth, slices.Max(resident[3*fifth:4*fifth])/slices.Max(resident[fifth:2*fifth]))
 	}
 	b.figure("flat: memory late / early", growth, atMost(1.1))
-	return nil
 }
 
-func checkLarge(b *bench) error {
+func checkLarge(b *bench) {
 	for _, shape := range []struct {
 		name, head string
 		line       func(int) string
@@ -51,17 +38,13 @@ func checkLarge(b *bench) error {
 		n := b.size(10_000)
 		b.write("few.yaml", shape.head, n, shape.line)
 		b.write("many.yaml", shape.head, 10*n, shape.line)
-		all, err := b.compare(b.rounds, b.own("check many.yaml"), b.own("check few.yaml"))
-		if err != nil {
-			return err
-		}
+		all := b.compare(b.rounds, b.own("check many.yaml"), b.own("check few.yaml"))
 		b.figure(shape.name+": ten times the jobs / the jobs", all[0].over(all[1]), atMost(15))
 		b.figure(shape.name+": peak memory, MB", all[0].peakMB(), neverOver(300))
 	}
-	return nil
 }
 
-func bombs(b *bench) error {
+func bombs(b *bench) {
 	// A few hundred kilobytes that stand for a hundred million variables.
 	const side = 10_000
 	b.write("aliases.yaml", "x-env: &env\n", 2*side+1, func(i int) string {
@@ -77,12 +60,8 @@ func bombs(b *bench) error {
 	for _, name := range []string{"aliases", "matrix"} {
 		c := b.own("check " + name + ".yaml")
 		c.status, c.says = 2, "the limit of"
-		all, err := b.compare(b.fewRounds(), c)
-		if err != nil {
-			return err
-		}
+		all := b.compare(b.fewRounds(), c)
 		b.figure(name+": refused in, ms", all[0].wallMS(), neverOver(2000))
 		b.figure(name+": peak memory, MB", all[0].peakMB(), neverOver(200))
 	}
-	return nil
 }

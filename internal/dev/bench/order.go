@@ -8,13 +8,6 @@ import (
 	"time"
 )
 
-func orderScenarios() []scenario {
-	return []scenario{
-		{"order", "five seeded graphs of 60 sleeps at -j 4, over their lower bound, beside ninja and make", order},
-		{"shards", "four shards of 400 sleeps: the longest over the mean", shards},
-	}
-}
-
 // sleeps returns mostly short durations and a few long ones: the shortest times
 // a Pareto variable of shape 1, cut at 30 times the shortest.
 func sleeps(random *rand.Rand, n int, shortest time.Duration) []time.Duration {
@@ -50,7 +43,7 @@ func (b *bench) writeGraph(seed, slots int) time.Duration {
 	return max(slices.Max(ends), work/time.Duration(slots))
 }
 
-func order(b *bench) error {
+func order(b *bench) {
 	graphs := 5
 	if b.quick {
 		graphs = 1
@@ -60,15 +53,10 @@ func order(b *bench) error {
 	ratios := make([][]float64, len(names))
 	for seed := range graphs {
 		bound := b.writeGraph(seed, 4)
-		if _, err := b.compare(1, longest, ninja); err != nil { // Both learn from a first run.
-			return err
-		}
-		all, err := b.compare(1, longest, b.own("run graph.yaml -j 4"), ninja, tool("make -j 4"))
-		if err != nil {
-			return err
-		}
+		b.compare(1, longest, ninja) // Both learn from a first run.
+		all := b.compare(1, longest, b.own("run graph.yaml -j 4"), ninja, tool("make -j 4"))
 		for i := range all {
-			ratios[i] = append(ratios[i], all[i].each(func(r result) float64 { return float64(r.wall) / float64(bound) })...)
+			ratios[i] = append(ratios[i], all[i].over(runs{{wall: bound}})...)
 		}
 	}
 	b.figure(names[0]+" / bound", meanOf(ratios[0]), atMost(1.04))
@@ -76,13 +64,10 @@ func order(b *bench) error {
 		b.figure(names[i]+" / bound", meanOf(ratios[i]), target{})
 	}
 	for i := 2; i < len(names); i++ {
-		var relative []float64
-		for _, peer := range meanOf(ratios[i]) {
-			relative = append(relative, meanOf(ratios[0])[0]/peer)
+		for _, peer := range meanOf(ratios[i]) { // None, if the tool is missing.
+			b.figure("--order longest / "+names[i], []float64{meanOf(ratios[0])[0] / peer}, atMost(1))
 		}
-		b.figure("--order longest / "+names[i], relative, atMost(1))
 	}
-	return nil
 }
 
 // meanOf makes one sample of many, and none of none.
@@ -97,14 +82,12 @@ func meanOf(samples []float64) []float64 {
 	return []float64{sum / float64(len(samples))}
 }
 
-func shards(b *bench) error {
+func shards(b *bench) {
 	durations := sleeps(rand.New(rand.NewPCG(1, 1)), b.size(400), 10*time.Millisecond)
 	b.write("tests.yaml", "jobs:\n", len(durations), func(n int) string {
 		return fmt.Sprintf("  test-%d: sleep %.3f", n, durations[n-1].Seconds())
 	})
-	if _, err := b.measure(b.logged("run tests.yaml -j 16")); err != nil {
-		return err
-	}
+	b.measure(b.logged("run tests.yaml -j 16"))
 	for _, split := range []struct {
 		name, flags string
 		want        target
@@ -114,13 +97,9 @@ func shards(b *bench) error {
 	} {
 		var walls []float64
 		for part := range 4 {
-			one, err := b.measure(b.own(fmt.Sprintf("run tests.yaml -j 4 --shard %d/4 %s", part+1, split.flags)))
-			if err != nil {
-				return err
-			}
+			one := b.measure(b.own(fmt.Sprintf("run tests.yaml -j 4 --shard %d/4 %s", part+1, split.flags)))
 			walls = append(walls, milliseconds(one.wall))
 		}
 		b.figure("longest / mean, "+split.name, []float64{slices.Max(walls) / meanOf(walls)[0]}, split.want)
 	}
-	return nil
 }

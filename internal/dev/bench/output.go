@@ -1,42 +1,26 @@
 package main
 
 import (
-	"errors"
+	"bufio"
 	"fmt"
 	"io"
-	"slices"
+	"math"
 	"strings"
-	"time"
 )
-
-func outputScenarios() []scenario {
-	return []scenario{
-		{"output", "four jobs that print 256 MiB each, into a pipe", heavyOutput},
-		{"ordered", "--output ordered, with 50,000 quick jobs behind a slow one", orderedBacklog},
-	}
-}
 
 // printing makes a command fail if it prints fewer bytes than these.
 func (c command) printing(bytes int) command {
 	c.stdout = func(r io.Reader) error {
-		buffer, total := make([]byte, 256<<10), 0
-		for {
-			n, err := r.Read(buffer)
-			switch total += n; {
-			case err == nil:
-			case !errors.Is(err, io.EOF):
-				return err
-			case total < bytes:
-				return fmt.Errorf("it printed %d bytes, want %d", total, bytes)
-			default:
-				return nil
-			}
+		// The large buffer keeps the reader from being what is measured.
+		if total, _ := bufio.NewReaderSize(r, 256<<10).Discard(math.MaxInt); total < bytes {
+			return fmt.Errorf("it printed %d bytes, want %d", total, bytes)
 		}
+		return nil
 	}
 	return c
 }
 
-func heavyOutput(b *bench) error {
+func heavyOutput(b *bench) {
 	const jobs, lineLength = 4, 64
 	lines := b.size(256 << 20 / lineLength)
 	total := jobs * lines * lineLength
@@ -55,10 +39,7 @@ func heavyOutput(b *bench) error {
 		}
 		commands = append(commands, c)
 	}
-	all, err := b.compare(b.fewRounds(), commands...)
-	if err != nil {
-		return err
-	}
+	all := b.compare(b.fewRounds(), commands...)
 	tagged, grouped, own := all[0], all[1], all[2:]
 	b.figure("prefix, ms", own[0].wallMS(), target{})
 	b.figure("parallel --line-buffer --tag / prefix", tagged.over(own[0]), atLeast(7))
@@ -66,10 +47,9 @@ func heavyOutput(b *bench) error {
 	for i, mode := range modes {
 		b.figure(mode+": peak memory, MB", own[i].peakMB(), neverOver(40))
 	}
-	return nil
 }
 
-func orderedBacklog(b *bench) error {
+func orderedBacklog(b *bench) {
 	const text = "a line of output"
 	n := b.size(50_000)
 	// The first job ends only when the last one runs, however fast the machine.
@@ -79,21 +59,16 @@ func orderedBacklog(b *bench) error {
 		}
 		return "/bin/echo " + text
 	})
-	var open []float64
 	c := b.own("run -j 4 --output ordered").reading("lines").printing(n * len(text+"\n"))
-	c.watch = func(pid int, _ time.Duration) {
-		if count, ok := descriptors(pid); ok {
-			open = append(open, float64(count))
-		}
-	}
-	one, err := b.measure(c)
-	if err != nil {
-		return err
-	}
-	if len(open) > 0 {
-		open = []float64{slices.Max(open)}
-	}
-	b.figure("most descriptors seen open", open, neverOver(1024))
+	one := b.measure(c)
 	b.figure("peak memory, MB", []float64{one.peakMB}, neverOver(60))
-	return nil
+}
+
+func fullPipe(b *bench) {
+	const jobs = 50
+	b.write("lines", "", jobs, numbered("head -c 70000 /dev/zero"))
+	b.write("items", "", jobs, numbered("/dev/zero"))
+	all := b.compare(b.size(5*b.rounds),
+		b.own("run -j 1").reading("lines"), tool("xargs -n1 head -c 70000").reading("items"))
+	b.figure("lines / xargs -n1", all[0].over(all[1]), atMost(1.5))
 }

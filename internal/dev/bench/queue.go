@@ -4,24 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
-
-func queueScenarios() []scenario {
-	return []scenario{
-		{"queue-start", "an idle worker, and how soon it starts a job", onStores(queueStart)},
-		{"queue-rate", "/bin/true jobs through one worker at -j 4, beside a local run", onStores(queueRate)},
-		{"queue-size", "commands with 100,000 jobs scheduled, over the same with 100", onStores(queueSize)},
-		{"queue-link", "one trivial local job, with and without the stores' libraries", linkCost},
-	}
-}
 
 // startOf returns the time that a clockJob read.
 func (s *store) startOf(name string) time.Time {
 	s.do("wait", name)
 	_, printed := s.do("logs", name)
 	nanoseconds, err := strconv.ParseInt(printed, 10, 64)
-	s.fail(err)
+	check(err)
 	return time.Unix(0, nanoseconds)
 }
 
@@ -34,21 +26,14 @@ func (s *store) addToStart(turn int) float64 {
 }
 
 func queueStart(s *store) {
-	pid, samples := s.startWorker(), s.size(10*s.rounds)
-	began := time.Now()
-	before, measurable := cpuTime(pid)
-	time.Sleep(s.span(5 * time.Second))
-	var percent []float64
-	if after, _ := cpuTime(pid); measurable {
-		percent = append(percent, 100*float64(after-before)/float64(time.Since(began)))
-	}
-	s.report("idle worker, % of a core", percent, atMost(1))
+	pid, samples := s.startWorker("-j4"), s.size(10*s.rounds)
+	s.report("idle worker, % of a core", cpuPercent(pid, s.span(5*time.Second)), atMost(1))
 
 	var waits []float64
 	for turn := range samples {
 		waits = append(waits, s.addToStart(turn))
 	}
-	s.report("from add to start, ms", waits, s.either(atMost(10), atMost(100)))
+	s.report("from add to start, ms", waits, either(s, atMost(10), atMost(100)))
 
 	const apart = 73 * time.Millisecond
 	s.write("jobs.yaml", "", samples, func(i int) string {
@@ -60,7 +45,7 @@ func queueStart(s *store) {
 		Name string
 		Next time.Time
 	}
-	s.fail(json.Unmarshal([]byte(listing), &jobs))
+	check(json.Unmarshal([]byte(listing), &jobs))
 	time.Sleep(time.Second + time.Duration(samples+1)*apart)
 	var late []float64
 	for _, job := range jobs {
@@ -69,14 +54,11 @@ func queueStart(s *store) {
 		}
 	}
 	s.report("none early: lateness, ms", late, neverUnder(0))
-	s.report("median lateness, ms", late, s.either(atMost(10), atMost(100)))
+	s.report("median lateness, ms", late, either(s, atMost(10), atMost(100)))
 }
 
 func queueRate(s *store) {
-	jobs := s.size(5000)
-	if s.kind == "file" { // every change waits for the disk
-		jobs = s.size(1000)
-	}
+	jobs := s.size(either(s, 5000, 1000)) // In a file, every change waits for the disk.
 	s.write("lines", "", jobs, numbered("/bin/true #"))
 	var rates, ratios []float64
 	for round := range s.rounds {
@@ -84,30 +66,64 @@ func queueRate(s *store) {
 		s.do("add -f lines --format lines")
 		queued, _ := s.do("worker -j 4 --drain")
 		s.do("wait")
-		local, err := s.measure(s.own("run -j 4").reading("lines"))
-		s.fail(err)
+		local := s.measure(s.own("run -j 4").reading("lines"))
 		rates = append(rates, float64(jobs)/queued.wall.Seconds())
 		ratios = append(ratios, local.wall.Seconds()/queued.wall.Seconds())
 	}
 	s.report("jobs a second", rates, target{})
-	s.report("that rate over a local run's", ratios, s.either(atLeast(0.65), target{}))
+	s.report("that rate over a local run's", ratios, either(s, atLeast(0.65), target{}))
 }
 
+// queueSize uses two queues, each with a worker. Two pools of one queue would share its indexes.
 func queueSize(s *store) {
-	steps := []string{"add", "edit", "rm", "start"}
-	addresses := s.fewAndMany()
-	var times [2][4][]float64
+	addresses := either(s,
+		[]string{s.address + "?db=0", s.address + "?db=1"}, []string{s.address + "-few", s.address + "-many"})
+	for i, jobs := range []int{100, s.size(100_000)} {
+		s.address = addresses[i]
+		s.write("jobs.yaml", "", jobs, numbered("- {cmd: 'true', delay: 1d#s}"))
+		s.do("add -f jobs.yaml")
+		s.startWorker("-j4")
+		s.do("add --name ticks --every 100ms --times 10 date")
+		s.do("wait ticks")
+	}
+	steps := []string{
+		"add --name job --delay 25h true", "edit job --delay 26h", "rm job",
+		"history ticks", "logs ticks --run 5", "status",
+	}
+	times := [2]map[string][]float64{{}, {}}
 	for turn := range s.size(10 * s.rounds) {
-		for i := range addresses {
+		for i, taken := range times {
 			s.address = addresses[i]
-			for step, words := range []string{"add --name job --delay 25h true", "edit job --delay 26h", "rm job"} {
+			for _, words := range steps {
 				one, _ := s.do(words)
-				times[i][step] = append(times[i][step], milliseconds(one.wall))
+				taken[words] = append(taken[words], milliseconds(one.wall))
 			}
-			times[i][3] = append(times[i][3], s.addToStart(turn))
+			taken["start"] = append(taken["start"], s.addToStart(turn))
 		}
 	}
-	for step, name := range steps {
-		s.reportGrowth(name, times[0][step], times[1][step])
+	for _, step := range append(steps, "start") {
+		usual, many := quantile(times[0][step], 0.5), times[1][step]
+		for i := range many {
+			many[i] /= usual
+		}
+		s.report(strings.Fields(step)[0], many, atMost(2))
 	}
+}
+
+func queueWrites(s *store) {
+	pid := s.startWorker("-j4")
+	gigabytesADay := func() []float64 {
+		time.Sleep(s.span(time.Second)) // A worker writes more as it starts.
+		began := time.Now()
+		before, measurable := bytesWritten(pid)
+		time.Sleep(s.span(10 * time.Second))
+		after, _ := bytesWritten(pid)
+		if !measurable {
+			return nil
+		}
+		return []float64{float64(after-before) / 1e9 * float64(24*time.Hour) / float64(time.Since(began))}
+	}
+	s.report("idle, GB a day", gigabytesADay(), atMost(0.01))
+	s.do("add --every 1s date")
+	s.report("with --every 1s, GB a day", gigabytesADay(), atMost(4))
 }

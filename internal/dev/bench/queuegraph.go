@@ -8,22 +8,9 @@ import (
 	"time"
 )
 
-func queueGraphScenarios() []scenario {
-	return []scenario{
-		{"queue-far", "a worker at -j 4 with a round trip of 100 ms to Redis", onStores(queueFar)},
-		{"queue-graph", "a queued graph over one a tenth of its size, from add to its end", onStores(queueGraph)},
-	}
-}
-
 func queueFar(s *store) {
-	if s.kind != "Redis" {
-		return
-	}
 	listener, err := (&net.ListenConfig{}).Listen(s.ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		s.fail(err)
-		return
-	}
+	check(err)
 	defer listener.Close()
 	go delayConnections(listener, s.path("socket"), s.span(50*time.Millisecond))
 
@@ -55,7 +42,7 @@ func delayConnections(listener net.Listener, socket string, delay time.Duration)
 	}
 }
 
-// copyLate delays each piece from its own arrival, as a long cable does.
+// copyLate delays each piece from its own arrival, as a distant network does.
 func copyLate(to io.WriteCloser, from io.Reader, delay time.Duration) {
 	type piece struct {
 		data []byte
@@ -81,10 +68,7 @@ func copyLate(to io.WriteCloser, from io.Reader, delay time.Duration) {
 }
 
 func queueGraph(s *store) {
-	large := s.size(100_000)
-	if s.kind == "file" { // Every change waits for the disk.
-		large = s.size(10_000)
-	}
+	large := s.size(either(s, 100_000, 10_000)) // In a file, every change waits for the disk.
 	for _, shape := range []struct {
 		name  string
 		needs func(job, jobs int) string

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"strconv"
@@ -11,42 +10,28 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-func schedulingScenarios() []scenario {
-	return []scenario{
-		{"priorities", "200,000 jobs with priorities and resources against 20,000, in the runner alone", priorities},
-	}
-}
-
 // priorities calls the runner package with tasks that do nothing, since starting
 // processes would hide the time that scheduling takes.
-func priorities(b *bench) error {
+func priorities(b *bench) {
 	n := b.size(20_000)
 	var ratios, each []float64
 	for range b.rounds {
 		// The small run is repeated, so that both sides take about as long.
 		var few time.Duration
 		for range 10 {
-			took, err := schedule(b.ctx, n)
-			if err != nil {
-				return err
-			}
-			few += took / 10
+			few += schedule(b.ctx, n) / 10
 		}
-		many, err := schedule(b.ctx, 10*n)
-		if err != nil {
-			return err
-		}
+		many := schedule(b.ctx, 10*n)
 		ratios = append(ratios, float64(many)/float64(few))
 		each = append(each, 1000*milliseconds(many)/float64(10*n))
 	}
 	b.figure("scheduling a job, µs", each, target{})
 	b.figure("ten times the jobs / the jobs", ratios, atMost(15))
-	return nil
 }
 
 // schedule times a run of n tasks with any priority. Each uses up to two of
 // eight resources, and a quarter need an earlier one.
-func schedule(ctx context.Context, n int) (time.Duration, error) {
+func schedule(ctx context.Context, n int) time.Duration {
 	const resources = 8
 	random, sizes := rand.New(rand.NewPCG(1, 1)), map[string]int{}
 	for i := range resources {
@@ -68,12 +53,10 @@ func schedule(ctx context.Context, n int) (time.Duration, error) {
 
 	began := time.Now()
 	run := runner.New(runner.ExecutorFunc[int](succeed), runner.Options[int]{Limit: 8, Resources: sizes})
-	if err := run.Add(tasks...); err != nil {
-		return 0, err
-	}
+	check(run.Add(tasks...))
 	run.Close()
 	if counts := run.Run(ctx); counts.OK != n {
-		return 0, fmt.Errorf("%d of %d tasks succeeded", counts.OK, n)
+		failf("%d of %d tasks succeeded", counts.OK, n)
 	}
-	return time.Since(began), nil
+	return time.Since(began)
 }

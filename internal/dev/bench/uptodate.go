@@ -1,52 +1,35 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 )
 
-func upToDateScenarios() []scenario {
-	return []scenario{{"up-to-date", "nothing to do: 200 jobs over 10,000 files, and ten times that", nothingToDo}}
-}
-
-func nothingToDo(b *bench) error {
+func nothingToDo(b *bench) {
 	jobs := b.size(200)
-	own, ninja, err := b.timeNothingToDo("small", jobs, 10_000)
-	if err != nil {
-		return err
-	}
+	own, ninja := b.timeNothingToDo("small", jobs, 10_000)
 	// The files are smaller only to spare the disk: a run with nothing to do reads none.
-	ownLarge, ninjaLarge, err := b.timeNothingToDo("large", 10*jobs, 100)
-	if err != nil {
-		return err
-	}
+	ownLarge, ninjaLarge := b.timeNothingToDo("large", 10*jobs, 100)
 	b.figure("nothing to do, ms", own.wallMS(), target{})
 	b.figure("taskq / ninja", own.over(ninja), atMost(1.5))
 	b.figure("taskq / ninja, at ten times the size", ownLarge.over(ninjaLarge), atMost(1.5))
 	b.figure("ten times the size / the size", ownLarge.over(own), atMost(12))
-	return nil
 }
 
 // timeNothingToDo builds a project with each tool, and times the runs after that.
-func (b *bench) timeNothingToDo(project string, jobs, fileSize int) (own, ninja runs, err error) {
+func (b *bench) timeNothingToDo(project string, jobs, fileSize int) (own, ninja runs) {
 	b.writeProject(project, jobs, fileSize)
 	taskq, peer := b.own("run -j 2 "+project+"/jobs.yaml"), tool("ninja -j 2 -f "+project+"/build.ninja")
 	// The second run finds the outputs old enough to trust their times.
 	for range 2 {
-		if _, err := b.compare(1, taskq, peer); err != nil {
-			return nil, nil, err
-		}
+		b.compare(1, taskq, peer)
 		time.Sleep(100 * time.Millisecond)
 	}
 	taskq.says = fmt.Sprintf(": %d up to date\n", jobs)
-	all, err := b.compare(5*b.rounds, taskq, peer)
-	if err != nil {
-		return nil, nil, err
-	}
-	return all[0], all[1], nil
+	all := b.compare(5*b.rounds, taskq, peer)
+	return all[0], all[1]
 }
 
 // writeProject gives each job a directory of files. ninja is told their names, and taskq finds them.
@@ -55,7 +38,6 @@ func (b *bench) writeProject(project string, jobs, fileSize int) {
 	sources := make([][]string, jobs+1)
 	for job := 1; job <= jobs; job++ {
 		dir := fmt.Sprintf("%s/src/%d", project, job)
-		b.broken = cmp.Or(b.broken, os.MkdirAll(b.path(dir), 0o777))
 		for i := range filesPerJob {
 			name := fmt.Sprintf("%s/%d.c", dir, i)
 			b.write(name, name+strings.Repeat("x", fileSize), 0, nil)
@@ -68,4 +50,38 @@ func (b *bench) writeProject(project string, jobs, fileSize int) {
 	b.write(project+"/build.ninja", rule, jobs, func(job int) string {
 		return fmt.Sprintf("build %s/%d.ninja-sum: sum %s", project, job, strings.Join(sources[job], " "))
 	})
+}
+
+func saveToRerun(b *bench) {
+	jobs := b.size(200)
+	b.writeProject("project", jobs, 100)
+	first := "jobs:\n  saved: {cmd: '" + clockJob + "', inputs: project/src/1/*.c}\n"
+	b.write("jobs.yaml", first, jobs-1, func(i int) string {
+		return fmt.Sprintf("  j%d: {cmd: 'true', inputs: project/src/%[1]d/*.c}", i+1)
+	})
+	cmd := b.process(b.taskq, "run", "jobs.yaml", "--watch", "-q", "-o", "lines")
+	stdout, err := cmd.StdoutPipe()
+	check(err)
+	check(cmd.Start())
+	defer terminate(cmd)
+	defer time.AfterFunc(time.Minute, func() { stdout.Close() }).Stop() // A missed save must not hang the benchmark.
+	nextStart := func() time.Time {
+		var nanoseconds int64
+		if _, err := fmt.Fscanln(stdout, &nanoseconds); err != nil {
+			failf("the job did not run: %w", err)
+		}
+		return time.Unix(0, nanoseconds)
+	}
+
+	nextStart()
+	time.Sleep(b.span(2 * time.Second))
+	var delays []float64
+	for i := range 5 * b.rounds {
+		time.Sleep(100 * time.Millisecond)
+		saved, path := time.Now(), b.path("project/src/1/0.c")
+		check(os.WriteFile(path+"~", fmt.Append(nil, i), 0o666)) // as editors save
+		check(os.Rename(path+"~", path))
+		delays = append(delays, milliseconds(nextStart().Sub(saved)))
+	}
+	b.figure("from a save to the rerun's start, ms", delays, atMost(100))
 }

@@ -1,5 +1,4 @@
-// Package redistest starts private Redis servers for tests. It knows nothing of
-// what they do with them.
+// Package redistest starts private Redis servers for tests.
 package redistest
 
 import (
@@ -45,7 +44,7 @@ func URL(t testing.TB) string {
 	return "redis://" + miniredis.RunT(t).Addr()
 }
 
-// Client connects to a plain URL, for looking behind the store's back.
+// Client connects to a plain URL, to read or change what is stored.
 func Client(t testing.TB, url string) *redis.Client {
 	t.Helper()
 	options, err := redis.ParseURL(url)

@@ -28,11 +28,12 @@ taskq: statically-linked-binary [usr/bin/taskq]
 
 // debianFiles are those that Debian's policy asks of every package.
 func (r release) debianFiles() []file {
+	maintainer, license := cmp.Or(r.owner.Maintainer, unsetMaintainer), cmp.Or(r.owner.License, "none is stated")
 	changelog := fmt.Appendf(nil, changelogFormat,
-		packageVersion("deb", r.version), cmp.Or(r.owner.Maintainer, unsetMaintainer), r.date.UTC().Format(time.RFC1123Z))
+		packageVersion("deb", r.version), maintainer, r.date.UTC().Format(time.RFC1123Z))
 	return []file{
 		{"share/doc/taskq/changelog.gz", compressDoc(changelog), 0o644},
-		{"share/doc/taskq/copyright", fmt.Appendf(nil, copyrightFormat, cmp.Or(r.owner.License, "none is stated")), 0o644},
+		{"share/doc/taskq/copyright", fmt.Appendf(nil, copyrightFormat, license), 0o644},
 		{"share/lintian/overrides/taskq", []byte(lintianOverrides), 0o644},
 	}
 }

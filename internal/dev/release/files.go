@@ -49,11 +49,7 @@ func sharedFiles(binary string) ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	readme, err := filepath.Glob("README*")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range append(readme, docs...) {
+	for _, path := range append(docs, "README.md") {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err

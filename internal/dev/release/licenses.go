@@ -35,7 +35,8 @@ func licenses(binary string) ([]file, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", module, err)
 		}
-		files = append(files, file{"share/doc/taskq/licenses/" + strings.ReplaceAll(module, "/", "_") + ".txt", text, 0o644})
+		path := "share/doc/taskq/licenses/" + strings.ReplaceAll(module, "/", "_") + ".txt"
+		files = append(files, file{path, text, 0o644})
 	}
 	return files, nil
 }

@@ -1,5 +1,4 @@
-// Release builds taskq's archives, Linux packages and their checksums. It
-// knows nothing of where they are published.
+// Release builds taskq's archives, Linux packages and their checksums.
 //
 //	go run ./internal/dev/release [-version 1.2.3] [-out dist] [linux/amd64...]
 package main

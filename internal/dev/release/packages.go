@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -76,7 +74,12 @@ func (r release) linuxPackage(format, arch string, files []file) ([]byte, error)
 	if format == "rpm" {
 		// A Debian or Alpine system always has a shell, but a root that rpm fills need not.
 		m.Depends = []string{"/bin/sh"}
-		m.Contents = ownDirectories(files)
+		// rpm removes only the directories that a package lists.
+		for _, dir := range []string{"", "/docs", "/licenses"} {
+			c := content{Destination: "/usr/share/doc/taskq" + dir, Type: "dir"}
+			c.Info.Mode = 0o755
+			m.Contents = append(m.Contents, c)
+		}
 	}
 	for i, f := range files {
 		c := content{Source: filepath.Join(work, strconv.Itoa(i)), Destination: f.path}
@@ -100,24 +103,6 @@ func (r release) linuxPackage(format, arch string, files []file) ([]byte, error)
 		return nil, fmt.Errorf("making the %s for %s: %w\n%s", format, arch, err, out)
 	}
 	return os.ReadFile(packed)
-}
-
-// ownDirectories lists the directories that no other package shares. rpm removes
-// only those that a package lists.
-func ownDirectories(files []file) []content {
-	own := map[string]bool{}
-	for _, f := range files {
-		for dir := path.Dir(f.path); strings.HasPrefix(dir, "/usr/share/doc/taskq"); dir = path.Dir(dir) {
-			own[dir] = true
-		}
-	}
-	var contents []content
-	for _, dir := range slices.Sorted(maps.Keys(own)) {
-		c := content{Destination: dir, Type: "dir"}
-		c.Info.Mode = 0o755
-		contents = append(contents, c)
-	}
-	return contents
 }
 
 // packageVersion makes a pre-release sort before its release, by each format's rules.

@@ -1,5 +1,5 @@
 // Package testbin gives tests the real taskq binary, built with the tags and
-// the race detector that they are. It knows nothing of what they do with it.
+// the race detector that they are.
 package testbin
 
 import (
