@@ -1,101 +1,194 @@
 package display
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
 
+	"github.com/taskq/taskq/internal/display/console"
+	"github.com/taskq/taskq/internal/display/spool"
 	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // block is a job's output, held back until its turn.
 type block struct {
+	output *Output
+	author console.Author
+
 	mu     sync.Mutex // taken before the console's lock
-	author authorID
-	spools [2]spool
-	// verbatim is as in author, for each stream.
+	spools [2]spool.Spool
+	// verbatim is as in console.Author, for each stream.
 	verbatim [2]bool
 	// live is set when output goes straight through instead.
 	live bool
 }
 
-func (b *block) empty() bool { return b.spools[stdout].empty() && b.spools[stderr].empty() }
+func (o *Output) newBlock(author console.Author) *block {
+	return &block{output: o, author: author, spools: [2]spool.Spool{o.store.New(), o.store.New()}}
+}
+
+func (b *block) empty() bool { return b.spools[stdout].Empty() && b.spools[stderr].Empty() }
 
 // hold takes text unless the block is live.
-func (o *Output) hold(b *block, s stream, by author, text []byte) (taken bool) {
+func (b *block) hold(s console.Stream, verbatim bool, text []byte) (taken bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.live {
 		return false
 	}
-	b.verbatim[s] = by.verbatim
-	if err := b.spools[s].add(text, &o.spill); err != nil {
-		o.cannotSpill(err)
-		o.goLive(b)
-	}
+	b.verbatim[s] = verbatim
+	b.checkSaved(b.spools[s].Add(text))
 	return true
 }
 
-// goLive needs the block's lock.
-func (o *Output) goLive(b *block) {
+// checkSaved shows output early, rather than lose it, if the disk has failed.
+func (b *block) checkSaved(err error) {
+	if err == nil {
+		return
+	}
+	problem := fmt.Sprintf("cannot keep job output in %s: %v", os.TempDir(), cmp.Or(errors.Unwrap(err), err))
+	const advice = "set TMPDIR to a directory with room"
+	if o := b.output; o.options.Mode == Ordered {
+		o.fail(hint.Errorf(advice, "%s; the output is whole but out of order", problem))
+	} else {
+		o.WarnOnce(advice, problem+"; showing it live instead ("+advice+")")
+	}
+	b.goLive()
+}
+
+// goLive needs the block's lock while its job runs.
+func (b *block) goLive() {
 	b.live = true
-	if b.empty() {
+	b.print("")
+}
+
+func (b *block) print(heading string) {
+	if heading == "" && b.empty() {
 		return
 	}
-	o.console.Lock()
-	defer o.console.Unlock()
-	o.putSpool(b, stdout)
-	o.putSpool(b, stderr)
-	o.console.drawFrame()
+	c := b.output.console
+	c.Lock()
+	defer c.Unlock()
+	c.Put(stderr, taskq, []byte(heading))
+	b.put(stdout)
+	b.put(stderr)
 }
 
-// putSpool needs the console's lock.
-func (o *Output) putSpool(b *block, s stream) {
-	o.readBack(&b.spools[s], func(text []byte) { o.console.put(s, author{b.author, b.verbatim[s]}, text) }, o.console.shortcutTo(s))
+// put needs the console's lock.
+func (b *block) put(s console.Stream) {
+	by := console.Author{ID: b.author.ID, Verbatim: b.verbatim[s]}
+	b.output.checkRead(b.output.console.PutSpool(s, by, &b.spools[s]))
 }
 
-func (o *Output) readBack(from *spool, emit func([]byte), direct shortcut) {
-	if err := from.drain(&o.spill, emit, direct); err != nil {
-		o.fail(fmt.Errorf("cannot read back a job's output: %w", err))
+// show writes the block of an attempt that has ended, under its end line.
+func (b *block) show(event Event, stdoutIsData bool) {
+	o, options := b.output, &b.output.options
+	if options.Mode == Failed && !isFailure(event.Status) {
+		b.spools[stdout].Discard()
+		b.spools[stderr].Discard()
 	}
-}
-
-// cannotSpill precedes output that is shown early rather than lost.
-func (o *Output) cannotSpill(err error) {
-	o.spillWarning.Do(func() {
-		problem := fmt.Sprintf("cannot keep job output in %s: %v", os.TempDir(), unwrapPath(err))
-		const advice = "set TMPDIR to a directory with room"
-		if o.options.Mode == Ordered {
-			o.fail(hint.Errorf(advice, "%s; the output is whole but out of order", problem))
-		} else {
-			o.Warn(problem + "; showing it live instead (" + advice + ")")
-		}
-	})
-}
-
-// showBlock writes the block of an attempt that has ended, under its end line.
-func (o *Output) showBlock(c *capture, event Event) {
-	b := c.block
-	if o.options.Mode == Failed && !failure(event.Status) {
-		b.spools[stdout].discard(&o.spill)
-		b.spools[stderr].discard(&o.spill)
-	}
-	empty := b.empty()
 	// Markers would corrupt binary output, unless it goes into the log as stderr does.
-	foldable := !b.live && (o.console.shared || !c.writers[stdout].records.data)
-	if o.options.CI != ci.None && foldable && (!empty || o.options.Mode == Group && !o.options.Quiet) {
-		o.showFolded(b, event)
-		return
+	foldable := options.CI != ci.None && !b.live && (o.console.Shared || !stdoutIsData)
+	if foldable && (!b.empty() || options.Mode == Group && !options.Quiet) {
+		b.showFolded(event)
+	} else {
+		b.print(o.eventLine(event, !b.empty() && options.Jobfile && !options.Quiet))
 	}
-	heading := o.narrator.line(event, !empty && o.options.Jobfile && !o.options.Quiet)
-	if empty && heading == "" {
-		return
-	}
+}
+
+// showFolded writes the block as a CI system's fold, titled by its end line. The
+// systems read the two streams apart, so stderr gets markers of its own.
+func (b *block) showFolded(event Event) {
+	o := b.output
 	o.console.Lock()
 	defer o.console.Unlock()
-	o.console.put(stderr, taskq, []byte(heading))
-	o.putSpool(b, stdout)
-	o.putSpool(b, stderr)
-	o.console.drawFrame()
+	fold := func(s console.Stream, suffix, intro string) {
+		o.folds++
+		before, after := o.options.CI.Markers(ci.Fold{
+			Title: o.describe(event, o.palettes[s]) + suffix, Start: event.Start, End: event.End, Number: o.folds,
+			Collapsed: !isFailure(event.Status) || event.Retrying,
+		})
+		o.console.PutCommand(s, taskq, before+intro)
+		b.put(s)
+		o.console.PutCommand(s, taskq, after)
+		o.console.EndLine(s)
+	}
+	fold(stdout, "", o.names.command(event.Value.Job))
+	if !b.spools[stderr].Empty() {
+		fold(stderr, ", stderr", "")
+	}
+}
+
+// sequence is the state of the ordered mode: the oldest job that has not ended
+// is live, and the others wait for it.
+type sequence struct {
+	output *Output
+	// author is that of every job, so that no newline is added between two.
+	author console.Author
+	oldest int
+	// turns holds the jobs from oldest on that have started or ended.
+	turns  map[int]turn
+	memory int // the sum of the turns'
+}
+
+type turn struct {
+	block *block // nil if there is nothing to show
+	ended bool
+	// memory is how many bytes the block has taken since its job ended.
+	memory int
+}
+
+// blockOf returns the block for a job's attempts, or nil if its turn is over,
+// as it is for the later ticks of a repeat.
+func (q *sequence) blockOf(id int) *block {
+	t := q.turns[id]
+	if id < q.oldest || t.ended {
+		return nil
+	}
+	if t.block == nil {
+		t.block = q.output.newBlock(q.author)
+		t.block.live = id == q.oldest
+		q.turns[id] = t
+	}
+	return t.block
+}
+
+// endTurn shows every block that was waiting only for this job.
+func (q *sequence) endTurn(id int) {
+	t := q.turns[id]
+	if id < q.oldest || t.ended {
+		return
+	}
+	q.turns[id] = q.park(t.block)
+	for ; ; q.oldest++ {
+		next := q.turns[q.oldest]
+		if next.block != nil {
+			next.block.mu.Lock()
+			next.block.goLive()
+			next.block.mu.Unlock()
+		}
+		if !next.ended {
+			return
+		}
+		q.memory -= next.memory
+		delete(q.turns, q.oldest)
+	}
+}
+
+// park returns the turn of a job that has ended. Its block moves to disk if too many wait in memory.
+func (q *sequence) park(b *block) turn {
+	const mostMemory = 4 << 20
+	if b == nil || b.empty() {
+		return turn{ended: true}
+	}
+	size := b.spools[stdout].Memory() + b.spools[stderr].Memory()
+	if q.memory+size > mostMemory {
+		b.checkSaved(cmp.Or(b.spools[stdout].Evict(), b.spools[stderr].Evict()))
+		size = 0
+	}
+	q.memory += size
+	return turn{b, true, size}
 }

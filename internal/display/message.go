@@ -1,34 +1,39 @@
 package display
 
 import (
-	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/fatih/color"
 
 	"github.com/taskq/taskq/internal/text/hint"
-	"github.com/taskq/taskq/internal/text/phrase"
+	"github.com/taskq/taskq/internal/text/screen"
 )
 
 func (o *Output) say(text string) {
 	if text != "" {
-		o.console.print(stderr, taskq, []byte(text))
+		o.console.Lock()
+		defer o.console.Unlock()
+		o.console.Put(stderr, taskq, []byte(text))
 	}
 }
 
 // Note tells the user something that is no fault, unless they asked for quiet.
 func (o *Output) Note(text string) {
 	if !o.cover.takes(text, false) && !o.options.Quiet {
-		o.say("taskq: " + inert(text) + "\n")
+		o.say("taskq: " + screen.Escape(text) + "\n")
 	}
 }
 
 // Warn tells the user that the run goes on, but not as they asked.
 func (o *Output) Warn(text string) {
-	if o.cover.takes(text, true) {
-		return
+	if !o.cover.takes(text, true) {
+		o.say(warningLine(o.palettes[stderr], text))
 	}
-	o.say("taskq: " + o.palettes[stderr].paint(color.FgYellow, "warning:") + " " + inert(text) + "\n")
+}
+
+func warningLine(palette screen.Palette, text string) string {
+	return "taskq: " + palette.Paint("warning:", color.FgYellow) + " " + screen.Escape(text) + "\n"
 }
 
 // WarnOnce is Warn for the first warning on a topic, and drops the others.
@@ -44,25 +49,52 @@ func (o *Output) WarnOf(warning string, err error) {
 	if first, _, _ := strings.Cut(text, "\n"); o.cover.takes(warning+": "+first, true) {
 		return
 	}
-	o.Warn(warning + ":")
 	if advice := hint.Of(err); advice != "" {
 		text += "\nhint: " + advice
 	}
 	var lines strings.Builder
 	for line := range strings.SplitSeq(text, "\n") {
-		lines.WriteString("  " + inert(line) + "\n")
+		lines.WriteString("  " + screen.Escape(line) + "\n")
 	}
-	o.say(lines.String())
+	o.say(warningLine(o.palettes[stderr], warning+":") + lines.String())
 }
 
-func (o *Output) warnOfLosses() {
-	o.console.Lock()
-	mixed, dropped := o.mixed, o.console.outlets[stdout].dropped
-	o.console.Unlock()
-	if mixed != "" {
-		o.Warn(mixed)
+// cover is a full-screen view that has the terminal, and shows the jobs itself.
+type cover struct {
+	mu       sync.Mutex
+	show     func(note string) // nil while there is no view
+	warnings []string
+}
+
+// Cover sends notes and warnings to show, until uncover repeats the warnings. It needs Options.Covered.
+func (o *Output) Cover(show func(note string)) (uncover func()) {
+	o.cover.set(show)
+	return func() {
+		for _, text := range o.cover.set(nil) {
+			o.Warn(text)
+		}
 	}
-	if dropped > 0 {
-		o.Warn(fmt.Sprintf("the reader of stdout fell behind as taskq stopped: about %s of output did not reach it", phrase.Count(dropped, "byte")))
+}
+
+// set returns the warnings that the previous view took.
+func (c *cover) set(show func(note string)) (warnings []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.show, c.warnings, warnings = show, nil, c.warnings
+	return warnings
+}
+
+// takes reports whether a view has shown the text.
+func (c *cover) takes(text string, isWarning bool) bool {
+	const mostWarnings = 100
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.show == nil {
+		return false
 	}
+	if isWarning && len(c.warnings) < mostWarnings {
+		c.warnings = append(c.warnings, text)
+	}
+	c.show(text)
+	return true
 }

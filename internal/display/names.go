@@ -5,12 +5,15 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/screen"
 )
 
-// names words what the user wrote, a job's title or a line of its command or
-// output, for showing among taskq's own text.
+// names prepares a job's title, or a line of its command or output, to be shown
+// among taskq's own text.
 type names struct {
 	// inCI is set where a word may be a secret that must not be cut.
 	inCI bool
@@ -28,7 +31,7 @@ func (n *names) title(j *job.Job) string {
 	if !found {
 		title = n.ownTitle(j)
 	}
-	return n.shorten(strings.ReplaceAll(inert(n.mask(title)), "\t", " "), widest)
+	return n.shorten(strings.ReplaceAll(screen.Escape(n.mask(title)), "\t", " "), widest)
 }
 
 func (n *names) ownTitle(j *job.Job) string {
@@ -40,6 +43,17 @@ func (n *names) ownTitle(j *job.Job) string {
 		title += fmt.Sprintf(" (line %d)", j.Line)
 	}
 	return title
+}
+
+// widest has a limit, so that one long title does not push all lines aside.
+func (n *names) widest(jobs []*job.Job) (width int) {
+	const limit = 24
+	for _, j := range jobs {
+		if width = max(width, ansi.StringWidth(n.title(j))); width >= limit {
+			return limit
+		}
+	}
+	return width
 }
 
 // tellApart finds titles for the unnamed jobs whose commands begin alike.
@@ -107,7 +121,7 @@ func (n *names) command(j *job.Job) string {
 		lines[most] = "…"
 	}
 	for i, line := range lines {
-		lines[i] = n.quote(inert(line))
+		lines[i] = n.quote(screen.Escape(line))
 	}
 	return "  $ " + strings.Join(lines, "\n  > ") + "\n"
 }
@@ -119,10 +133,13 @@ func (n *names) quote(line string) string {
 }
 
 func (n *names) shorten(text string, columns int) string {
-	short := shorten(text, columns)
+	if len(text) <= columns {
+		return text
+	}
+	short := ansi.Truncate(text, columns, "…")
 	if !n.inCI || short == text {
 		return short
 	}
 	start := strings.TrimSuffix(short, "…")
-	return hint.WholeWords(start, text[len(start):]) + "…"
+	return hint.WholeWords(start, strings.TrimPrefix(text, start)) + "…"
 }

@@ -37,6 +37,19 @@ const (
 	NeverColor  Color = "never"
 )
 
+// Enabled decides for a stream that is, or is not, a terminal.
+func (c Color) Enabled(terminal bool) bool {
+	switch force := os.Getenv("FORCE_COLOR"); {
+	case c == AlwaysColor || c == NeverColor:
+		return c == AlwaysColor
+	case os.Getenv("NO_COLOR") != "":
+		return false
+	case force != "":
+		return force != "0" && force != "false"
+	}
+	return terminal && os.Getenv("TERM") != "dumb"
+}
+
 // Options configure an Output.
 type Options struct {
 	Stdout, Stderr *os.File
@@ -95,3 +108,6 @@ func (o *Options) resolve() (reader ci.System) {
 }
 
 func (o *Options) labels() bool { return o.Tag || o.Timestamps }
+
+// fullSummary reports whether the run ends with its failures and its slowest jobs.
+func (o *Options) fullSummary() bool { return o.Jobfile || o.Covered || o.CI != ci.None }

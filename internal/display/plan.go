@@ -6,6 +6,7 @@ import (
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/phrase"
+	"github.com/taskq/taskq/internal/text/screen"
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
@@ -54,7 +55,7 @@ func Plan(j *job.Job, reason string) string {
 		comment = strings.TrimSuffix(j.Name+": "+comment, ": ")
 	}
 	if comment != "" {
-		comment = "# " + inert(comment) + "\n"
+		comment = "# " + screen.Escape(comment) + "\n"
 	}
 	if j.OnlyGathers() {
 		return comment
@@ -72,7 +73,7 @@ func assignments(pairs []string) string {
 }
 
 // PlanUpToDate is Plan for a job that would be skipped.
-func PlanUpToDate(j *job.Job) string { return "# " + inert(j.Title()) + ": up to date\n" }
+func PlanUpToDate(j *job.Job) string { return "# " + screen.Escape(j.Title()) + ": up to date\n" }
 
 // PlanWarning is the line of Warn, for a run that does not take place.
-func PlanWarning(text string) string { return "taskq: warning: " + inert(text) + "\n" }
+func PlanWarning(text string) string { return warningLine(false, text) }

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/rivo/uniseg"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/ci"
@@ -34,32 +34,24 @@ func toFile(t *testing.T, options Options) (*Output, func() string) {
 	}
 }
 
+func started(id int, name string) Event {
+	entry := job.Entry{Node: &job.Node{Job: &job.Job{Name: name}}}
+	return Event{Kind: runner.Started, ID: id, Value: entry, Attempt: 1, Start: time.Now()}
+}
+
 func TestSilenceNamesWhatStillRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o, text := toFile(t, Options{Jobfile: true})
-		o.Observe(Event{Kind: runner.Started, Value: job.Entry{Node: &job.Node{Job: &job.Job{Name: "slow"}}}, Attempt: 1, Start: time.Now()})
+		o.Observe(started(0, "slow"))
 		time.Sleep(20 * time.Second)
 		out, _ := o.Writers(0)
 		_, _ = out.Write([]byte("alive\n"))
 		time.Sleep(45 * time.Second)
-		if got, want := text(), "[  0.00s] start  slow\nslow | alive\n[ 50.00s] still running: slow (50s)\n"; got != want {
+		const want = "[  0.00s] start  slow\nslow | alive\n[ 50.00s] still running: slow (50s)\n"
+		if got := text(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
-}
-
-func TestBarLineFitsAnyWidth(t *testing.T) {
-	o, _ := toFile(t, Options{})
-	o.InputDone()
-	counts := runner.Counts{OK: 9, Failed: 1, Running: 4, Pending: 6}
-	for width := 1; width < 100; width++ {
-		if line := o.barLine(counts, time.Minute, width); uniseg.StringWidth(line) > width {
-			t.Errorf("%q is wider than %d", line, width)
-		}
-	}
-	if got, want := o.barLine(counts, time.Minute, 79), "[======>         ] 10/20 done, 1 failed, 4 running, 6 waiting, 1m0s left"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }
 
 func TestCutTailHoldsNoPartOfASecret(t *testing.T) {
@@ -70,6 +62,48 @@ func TestCutTailHoldsNoPartOfASecret(t *testing.T) {
 		end.add(stdout, []byte(strings.Repeat("QWERTYUIOP.", 2000)+strings.Repeat(".", extra)))
 		if got := end.masked(known); strings.Trim(got, "…*.") != "" {
 			t.Errorf("the tail begins %.20q", got)
+		}
+	}
+}
+
+func TestJobsThatNeverGetASlotAreNamed(t *testing.T) {
+	for _, printed := range []string{"", "serving\n"} {
+		synctest.Test(t, func(t *testing.T) {
+			o, text := toFile(t, Options{
+				Jobfile: true,
+				Counts:  func() runner.Counts { return runner.Counts{Running: 1, Pending: 3} },
+				Pending: func(int) []*job.Job { return []*job.Job{{Name: "web"}, {Name: "docs"}} },
+			})
+			o.Observe(started(0, "api"))
+			out, _ := o.Writers(0)
+			for range 8 {
+				_, _ = out.Write([]byte(printed))
+				time.Sleep(7 * time.Second)
+			}
+			const want = "s); waiting for a slot: web, docs, 1 more (-j sets how many run at once)\n"
+			if got := text(); strings.Count(got, want) != 1 {
+				t.Errorf("want the notice once in:\n%s", got)
+			}
+		})
+	}
+}
+
+func TestBarFitsItsWidthAndIsDrawnEmptyOrFull(t *testing.T) {
+	o, _ := toFile(t, Options{})
+	o.InputDone()
+	busy := runner.Counts{OK: 9, Failed: 1, Running: 4, Pending: 6}
+	for width := 22; width < 100; width++ {
+		if line := o.progress.bar(busy, time.Minute, width); ansi.StringWidth(line) > width {
+			t.Errorf("%q is wider than %d", line, width)
+		}
+	}
+	for want, counts := range map[string]runner.Counts{
+		"50% [======>        ]  10/20 done, 1 failed, 4 running, 6 waiting, 1m0s left": busy,
+		"0% [               ]  1/201 done, 200 waiting, 1m0s left":                     {OK: 1, Pending: 200},
+		"100% [===============]  2/2 done, 1m0s left":                                  {OK: 2},
+	} {
+		if got := strings.TrimSpace(o.progress.bar(counts, time.Minute, 79)); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

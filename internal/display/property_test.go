@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/display/console"
+
 	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
@@ -63,16 +63,19 @@ func outputKinds() []outputKind {
 			if canSpill {
 				sizes[2] = lot
 			}
-			return []string{string(j) + "\x1f\x8b" + randomText(random, "\x00\x01\n\r\xff\x80xyz", sizes[random.IntN(3)])}
+			data := randomText(random, "\x00\x01\n\r\xff\x80xyz", sizes[random.IntN(3)])
+			return []string{string(j) + "\x1f\x8b" + data}
 		}, false},
 	}
 }
 
 // interleave runs failing jobs whose writes take turns at random, and are cut
 // at random. It returns stdout, stderr and what Close reported.
-func interleave(t *testing.T, random *rand.Rand, options Options, dir string, outputs []string) (out, errs string, err error) {
+func interleave(
+	t *testing.T, random *rand.Rand, options Options, dir string, outputs []string,
+) (out, errs string, err error) {
 	for s, file := range []**os.File{&options.Stdout, &options.Stderr} {
-		*file, err = os.Create(filepath.Join(dir, stream(s).String()))
+		*file, err = os.Create(filepath.Join(dir, console.Stream(s).String()))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -82,7 +85,7 @@ func interleave(t *testing.T, random *rand.Rand, options Options, dir string, ou
 	o := New(options)
 	var events []Event
 	for id := range outputs {
-		events = append(events, Event{Kind: runner.Started, ID: id, Value: job.Entry{Node: &job.Node{Job: &job.Job{Name: string(rune('A' + id))}}}, Attempt: 1, Start: time.Now()})
+		events = append(events, started(id, string(rune('A'+id))))
 		o.Observe(events[id])
 	}
 	outputs = slices.Clone(outputs)
@@ -138,7 +141,9 @@ func TestRecordsStayWholeAndBytesExact(t *testing.T) {
 	dir, seed := t.TempDir(), uint64(0)
 	for _, tmpdir := range []string{dir, filepath.Join(dir, "missing")} {
 		t.Setenv("TMPDIR", tmpdir)
-		for _, options := range []Options{{Mode: Prefix}, {Mode: Lines}, {Mode: Group}, {Mode: Ordered}, {Mode: Failed}, {Mode: Ordered, Tag: true}} {
+		for _, options := range []Options{
+			{Mode: Prefix}, {Mode: Lines}, {Mode: Group}, {Mode: Ordered}, {Mode: Failed}, {Mode: Ordered, Tag: true},
+		} {
 			for _, kind := range outputKinds() {
 				seed++
 				t.Run(fmt.Sprintf("%s, %s, seed %d", options.Mode, kind.name, seed), func(t *testing.T) {
@@ -165,7 +170,8 @@ func checkRandomRun(t *testing.T, random *rand.Rand, options Options, kind outpu
 	if options.Mode == Ordered && err == nil && !bytes.Equal(order, []byte("ABCD")) {
 		t.Errorf("the order is %s, with no error", order)
 	}
-	if options.Mode.holdsBack() && err == nil && len(order) != len(outputs) && !strings.Contains(errs, "showing it live") {
+	warned := err != nil || strings.Contains(errs, "showing it live")
+	if options.Mode.holdsBack() && len(order) != len(outputs) && !warned {
 		t.Errorf("the blocks came as %s, with no warning", order)
 	}
 }
@@ -176,7 +182,8 @@ func TestRecordThatHadToBeCutIsReported(t *testing.T) {
 	binary := "\x01\xff" + strings.Repeat("\x00\x02\n\xfe", longestInMemory)
 	for _, mode := range []Mode{Lines, Group} {
 		for jobs, wantWarning := range map[int]bool{1: false, 2: true} {
-			out, errs, _ := interleave(t, rand.New(rand.NewPCG(1, 0)), Options{Mode: mode}, dir, slices.Repeat([]string{binary}, jobs))
+			outputs := slices.Repeat([]string{binary}, jobs)
+			out, errs, _ := interleave(t, rand.New(rand.NewPCG(1, 0)), Options{Mode: mode}, dir, outputs)
 			if len(out) != jobs*len(binary) || strings.Contains(errs, "came between its parts") != wantWarning {
 				t.Errorf("%s, %d jobs: %d bytes, and on stderr %q", mode, jobs, len(out), errs)
 			}

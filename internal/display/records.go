@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/taskq/taskq/internal/display/spool"
 )
 
 // How much of a record is held back while it waits for its end.
@@ -22,7 +26,7 @@ type recordBuffer struct {
 	diskLimit int
 
 	// What is held is spilled, and then memory.
-	spilled     spool
+	spilled     spool.Spool
 	spilledSize int
 	memory      []byte
 	lineLength  int // bytes since the stream's last newline
@@ -33,6 +37,8 @@ type recordBuffer struct {
 	// data is set once the stream has shown that it does not consist of lines.
 	data bool
 }
+
+func (b *recordBuffer) empty() bool { return len(b.memory) == 0 && b.spilled.Empty() }
 
 // recordEnd returns how much of the next chunk completes records.
 func (b *recordBuffer) recordEnd(chunk []byte) int {
@@ -74,14 +80,14 @@ func looksBinary(chunk []byte) bool {
 		return true
 	}
 	return !utf8.Valid(chunk) && slices.ContainsFunc(chunk, func(c byte) bool {
-		return c > 0 && c < '\a' || c > 0x0f && c < ' ' && c != escape
+		return c > 0 && c < '\a' || c > 0x0f && c < ' ' && c != ansi.ESC
 	})
 }
 
 // makeRoom is for when memory is over its limit. It moves the start of memory
 // to disk, or else returns how much must be passed on, and whether a record is
 // sure to end there.
-func (b *recordBuffer) makeRoom(file *spillFile) (pass int, whole bool) {
+func (b *recordBuffer) makeRoom() (pass int, whole bool) {
 	afterNUL := bytes.LastIndexByte(b.memory, 0) + 1
 	if afterNUL > 0 && !b.binary && b.lineLength > longestInMemory {
 		b.data = true
@@ -98,7 +104,7 @@ func (b *recordBuffer) makeRoom(file *spillFile) (pass int, whole bool) {
 		return end, false
 	}
 	// The spool keeps what it is given even if it cannot write it.
-	err := b.spilled.add(b.memory[:end], file)
+	err := b.spilled.Add(b.memory[:end])
 	b.spilledSize += end
 	b.drop(end)
 	return 0, err == nil

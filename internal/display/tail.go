@@ -5,7 +5,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/taskq/taskq/internal/display/console"
+
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/screen"
 )
 
 const tailSize = 8 << 10
@@ -14,11 +17,11 @@ const tailSize = 8 << 10
 type tail struct {
 	mu   sync.Mutex
 	text []byte
-	last stream
+	last console.Stream
 	cut  bool
 }
 
-func (t *tail) add(s stream, data []byte) {
+func (t *tail) add(s console.Stream, data []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if s != t.last && len(t.text) > 0 && t.text[len(t.text)-1] != '\n' {
@@ -31,6 +34,12 @@ func (t *tail) add(s stream, data []byte) {
 		t.cut = true
 	}
 	t.text = append(t.text, data...)
+}
+
+// Write is for output that is shown elsewhere.
+func (t *tail) Write(chunk []byte) (int, error) {
+	t.add(stdout, chunk)
+	return len(chunk), nil
 }
 
 // masked returns the text with no secret in it, nor the end of one that the
@@ -62,7 +71,7 @@ func lastLines(text string, count int) []string {
 	lines = lines[max(0, len(lines)-count):]
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
-		lines[i] = inert(stripEscapes(line[strings.LastIndexByte(line, '\r')+1:]))
+		lines[i] = screen.Escape(screen.Strip(line[strings.LastIndexByte(line, '\r')+1:]))
 	}
 	return lines
 }

@@ -156,7 +156,7 @@ func TestBarLeavesNothingBehind(t *testing.T) {
 	t.Cleanup(func() { w.output(tmux + "kill-server") })
 	// The first frame stands at the very top, where tmux keeps what a clear erases.
 	for step, width := range []int{40, 24, 60} {
-		facts := fmt.Sprintf("] %d/20 done", 7*step)
+		facts := fmt.Sprintf("]  %d/20 done", 7*step)
 		w.await(facts, func() bool { return strings.Contains(screen(), facts) })
 		w.output(fmt.Sprintf("%s resize-window -x %d; touch go%d", tmux, width, step))
 	}

@@ -20,17 +20,17 @@ const longestStem = 120
 const hashBytes = 5
 
 // stemOf returns the start of a job's file names: its name or item if that is
-// safe as it stands, else a safe likeness of it and a hash.
+// safe as it stands, else a safe form of it and a hash.
 func stemOf(j *job.Job) string {
 	title := cmp.Or(j.Name, j.Label, j.Cmd)
-	likeness := strings.TrimLeft(strings.Map(safeRune, title), "_.-")
-	if likeness == title && title != "" && len(title) <= longestStem {
+	safe := strings.TrimLeft(strings.Map(safeRune, title), "_.-")
+	if safe == title && title != "" && len(title) <= longestStem {
 		return title
 	}
-	const longestLikeness = 60
-	likeness = strings.ToValidUTF8(likeness[:min(len(likeness), longestLikeness)], "")
+	const longestSafe = 60
+	safe = strings.ToValidUTF8(safe[:min(len(safe), longestSafe)], "")
 	sum := sha256.Sum256([]byte(title))
-	return fmt.Sprintf("%s%s%x", cmp.Or(likeness, "job"), mark, sum[:hashBytes])
+	return fmt.Sprintf("%s%s%x", cmp.Or(safe, "job"), mark, sum[:hashBytes])
 }
 
 // safeRune keeps what neither a shell, a path nor a CI system's upload objects to.

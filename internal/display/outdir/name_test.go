@@ -12,7 +12,8 @@ import (
 func TestNamesAreSafeAndUnique(t *testing.T) {
 	long := strings.Repeat("é", 5000)
 	titles := []string{
-		"", ".", "..", "../a", "/a", "a", "a", "a~2", "_a", "-a", ".a", "a/b", "a_b", "a b", "a\nb", "a\x00b", "a\xffb", "a\xfeb",
+		"", ".", "..", "../a", "/a", "a", "a", "a~2", "_a", "-a", ".a", "a/b", "a_b", "a b",
+		"a\nb", "a\x00b", "a\xffb", "a\xfeb",
 		"a~attempt1", "$(a)", "*", long + "1", long + "2", "x" + long,
 	}
 	dir, err := Open(t.TempDir(), func(err error) { t.Error(err) })

@@ -6,6 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fatih/color"
+
+	"github.com/taskq/taskq/internal/text/screen"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 )
@@ -59,14 +63,16 @@ func (l layout) pane() size {
 	return size{max(l.width-l.margin(), narrowest), max(l.height-3, 1)}
 }
 
-func faint(text string) string { return ansi.NewStyle(ansi.AttrFaint).Styled(text) }
-func bold(text string) string  { return ansi.NewStyle(ansi.AttrBold).Styled(text) }
+// paint always adds the attributes, as bubbletea removes those that the terminal is not to get.
+func paint(text string, attributes ...color.Attribute) string {
+	return screen.Palette(true).Paint(text, attributes...)
+}
+
+func faint(text string) string { return paint(text, color.Faint) }
+func bold(text string) string  { return paint(text, color.Bold) }
 
 // fit cuts or pads text to a width.
-func fit(text string, width int) string {
-	text = ansi.Truncate(text, width, "…")
-	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
-}
+func fit(text string, width int) string { return screen.Pad(ansi.Truncate(text, width, "…"), width) }
 
 func (m *model) View() tea.View {
 	v := m.view
@@ -74,24 +80,24 @@ func (m *model) View() tea.View {
 	defer v.mu.Unlock()
 	room, now := v.layout.pane(), time.Now()
 	frame := tea.View{AltScreen: true}
-	var screen []string
+	var shown []string
 	var below int
 	var fullScreen bool
 	if m.chosen != nil {
 		m.chosen.pane.read(func(t transcript) {
 			var next int
-			screen, next = m.window.rows(t, room)
+			shown, next = m.window.rows(t, room)
 			below, fullScreen = t.end-next, t.fullScreen
 			if m.mode == typing && t.cursor != nil {
-				frame.Cursor = tea.NewCursor(v.layout.margin()+t.cursor.X, 1+len(screen)-len(t.screen)+t.cursor.Y)
+				frame.Cursor = tea.NewCursor(v.layout.margin()+t.cursor.X, 1+len(shown)-len(t.screen)+t.cursor.Y)
 			}
 		})
 	}
 	lines := []string{v.layout.beside(fit(bold("  taskq"), v.layout.listWidth()), fit(m.heading(below), room.width))}
 	for y, entry := range m.list(now) {
 		line := ""
-		if y < len(screen) {
-			line = screen[y] + ansi.ResetStyle
+		if y < len(shown) {
+			line = shown[y] + ansi.ResetStyle
 		}
 		lines = append(lines, v.layout.beside(entry, line))
 	}
@@ -109,11 +115,11 @@ func (m *model) heading(linesBelow int) string {
 	case r == nil:
 		return "no jobs yet"
 	case m.mode == typing:
-		return ansi.NewStyle(ansi.AttrReverse, ansi.AttrBold).Styled(" typing into " + r.title + " ")
+		return paint(" typing into "+r.title+" ", color.ReverseVideo, color.Bold)
 	case linesBelow > 0:
 		return bold(r.title) + fmt.Sprintf("  ↓ %d more; End follows", linesBelow)
 	case r.detail != "":
-		return bold(r.title) + "  " + r.state.style().Styled(r.detail)
+		return bold(r.title) + "  " + r.state.paint(r.detail)
 	case r.state == waiting && len(r.job.Waits) > 0:
 		return bold(r.title) + "  " + faint("needs "+oneLine(strings.Join(r.job.WaitNames(), ", ")))
 	case r.job.Name == "":
@@ -135,13 +141,13 @@ func (m *model) list(now time.Time) []string {
 			continue
 		}
 		r := rows[m.listTop+y]
-		title, word, clock := fit(r.title, l.titleWidth()), fit(string(r.state), stateWidth), fmt.Sprintf("%*s", clockWidth, r.clock(now))
+		title, word := fit(r.title, l.titleWidth()), fit(string(r.state), stateWidth)
 		if r == m.chosen {
-			title = ansi.NewStyle(ansi.AttrReverse, ansi.AttrBold).Styled("> " + title)
+			title = paint("> "+title, color.ReverseVideo, color.Bold)
 		} else {
 			title = "  " + title
 		}
-		lines[y] = title + " " + r.state.style().Styled(word) + " " + faint(clock)
+		lines[y] = title + " " + r.state.paint(word) + " " + faint(fmt.Sprintf("%*s", clockWidth, r.clock(now)))
 	}
 	return lines
 }
@@ -149,12 +155,12 @@ func (m *model) list(now time.Time) []string {
 // status is a rule across the window, with the latest note or else the counts.
 func (m *model) status(now time.Time) string {
 	v := m.view
-	text, attention := m.tally(), ansi.NewStyle(ansi.AttrYellowForegroundColor)
+	text := m.tally()
 	switch {
 	case v.note != "" && now.Sub(v.noted) < noteLife:
-		text = attention.Styled(v.note)
+		text = paint(v.note, color.FgYellow)
 	case v.stopping:
-		text = attention.Styled("stopping; Ctrl-C twice kills the jobs")
+		text = paint("stopping; Ctrl-C twice kills the jobs", color.FgYellow)
 	}
 	return faint("─ ") + text + faint(" "+strings.Repeat("─", max(v.layout.width-ansi.StringWidth(text)-3, 0)))
 }
@@ -167,7 +173,7 @@ func (m *model) tally() string {
 	var parts []string
 	for _, s := range []state{failed, retrying, starting, running, stopping, waiting, succeeded, skipped, stopped} {
 		if counts[s] > 0 {
-			parts = append(parts, s.style().Styled(fmt.Sprint(counts[s], " ", s)))
+			parts = append(parts, s.paint(fmt.Sprint(counts[s], " ", s)))
 		}
 	}
 	limit := fmt.Sprintf("-j %d %s", m.view.options.Limit(), legend("+/-", "change"))
@@ -182,10 +188,11 @@ func (m *model) keys(fullScreen bool) string {
 		return legend("Esc or Ctrl-]", "stop typing")
 	case m.mode == searching:
 		return " /" + m.query + "   " + legend("Enter", "search", "Esc", "cancel")
-	case m.window.sought != nil:
+	case m.window.pattern != nil:
 		return legend("n", "earlier match", "N", "later match", "Esc", "end search", "PgUp/Dn", "scroll", "q", "quit")
 	}
-	return legend("↑↓", "choose", "r", "restart", "x", "stop", "i", "type", "/", "search", "PgUp/Dn", "scroll", "z", "zoom", "q", "quit")
+	return legend("↑↓", "choose", "r", "restart", "x", "stop", "i", "type", "/", "search",
+		"PgUp/Dn", "scroll", "z", "zoom", "q", "quit")
 }
 
 // legend takes keys and what they do, in turns.

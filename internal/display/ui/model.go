@@ -221,7 +221,7 @@ func (m *model) editQuery(key tea.KeyPressMsg) {
 }
 
 func (m *model) findNext(step int) {
-	if m.window.sought != nil {
+	if m.window.pattern != nil {
 		m.scroll(func(t transcript, room size) { m.window.findNext(step, t, room) })
 	}
 }

@@ -21,7 +21,7 @@ const (
 	// floodRest leaves the CPU to a job that prints more than anyone could read.
 	floodRest = 100 * time.Millisecond
 	// afterGap cancels any sequence or style that the gap has cut short.
-	afterGap = "\x18" + ansi.ResetStyle
+	afterGap = string(rune(ansi.CAN)) + ansi.ResetStyle
 	gapMark  = "── some output is left out here, as it came too fast"
 )
 
@@ -57,13 +57,13 @@ func (p *pane) begin(room size, historyLimit int) {
 // Write takes the job's output, and never waits for the emulator.
 func (p *pane) Write(chunk []byte) (int, error) {
 	if p.backlog.add(chunk) {
-		go p.serve()
+		go p.drain()
 	}
 	return len(chunk), nil
 }
 
-func (p *pane) serve() {
-	for !p.backlog.settle() {
+func (p *pane) drain() {
+	for !p.backlog.idle() {
 		p.mu.Lock()
 		flooded := p.catchUp()
 		p.mu.Unlock()
@@ -192,4 +192,23 @@ func usedLines(emulator *vt.Emulator, least int) []string {
 		lines = lines[:len(lines)-1]
 	}
 	return lines
+}
+
+// read passes use the transcript, which is valid only during the call.
+func (p *pane) read(use func(transcript)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t := transcript{first: p.history.first, history: p.history.lines}
+	if e := p.emulator; e != nil {
+		cursor, least := e.CursorPosition(), e.CursorPosition().Y+1
+		if e.IsAltScreen() {
+			t.fullScreen, least = true, p.size.height
+		}
+		if !e.CursorHidden() {
+			t.cursor = &cursor
+		}
+		t.screen = usedLines(e, least)
+	}
+	t.end = t.first + len(t.history) + len(t.screen)
+	use(t)
 }

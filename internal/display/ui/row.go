@@ -1,10 +1,13 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/fatih/color"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -29,16 +32,16 @@ const (
 
 func (s state) isLive() bool { return s == starting || s == running || s == stopping }
 
-func (s state) style() ansi.Style {
+func (s state) paint(text string) string {
 	switch s {
 	case running, succeeded:
-		return ansi.NewStyle(ansi.AttrGreenForegroundColor)
+		return paint(text, color.FgGreen)
 	case failed:
-		return ansi.NewStyle(ansi.AttrRedForegroundColor, ansi.AttrBold)
+		return paint(text, color.FgRed, color.Bold)
 	case waiting, stopped:
-		return ansi.NewStyle(ansi.AttrFaint)
+		return faint(text)
 	}
-	return ansi.NewStyle(ansi.AttrYellowForegroundColor)
+	return paint(text, color.FgYellow)
 }
 
 // row is a job in the list. The view's lock guards it, but for the pane.
@@ -101,13 +104,10 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(ansi.Strip(text), unicode.IsControl), " ")
 }
 
-// closingLine parts the output of an attempt from that of the next.
+// closingLine separates the output of an attempt from that of the next.
 func closingLine(event Event) string {
-	text := reasonOf(event)
-	if text == "" {
-		text = string(endState(event))
-	}
-	return endState(event).style().Styled("── " + text + " at " + event.End.Format(time.TimeOnly))
+	text := cmp.Or(reasonOf(event), string(endState(event)))
+	return endState(event).paint("── " + text + " at " + event.End.Format(time.TimeOnly))
 }
 
 // clock is how long the job has run or, with a minus, is yet to wait.

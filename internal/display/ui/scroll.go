@@ -1,32 +1,30 @@
 package ui
 
 import (
+	"image"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/fatih/color"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
-// window is the part of the chosen job's transcript that is shown. The zero
-// value follows the end.
-type window struct {
-	// scrolled is set while the window stays at top, whatever is printed.
-	scrolled bool
-	top      int
-	// sought is nil unless there is a search, and found is the line of its match.
-	sought *regexp.Regexp
-	found  int
+// transcript is a pane's history and then its screen, as lines from first to before end.
+type transcript struct {
+	first, end      int
+	history, screen []string
+	// cursor is on the screen, or nil if it is hidden.
+	cursor *image.Point
+	// fullScreen is set while the job uses the alternate screen, as an editor does.
+	fullScreen bool
 }
 
-// wrap is for a line from when the pane was wider. A style goes on into the next row.
-func wrap(line string, width int) []string {
-	rows := []string{ansi.Truncate(line, width, "")}
-	for done, all := ansi.StringWidth(rows[0]), ansi.StringWidth(line); done < all; {
-		row := ansi.Cut(line, done, done+width)
-		rows, done = append(rows, row), done+max(ansi.StringWidth(row), 1)
+func (t transcript) line(number int) string {
+	if i := number - t.first; i < len(t.history) {
+		return t.history[i]
 	}
-	return rows
+	return t.screen[number-t.first-len(t.history)]
 }
 
 // topFor returns the first of the lines that fit above end.
@@ -39,6 +37,27 @@ func (t transcript) topFor(end int, room size) int {
 		}
 	}
 	return top
+}
+
+// window is the part of the chosen job's transcript that is shown. The zero
+// value follows the end.
+type window struct {
+	// scrolled is set while the window stays at top, whatever is printed.
+	scrolled bool
+	top      int
+	// pattern is nil unless there is a search, and found is the line of its match.
+	pattern *regexp.Regexp
+	found   int
+}
+
+// wrap is for a line from when the pane was wider. A style goes on into the next row.
+func wrap(line string, width int) []string {
+	rows := []string{ansi.Truncate(line, width, "")}
+	for done, all := ansi.StringWidth(rows[0]), ansi.StringWidth(line); done < all; {
+		row := ansi.Cut(line, done, done+width)
+		rows, done = append(rows, row), done+max(ansi.StringWidth(row), 1)
+	}
+	return rows
 }
 
 func (w *window) topIn(t transcript, room size) int {
@@ -62,7 +81,7 @@ func (w *window) moveTo(top int, t transcript, room size) {
 	w.scrolled = w.top < t.topFor(t.end, room)
 }
 
-// The pages overlap by a line, for the eye to hold on to.
+// pageUp and pageDown keep one line of the page before.
 func (w *window) pageUp(t transcript, room size) {
 	top := w.topIn(t, room)
 	w.moveTo(min(t.topFor(min(top+1, t.end), room), top-1), t, room)
@@ -76,7 +95,7 @@ func (w *window) pageDown(t transcript, room size) {
 // search looks for text in any case, from the bottom of the window upward.
 func (w *window) search(text string, t transcript, room size) bool {
 	_, w.found = w.rows(t, room)
-	w.sought = regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(text, "")))
+	w.pattern = regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(text, "")))
 	return w.findNext(-1, t, room)
 }
 
@@ -92,7 +111,7 @@ func (w *window) findNext(step int, t transcript, room size) bool {
 			return true
 		}
 	}
-	w.sought = nil
+	w.pattern = nil
 	return false
 }
 
@@ -103,24 +122,24 @@ func (w *window) beginsIn(number int, t transcript, room size) bool {
 	if number+1 < t.end && ansi.StringWidth(line) >= room.width-1 {
 		text += strings.Repeat(" ", max(room.width-ansi.StringWidth(line), 0)) + ansi.Strip(t.line(number+1))
 	}
-	match := w.sought.FindStringIndex(text)
+	match := w.pattern.FindStringIndex(text)
 	return match != nil && match[0] < len(line)
 }
 
 // highlight takes the line's own styles away if it has a match.
 func (w *window) highlight(line string, number int) string {
-	if w.sought == nil {
+	if w.pattern == nil {
 		return line
 	}
-	style, text := ansi.NewStyle(ansi.AttrReverse), ansi.Strip(line)
+	style, text := []color.Attribute{color.ReverseVideo}, ansi.Strip(line)
 	if number == w.found {
-		style = slices.Concat(style, ansi.NewStyle(ansi.AttrYellowForegroundColor, ansi.AttrBold))
+		style = append(style, color.FgYellow, color.Bold)
 	}
 	switch {
-	case w.sought.MatchString(text):
-		return w.sought.ReplaceAllStringFunc(text, style.Styled)
+	case w.pattern.MatchString(text):
+		return w.pattern.ReplaceAllStringFunc(text, func(match string) string { return paint(match, style...) })
 	case number == w.found:
-		return style.Styled(text)
+		return paint(text, style...)
 	}
 	return line
 }

@@ -143,7 +143,8 @@ func (v *View) Add(jobs job.View, firstID int) {
 func (v *View) rowOf(id int, j job.Entry) *row {
 	r := v.byID[id]
 	if r == nil || r.job.Node != j.Node {
-		r = &row{index: len(v.rows), job: j, title: oneLine(v.options.Title(j.Job)), state: waiting, pane: newPane(v.redraw)}
+		title := oneLine(v.options.Title(j.Job))
+		r = &row{index: len(v.rows), job: j, title: title, state: waiting, pane: newPane(v.redraw)}
 		v.rows, v.byID[id] = append(v.rows, r), r
 	}
 	return r
@@ -155,11 +156,11 @@ func (v *View) Observe(event Event) {
 	v.update(func() {
 		r = v.rowOf(event.ID, event.Value)
 		r.follow(event)
-		if event.Kind == runner.Started && r.job.Interactive {
-			v.asking = r
-		}
 		if event.Kind == runner.Started {
 			r.pane.begin(v.layout.pane(), historyShare(len(v.rows)))
+			if r.job.Interactive {
+				v.asking = r
+			}
 		}
 	})
 	if event.Kind == runner.Ended {

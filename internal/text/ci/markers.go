@@ -18,6 +18,9 @@ type Fold struct {
 	Number int
 }
 
+// gitLabErase is part of GitLab's syntax, which needs the 0 that ansi.EraseLine leaves out.
+const gitLabErase = "\x1b[0K"
+
 // Markers returns the lines that go before and after a fold's text.
 func (s System) Markers(fold Fold) (before, after string) {
 	if s == GitHub {
@@ -32,7 +35,7 @@ func (s System) Markers(fold Fold) (before, after string) {
 		option = "[collapsed=true]"
 	}
 	marker := func(kind string, at time.Time, option string) string {
-		return fmt.Sprintf("\x1b[0Ksection_%s:%d:%s%s\r\x1b[0K", kind, at.Unix(), name, option)
+		return fmt.Sprintf("%ssection_%s:%d:%s%s\r%[1]s", gitLabErase, kind, at.Unix(), name, option)
 	}
 	return marker("start", fold.Start, option) + fold.Title + "\n", marker("end", fold.End, "") + "\n"
 }
@@ -62,7 +65,8 @@ func (a Annotation) Command() string {
 // inRepository returns path as GitHub looks it up: from the checkout's root.
 func inRepository(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
-		if relative, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), absolute); err == nil && filepath.IsLocal(relative) {
+		relative, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), absolute)
+		if err == nil && filepath.IsLocal(relative) {
 			return relative
 		}
 	}

@@ -25,8 +25,8 @@ type Result struct {
 	Named bool
 	// Status and Time fill a row of the slowest.
 	Status, Time string
-	// Reason is one line and Evidence is whole lines; both describe a failure.
-	Reason, Evidence string
+	// Reason is one line and Excerpt is whole lines; both describe a failure.
+	Reason, Excerpt string
 }
 
 // Append adds the page to the step's summary, as far as there is room. It does
@@ -43,8 +43,9 @@ func (s StepSummary) Append() error {
 func (s StepSummary) parts() []string {
 	parts := []string{"\n### " + s.Heading + "\n"}
 	for _, r := range s.Failures {
-		fence := "``" + backticksFor(r.Evidence)
-		parts = append(parts, fmt.Sprintf("\n**Failed: %s**: %s\n\n%s\n%s%[3]s\n", r.title(), code(r.Reason), fence, r.Evidence))
+		fence := "``" + backticksFor(r.Excerpt)
+		heading := fmt.Sprintf("\n**Failed: %s**: %s\n\n", r.title(), code(r.Reason))
+		parts = append(parts, heading+fence+"\n"+r.Excerpt+fence+"\n")
 	}
 	for i, r := range s.Slowest {
 		r.Title = inCell(r.Title)

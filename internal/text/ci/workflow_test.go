@@ -50,9 +50,10 @@ func TestPauseIsFollowedAcrossWrites(t *testing.T) {
 
 func TestStepSummaryHoldsItsTextUnchanged(t *testing.T) {
 	const secret = "p&s_s<w`o*r\"d```"
-	result := Result{Title: "login " + secret + " a|b | c", Reason: secret, Evidence: secret + "\n"}
+	result := Result{Title: "login " + secret + " a|b | c", Reason: secret, Excerpt: secret + "\n"}
 	page := strings.Join(StepSummary{Failures: []Result{result}, Slowest: []Result{result}}.parts(), "")
-	if strings.Count(page, secret) != 4 || !strings.Contains(page, "\n``````\n"+secret+"\n``````\n") || !strings.Contains(page, ` … \| c`) {
+	if strings.Count(page, secret) != 4 || !strings.Contains(page, "\n``````\n"+secret+"\n``````\n") ||
+		!strings.Contains(page, ` … \| c`) {
 		t.Errorf("got:\n%s", page)
 	}
 }

@@ -1,4 +1,4 @@
-package display
+package console
 
 import (
 	"io/fs"
@@ -9,42 +9,45 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// rawPipe finds out whether output was lost on a stdout that jobs write to
-// themselves. Their statuses do not tell, as many catch SIGPIPE or are a shell
+// PipeWatch finds out whether output was lost on a file that other processes write
+// to. Their statuses do not tell, as many catch SIGPIPE or are a shell
 // that goes on, and a reader may well leave after the last write.
 //
 // So it holds the pipe open with a spare reader that never reads. A write that
 // would have failed then stays in the pipe, where it can be seen.
-type rawPipe struct {
+type PipeWatch struct {
 	mutex sync.Mutex
 	file  *os.File
 	spare *os.File
 	// timer is nil if there can be no spare, and a closed stdout is all there is to go by.
 	timer   *time.Timer
-	unread  int // at the last look
+	unread  int // at the last poll
 	stopped bool
 }
 
-// lookInterval bounds how long the spare keeps a job from its SIGPIPE.
-const lookInterval = 50 * time.Millisecond
+// pollInterval bounds how long the spare keeps a process from its SIGPIPE.
+const pollInterval = 50 * time.Millisecond
 
-func (p *rawPipe) watch(file *os.File) {
+// WatchPipe watches file until Stop.
+func WatchPipe(file *os.File) *PipeWatch {
+	p := &PipeWatch{file: file}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.file = file
 	if info, err := file.Stat(); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 		p.spare = openReader(file)
 	}
 	if p.spare != nil {
-		p.timer = time.AfterFunc(lookInterval, func() { p.lostOutput() })
+		p.timer = time.AfterFunc(pollInterval, func() { p.LostOutput() })
 	}
+	return p
 }
 
-func (p *rawPipe) lostOutput() bool {
+// LostOutput reports whether the reader has gone and left something unread.
+func (p *PipeWatch) LostOutput() bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	switch {
-	case p.file == nil || p.stopped:
+	case p.stopped:
 		return false
 	case p.timer == nil:
 		return !hasReader(p.file)
@@ -57,22 +60,23 @@ func (p *rawPipe) lostOutput() bool {
 			return true
 		}
 	}
-	// A pipe that stands still gets no spare, or two taskqs could each take the other's for a reader.
+	// A pipe that nobody drains gets no spare, or two taskqs could each take the other's for a reader.
 	if p.spare == nil && (p.unread == 0 || p.unread != before) {
 		p.spare = openReader(p.file)
 	}
-	p.timer.Reset(lookInterval)
+	p.timer.Reset(pollInterval)
 	return false
 }
 
-func (p *rawPipe) stop() {
+// Stop ends the watch.
+func (p *PipeWatch) Stop() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.stopped = true
 	p.dropSpare()
 }
 
-func (p *rawPipe) dropSpare() {
+func (p *PipeWatch) dropSpare() {
 	if p.spare != nil {
 		p.spare.Close()
 		p.spare = nil

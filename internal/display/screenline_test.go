@@ -13,16 +13,18 @@ func TestJobChangesOnlyItsOwnLine(t *testing.T) {
 		"\x1b]0;title\aa\x1b]0;no end\n":    "a\n",
 		"\u009b2Ja\v\f\x1b[\n":              "2Ja\n",
 		"old\x1b[2K\x1b[1Gnew\n":            "old\r> \x1b[K\x1b[3C\r> new\n",
-		"ab\x1b[1000Dc\b\b\n":               "ab\x1b[2Dc\x1b[1D\n",
-		"\x1b[31ma\rb\n":                    "\x1b[31ma\r\x1b[0m> \x1b[31mb\x1b[0m\n",
-		"\x1b]8;;http://x\alink\n":          "\x1b]8;;http://x\alink\x1b]8;;\x1b\\\n",
+		"ab\x1b[1000Dc\b\b\n":               "ab\x1b[2Dc\x1b[D\n",
+		"\x1b[31ma\rb\n":                    "\x1b[31ma\r\x1b[m> \x1b[31mb\x1b[m\n",
+		"\x1b]8;;http://x\alink\n":          "\x1b]8;;http://x\alink\x1b]8;;\a\n",
 
-		"\x1b[1;38;5;0ma\nb\x1b[22m\n\x1b[39mc\nd\n": "\x1b[1;38;5;0ma\x1b[0m\n\x1b[1;38;5;0mb\x1b[22m\x1b[0m\n\x1b[38;5;0m\x1b[39mc\nd\n",
+		"\x1b[53moverline\nb\n": "\x1b[53moverline\x1b[m\nb\n",
+		"\x1b[1;38;5;0ma\nb\x1b[22m\n\x1b[39mc\nd\n": "\x1b[1;38;5;0ma\x1b[m\n" +
+			"\x1b[1;38;5;0mb\x1b[22m\x1b[m\n\x1b[38;5;0m\x1b[39mc\x1b[m\nd\n",
 	} {
-		var screen screenLine
+		var place screenLine
 		var got []byte
 		for line := range bytes.Lines([]byte(written)) {
-			got = screen.appendConfined(got, line, "> ")
+			got = place.appendConfined(got, line, "> ")
 		}
 		if string(got) != want {
 			t.Errorf("%q became %q, want %q", written, got, want)
@@ -31,13 +33,13 @@ func TestJobChangesOnlyItsOwnLine(t *testing.T) {
 }
 
 func TestOpenColourDoesNotReachOtherJobs(t *testing.T) {
-	var screen screenLine
+	var place screenLine
 	for _, step := range [][2]string{
-		{"\x1b[31ma\nb\n", "\x1b[31ma\nb\x1b[0m\n"},
-		{"c\x1b[m\n", "\x1b[31mc\x1b[m\n"},
+		{"\x1b[31ma\nb\n", "\x1b[31ma\nb\x1b[m\n"},
+		{"c\x1b[m\n", "\x1b[31mc\x1b[m\x1b[m\n"},
 		{"d\n", "d\n"},
 	} {
-		if got := screen.keepStyleWithin([]byte(step[0])); string(got) != step[1] {
+		if got := place.keepStyleWithin([]byte(step[0])); string(got) != step[1] {
 			t.Errorf("%q became %q, want %q", step[0], got, step[1])
 		}
 	}

@@ -1,10 +1,12 @@
-package display
+package console
 
 import (
 	"bytes"
 	"io"
 	"os"
 	"testing"
+
+	"github.com/taskq/taskq/internal/text/ci"
 )
 
 func TestAbandonedWriteKeepsItsText(t *testing.T) {
@@ -14,15 +16,17 @@ func TestAbandonedWriteKeepsItsText(t *testing.T) {
 	}
 	defer reader.Close()
 	defer writer.Close()
-	c := newConsole(writer, writer, func(err error) { t.Error(err) })
-	close(c.abandoned)
+	c := New(writer, writer, ci.None, func(err error) { t.Error(err) })
+	c.Abandon()
+	c.Lock()
+	defer c.Unlock()
 
 	const moreThanAPipeHolds = 2 << 20
 	want := bytes.Repeat([]byte("y\n"), moreThanAPipeHolds/2)
 	reused := bytes.Clone(want)
-	c.print(stdout, author{id: firstJobID}, reused)
+	c.Put(Stdout, Author{}, reused)
 	clear(reused)
-	c.print(stdout, author{id: firstJobID}, reused)
+	c.Put(Stdout, Author{}, reused)
 
 	got := make([]byte, len(want))
 	if _, err := io.ReadFull(reader, got); err != nil {

@@ -1,4 +1,4 @@
-package display
+package console
 
 import (
 	"errors"
@@ -56,7 +56,8 @@ func spliceWithoutBlocking(pipe, from *os.File, offset, length int64) (passed in
 	const mostAtOnce = 1 << 20
 	fd := int(pipe.Fd())
 	for range mostWaits {
-		n, err := unix.Splice(int(from.Fd()), new(offset+passed), fd, nil, int(min(length-passed, mostAtOnce)), unix.SPLICE_F_NONBLOCK)
+		size := int(min(length-passed, mostAtOnce))
+		n, err := unix.Splice(int(from.Fd()), new(offset+passed), fd, nil, size, unix.SPLICE_F_NONBLOCK)
 		passed += max(0, int64(n)) //nolint:unconvert // The type of n differs between architectures.
 		if passed == length || err != nil && !errors.Is(err, unix.EAGAIN) {
 			break

@@ -1,4 +1,4 @@
-package display
+package console
 
 import (
 	"os"
@@ -11,13 +11,14 @@ const (
 	heavyWrite = 32 << 10
 	// A reader that takes less than progressStep in stallTime has stalled.
 	progressStep, stallTime = 16 << 10, time.Second
-	// lastChance tells a reader that keeps up from one that is abandoned.
+	// lastChance is how long a write may take once the reader is abandoned.
 	lastChance = 20 * time.Millisecond
 )
 
-// outlet is stdout or stderr, with a reader that taskq may have to give up on.
-type outlet struct {
+// sink is stdout or stderr, with a reader that taskq may have to give up on.
+type sink struct {
 	file *os.File
+	mode os.FileMode
 	// regular is set for a file on disk, which never keeps a writer waiting.
 	regular bool
 	// Once impatient is closed a stalled reader is given up on, and once
@@ -33,56 +34,56 @@ type outlet struct {
 }
 
 // write returns only the first error, and writes nothing after it.
-func (o *outlet) write(text []byte) (err error) {
+func (s *sink) write(text []byte) (err error) {
 	switch {
-	case o.broken:
-	case o.dropped > 0:
-		o.dropped += len(text)
-	case o.regular:
-		_, err = o.file.Write(text)
+	case s.broken:
+	case s.dropped > 0:
+		s.dropped += len(text)
+	case s.regular:
+		_, err = s.file.Write(text)
 	default:
-		if len(text) >= heavyWrite && !o.widened {
-			o.widened = true
-			widenPipe(o.file)
+		if len(text) >= heavyWrite && !s.widened {
+			s.widened = true
+			widenPipe(s.file)
 		}
-		if !o.mayBlock {
-			text, o.mayBlock = writeWithoutBlocking(o.file, text)
+		if !s.mayBlock {
+			text, s.mayBlock = writeWithoutBlocking(s.file, text)
 		}
 		if len(text) > 0 {
-			err = o.writeWhileRead(text)
+			err = s.writeWhileRead(text)
 		}
 	}
-	o.broken = o.broken || err != nil
+	s.broken = s.broken || err != nil
 	return err
 }
 
-// splice is a shortcut. It passes nothing to a file that is no pipe.
-func (o *outlet) splice(from *os.File, offset, length int64) (passed int64) {
-	if o.regular || o.broken || o.dropped > 0 {
+// splice passes nothing to a file that is no pipe.
+func (s *sink) splice(from *os.File, offset, length int64) (passed int64) {
+	if s.regular || s.broken || s.dropped > 0 {
 		return 0
 	}
-	return spliceWithoutBlocking(o.file, from, offset, length)
+	return spliceWithoutBlocking(s.file, from, offset, length)
 }
 
 // writeWhileRead writes on a goroutine that can be left behind when taskq must
 // exit, since nothing interrupts a write to a full pipe. The goroutine gets a
 // copy, because the caller then reuses text.
-func (o *outlet) writeWhileRead(text []byte) error {
-	o.outgoing = append(o.outgoing[:0], text...)
+func (s *sink) writeWhileRead(text []byte) error {
+	s.outgoing = append(s.outgoing[:0], text...)
 	var written atomic.Int64
 	done := make(chan error, 1)
 	go func(rest []byte) {
 		var err error
 		for len(rest) > 0 && err == nil {
 			var n int
-			n, err = o.file.Write(rest[:min(len(rest), progressStep)])
+			n, err = s.file.Write(rest[:min(len(rest), progressStep)])
 			rest = rest[n:]
 			written.Add(int64(n))
 		}
 		done <- err
-	}(o.outgoing)
+	}(s.outgoing)
 
-	impatient, abandoned, wait := o.impatient, o.abandoned, stallTime
+	impatient, abandoned, wait := s.impatient, s.abandoned, stallTime
 	var timeout <-chan time.Time
 	for before := int64(0); ; {
 		select {
@@ -94,7 +95,7 @@ func (o *outlet) writeWhileRead(text []byte) error {
 			impatient, abandoned, wait = nil, nil, lastChance
 		case <-timeout:
 			if now := written.Load(); now == before || abandoned == nil {
-				o.dropped = len(text) - int(now)
+				s.dropped = len(text) - int(now)
 				return nil
 			}
 		}
