@@ -72,16 +72,16 @@ func (d *Dir) Read(name string) []byte {
 // be. It does not sync: the checksum exposes what a power cut leaves.
 func (d *Dir) Write(name string, data []byte) error {
 	stored := append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...)
-	draft := filepath.Join(d.path, "draft-"+rand.Text())
-	err := os.WriteFile(draft, stored, 0o666)
+	temporary := filepath.Join(d.path, "temporary-"+rand.Text())
+	err := os.WriteFile(temporary, stored, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.Join(d.Create(), os.WriteFile(draft, stored, 0o666))
+		err = errors.Join(d.Create(), os.WriteFile(temporary, stored, 0o666))
 	}
 	if err == nil {
-		err = os.Rename(draft, filepath.Join(d.path, name))
+		err = os.Rename(temporary, filepath.Join(d.path, name))
 	}
 	if err != nil {
-		os.Remove(draft)
+		os.Remove(temporary)
 		return err
 	}
 	if d.written.Add(room(int64(len(stored)))) > trimEvery {

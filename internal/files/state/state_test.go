@@ -25,7 +25,8 @@ func TestOnlyAWriteMakesTheDirectory(t *testing.T) {
 		t.Fatal("something is there before the first write")
 	}
 	must(t, d.Write("a", []byte("one")))
-	if ignored, _ := os.ReadFile(filepath.Join(d.Path(), gitignore)); string(d.Read("a")) != "one" || string(ignored) != "*\n" {
+	ignored, _ := os.ReadFile(filepath.Join(d.Path(), gitignore))
+	if string(d.Read("a")) != "one" || string(ignored) != "*\n" {
 		t.Errorf("read %q, and .gitignore holds %q", d.Read("a"), ignored)
 	}
 }

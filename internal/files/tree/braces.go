@@ -13,16 +13,13 @@ const longestExpansion = 64 << 10
 func parseAll(text string) (patterns []pattern) {
 	texts, _ := writeOut(text)
 	for _, alternative := range texts {
-		p := parse(alternative)
-		p.text = text
-		patterns = append(patterns, p)
+		patterns = append(patterns, parse(alternative))
 	}
 	return patterns
 }
 
-// writeOut leaves most texts as they are. A walk below one base never comes to the
-// . or .. of {.,../lib}, nor to an absolute path among the alternatives, so such
-// braces give a text for each, if those fit.
+// writeOut expands braces that may hold ., .. or an absolute path, as {.,../lib} does,
+// since a walk below a single base would never reach those. Other braces stay as they are.
 func writeOut(text string) (texts []string, fits bool) {
 	brace := strings.IndexByte(text, '{')
 	follows := func(sign string) bool { return strings.Contains(text[brace:], sign) }

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
-// pattern is split where its first wildcard's part begins.
+// pattern is split before the first path element that has a wildcard.
 type pattern struct {
-	text string
 	// base is a plain path. If glob is empty, that is all there is.
 	base, glob string
 }
@@ -26,11 +27,58 @@ func parse(text string) pattern {
 		case c == '/':
 			baseEnd, globStart = len(plain)+1, i+1
 		case strings.IndexByte("*?[{", c) >= 0:
-			return pattern{text, path.Clean(string(plain[:baseEnd])), clean[globStart:]}
+			return pattern{path.Clean(string(plain[:baseEnd])), clean[globStart:]}
 		}
 		plain = append(plain, clean[i])
 	}
-	return pattern{text: text, base: string(plain)}
+	return pattern{base: string(plain)}
+}
+
+// Variable returns the name in a pattern $NAME or ${NAME}, which stands for no file, or "".
+func Variable(pattern string) string {
+	name, found := strings.CutPrefix(pattern, "$")
+	if strings.HasPrefix(name, "{") && strings.HasSuffix(name, "}") {
+		name = name[1 : len(name)-1]
+	}
+	const inNames = "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	if !found || strings.Trim(name, inNames) != "" {
+		return ""
+	}
+	return name
+}
+
+// Check returns what is wrong with a pattern, in words that follow its name.
+func Check(pattern string) error {
+	pattern = strings.TrimPrefix(pattern, "!")
+	if pattern == "" || !doublestar.ValidatePattern(pattern) {
+		return hint.Errorf(`give a path or a glob: close the bracket or brace, or write \ before a literal one`,
+			"is not a valid glob")
+	}
+	if _, fits := writeOut(pattern); !fits {
+		return hint.Errorf("give ., .. and each absolute path a pattern of its own",
+			"has braces that stand for more than the limit of 64 KiB")
+	}
+	return nil
+}
+
+// Escape returns the pattern that matches just this text.
+func Escape(text string) string {
+	var escaped strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(`\*?[]{}!$`, text[i]) >= 0 {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteByte(text[i])
+	}
+	return escaped.String()
+}
+
+// Unescape returns a pattern as people would name it: if it has no wildcard, as its path.
+func Unescape(pattern string) string {
+	if p := parse(pattern); p.glob == "" {
+		return p.base
+	}
+	return pattern
 }
 
 // below returns the part of a path that is under the base: "" for the base itself.
@@ -62,10 +110,10 @@ func (p pattern) covers(file string) bool {
 	return false
 }
 
-// passesOver reports whether a walk from the base would leave out the path, as one in .git.
-func (p pattern) passesOver(file string) bool {
+// skips reports whether a walk from the base would leave out the path, as one in .git.
+func (p pattern) skips(file string) bool {
 	rest, _ := p.below(file)
-	return slices.ContainsFunc(strings.Split(rest, "/"), isPassedOver)
+	return slices.ContainsFunc(strings.Split(rest, "/"), isSkipped)
 }
 
 // matchesAnywhere lets an exclusion such as **/*.tmp reach outside the set's

@@ -44,11 +44,11 @@ type Options struct {
 
 // Launcher submits commands. Its methods may be called from any goroutine.
 type Launcher struct {
-	queue   queue.Queue
-	options Options
-	id      string
-	count   atomic.Int64
-	shelf   *transfer.Shelf
+	queue     queue.Queue
+	options   Options
+	id        string
+	count     atomic.Int64
+	submitter *transfer.Submitter
 
 	// waiting ends when nobody is to wait for a worker any more, and trying when
 	// the store is not to be tried again either.
@@ -64,7 +64,7 @@ type Launcher struct {
 // New returns a launcher that owns q. Call Close when all commands have ended.
 func New(q queue.Queue, options Options) (*Launcher, error) {
 	l := &Launcher{queue: q, options: options, id: queue.NewID()[3:], jobs: map[string]*submission{}}
-	l.shelf = transfer.NewShelf(q, l.id)
+	l.submitter = transfer.NewSubmitter(q, l.id)
 	l.trying, l.stopTrying = context.WithCancel(queue.WithNotes(context.Background(), options.Note))
 	l.waiting, l.stopWaiting = context.WithCancel(l.trying)
 	slots, err := l.slots()
@@ -72,7 +72,7 @@ func New(q queue.Queue, options Options) (*Launcher, error) {
 		err = q.Attend(l.trying, l.id)
 	}
 	if err == nil {
-		l.stopWatching, err = q.Watch(l.trying, l.hear, queue.SubmitterTopic(l.id))
+		l.stopWatching, err = q.Watch(l.trying, l.notify, queue.SubmitterTopic(l.id))
 	}
 	if err != nil {
 		l.stopTrying()
@@ -102,7 +102,7 @@ func (l *Launcher) inFlight() map[string]*submission {
 	return maps.Clone(l.jobs)
 }
 
-func (l *Launcher) hear(_ queue.Topic, name string) {
+func (l *Launcher) notify(_ queue.Topic, name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if j := l.jobs[name]; j != nil {
@@ -161,24 +161,24 @@ func (l *Launcher) renew() {
 			}
 			j.renewed = time.Now()
 		}
-		l.hear("", "") // This makes up for any notification that was lost.
+		l.notify("", "") // This makes up for any notification that was lost.
 	}
 }
 
-// attend keeps draining workers in the pool, and the shelf in the store, until the launcher
+// attend keeps draining workers in the pool, and the blobs in the store, until the launcher
 // is closed. An error changes nothing: the commands' own steps meet it too, and both expire.
 func (l *Launcher) attend() {
 	for l.sleep(renewEvery) {
 		_ = l.queue.Attend(l.trying, l.id)
-		_ = l.shelf.Keep(l.trying, queue.DefaultLease)
+		_ = l.submitter.Renew(l.trying, queue.DefaultLease)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), departWithin)
 	defer cancel()
-	_ = l.shelf.Keep(ctx, 0)
+	_ = l.submitter.Renew(ctx, 0)
 	_ = l.queue.Depart(ctx, l.id)
 }
 
-// persist sits out an outage for as long as the jobs could survive it, and
+// persist retries a step through an outage for as long as the jobs could survive it, and
 // reports whether the step worked.
 func (l *Launcher) persist(step func(context.Context) error) bool {
 	if l.trying.Err() != nil {

@@ -36,7 +36,8 @@ type pool struct {
 
 func newPool(t *testing.T) *pool {
 	t.Parallel()
-	p := &pool{T: t, path: filepath.Join(t.TempDir(), "queue.db"), slots: make(chan int, 16), notes: make(chan string, 16)}
+	path := filepath.Join(t.TempDir(), "queue.db")
+	p := &pool{T: t, path: path, slots: make(chan int, 16), notes: make(chan string, 16)}
 	store, err := filestore.Open(t.Context(), p.path, "default")
 	p.check(err)
 	p.queue = queue.Queue{Store: store}
@@ -68,7 +69,7 @@ func (p *pool) beat(worker queue.Worker) {
 func (p *pool) run(ctx context.Context, streams proc.Streams) (*queue.Record, <-chan proc.Outcome) {
 	j, outcome := &job.Job{Name: "build", Cmd: "make"}, make(chan proc.Outcome, 1)
 	go func() {
-		outcome <- p.launcher.Run(ctx, j, proc.Command{Spec: j.Process(), Name: j.Name, Attempt: 1}, streams)
+		outcome <- p.launcher.RunWith(ctx, j, proc.Command{Spec: j.Process(), Name: j.Name, Attempt: 1}, streams, nil)
 	}()
 	return p.awaitJob(func(*queue.Record) bool { return true }), outcome
 }
@@ -110,8 +111,10 @@ func TestACommandComesBackWithItsOutputAndItsWorker(t *testing.T) {
 	p := newPool(t)
 	var stdout, stderr bytes.Buffer
 	started := make(chan struct{})
-	queued, outcome := p.run(t.Context(), proc.Streams{Stdout: &stdout, Stderr: &stderr, Started: func() { close(started) }})
-	if !strings.HasPrefix(string(queued.Name), "build@") || queued.Spec.Cmd != "make" || queued.Spec.Dir != "/prepared" {
+	streams := proc.Streams{Stdout: &stdout, Stderr: &stderr, Started: func() { close(started) }}
+	queued, outcome := p.run(t.Context(), streams)
+	if !strings.HasPrefix(string(queued.Name), "build@") ||
+		queued.Spec.Cmd != "make" || queued.Spec.Dir != "/prepared" {
 		t.Errorf("submitted %s: %+v", queued.Name, queued.Spec)
 	}
 	select {
@@ -124,7 +127,8 @@ func TestACommandComesBackWithItsOutputAndItsWorker(t *testing.T) {
 	p.finish(claimed, queue.Result{Status: runner.Failed, Exit: 2, Reason: "exit 2"},
 		queue.Chunk{End: 3, Data: []byte("out")}, queue.Chunk{End: 6, Stderr: true, Data: []byte("err")})
 	got := <-outcome
-	if got.Waited < 100*time.Millisecond || got != (proc.Outcome{Exit: 2, Reason: "exit 2", Worker: workerName, Waited: got.Waited}) {
+	if got.Waited < 100*time.Millisecond ||
+		got != (proc.Outcome{Exit: 2, Reason: "exit 2", Worker: workerName, Waited: got.Waited}) {
 		t.Errorf("got %+v", got)
 	}
 	if stdout.String() != "out" || stderr.String() != "err" || len(p.jobs()) > 0 {
@@ -157,7 +161,9 @@ func TestAQueuedCommandStopsWithoutHavingStarted(t *testing.T) {
 
 func TestACommandThatAnotherCancelsOrRemovesHasFailed(t *testing.T) {
 	p := newPool(t)
-	for says, act := range map[string]func(context.Context, []string) ([]*queue.Record, error){"cancelled": p.queue.Cancel, "removed": p.queue.Remove} {
+	for says, act := range map[string]func(context.Context, []string) ([]*queue.Record, error){
+		"cancelled": p.queue.Cancel, "removed": p.queue.Remove,
+	} {
 		queued, outcome := p.run(t.Context(), proc.Streams{Stdout: io.Discard})
 		_, err := act(t.Context(), []string{string(queued.Name)})
 		p.check(err)

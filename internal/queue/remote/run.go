@@ -27,27 +27,23 @@ type submission struct {
 	renewed time.Time
 	// started is called once a worker is seen to have started the command, and is then nil.
 	started func()
-	// shipment is nil if there is nothing to transfer.
-	shipment *transfer.Shipment
+	bundle  *transfer.Bundle
 }
 
-// Run has a worker run the command, and copies its output as it comes. When
-// ctx ends, the worker stops it first.
-func (l *Launcher) Run(ctx context.Context, of *job.Job, command proc.Command, streams proc.Streams) proc.Outcome {
-	return l.RunWith(ctx, of, command, streams, nil)
-}
-
-// RunWith is Run in a fresh directory that holds the files, unless they are nil.
-func (l *Launcher) RunWith(ctx context.Context, of *job.Job, command proc.Command, streams proc.Streams, files *transfer.Order) proc.Outcome {
+// RunWith has a worker run the command, and copies its output as it comes. When ctx ends, the
+// worker stops it first. Unless files is nil, it runs in a fresh directory that holds them.
+func (l *Launcher) RunWith(
+	ctx context.Context, of *job.Job, command proc.Command, streams proc.Streams, files *transfer.Order,
+) proc.Outcome {
 	name, spec := l.newName(of), l.specOf(of, command, streams)
-	shipment, err := l.pack(ctx, &spec, streams.Stdin, files)
-	if err != nil {
-		return unsent(ctx, err)
+	bundle, err := l.submitter.Bundle(ctx, &spec, streams.Stdin, files)
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		return stopped(ctx, -1)
+	} else if err != nil {
+		return failed(err.Error())
 	}
-	if shipment != nil {
-		defer shipment.Close()
-	}
-	j := &submission{changed: queue.NewBell(), renewed: time.Now(), started: streams.Started, shipment: shipment}
+	defer bundle.Close()
+	j := &submission{changed: queue.NewBell(), renewed: time.Now(), started: streams.Started, bundle: bundle}
 	submitted := ctx.Err() == nil && l.persist(func(ctx context.Context) error {
 		record, err := l.queue.Submit(ctx, name, spec)
 		j.record.Store(record)
@@ -61,17 +57,17 @@ func (l *Launcher) RunWith(ctx context.Context, of *job.Job, command proc.Comman
 	l.mu.Unlock()
 	j.changed.Ring() // A notification may have come already.
 
-	// Apart from follow, so that a slow reader cannot delay a stop.
+	// This is separate from follow, so that a slow reader cannot delay a stop.
 	waiting, stopWaiting := context.WithCancel(l.waiting)
 	interrupted := make(chan struct{})
-	spare := context.AfterFunc(ctx, func() {
+	cancelInterrupt := context.AfterFunc(ctx, func() {
 		defer close(interrupted)
 		l.interrupt(waiting, j, context.Cause(ctx))
 		stopWaiting()
 	})
 	outcome := l.follow(ctx, waiting, j, streams)
 	stopWaiting()
-	if !spare() {
+	if !cancelInterrupt() {
 		<-interrupted
 	}
 
@@ -85,7 +81,9 @@ func (l *Launcher) RunWith(ctx context.Context, of *job.Job, command proc.Comman
 func (l *Launcher) specOf(of *job.Job, c proc.Command, streams proc.Streams) queue.Spec {
 	spec := queue.Spec{
 		Command: c.Spec, NoRerun: of.NoRerun,
-		Remote: &queue.Remote{Submitter: l.id, Name: queue.Text(c.Name), Attempt: c.Attempt, OnePipe: streams.Stderr == nil},
+		Remote: &queue.Remote{
+			Submitter: l.id, Name: queue.Text(c.Name), Attempt: c.Attempt, OnePipe: streams.Stderr == nil,
+		},
 	}
 	l.options.Prepare(&spec)
 	return spec
@@ -95,11 +93,15 @@ func (l *Launcher) specOf(of *job.Job, c proc.Command, streams proc.Streams) que
 func (l *Launcher) interrupt(waiting context.Context, j *submission, cause error) {
 	signal := proc.SignalError{Signal: syscall.SIGTERM}
 	errors.As(cause, &signal)
-	l.persist(func(ctx context.Context) error { return l.queue.Interrupt(ctx, j.record.Load(), int(signal.Signal)) })
+	l.signal(j, signal.Signal)
 	select {
 	case <-waiting.Done():
 	case <-time.After(j.record.Load().Spec.GraceOr(l.options.Grace) + reportTime):
 	}
+}
+
+func (l *Launcher) signal(j *submission, signal syscall.Signal) {
+	l.persist(func(ctx context.Context) error { return l.queue.Interrupt(ctx, j.record.Load(), int(signal)) })
 }
 
 func (l *Launcher) follow(ctx, waiting context.Context, j *submission, streams proc.Streams) proc.Outcome {
@@ -120,13 +122,14 @@ func (l *Launcher) follow(ctx, waiting context.Context, j *submission, streams p
 		}
 		switch {
 		case record == nil:
-			return proc.Outcome{Exit: -1, Reason: "it was removed from the queue, by `taskq rm` or because this taskq was silent too long"}
+			return failed("it was removed from the queue, by `taskq rm` or because this taskq was silent too long")
 		case record.State == queue.Damaged:
-			return proc.Outcome{Exit: -1, Reason: "its record in the queue is damaged"}
+			return failed("its record in the queue is damaged")
 		case record.Finished():
-			return j.settle(record, outcomeOf(ctx, record))
+			return j.finish(ctx, record)
 		case before.State == queue.Running && record.Ticket() != before.Ticket():
-			l.options.Note(fmt.Sprintf("%q starts again: worker %s went away", record.Spec.Remote.Name, before.Attempt.Worker))
+			name := record.Spec.Remote.Name
+			l.options.Note(fmt.Sprintf("%q starts again: worker %s went away", name, before.Attempt.Worker))
 		}
 	}
 	return stopped(ctx, -1)
@@ -140,7 +143,7 @@ func (l *Launcher) read(ctx context.Context, j *submission, reader *queue.Reader
 	}
 	record := found[0]
 	j.record.Store(record)
-	l.heed(j, record)
+	j.bundle.Serve(l.waiting, record, func() { l.signal(j, syscall.SIGTERM) })
 	if j.started != nil && !record.LatestAttempt().Started.IsZero() {
 		j.started()
 		j.started = nil
@@ -154,7 +157,8 @@ func (l *Launcher) read(ctx context.Context, j *submission, reader *queue.Reader
 	return record, err
 }
 
-func outcomeOf(ctx context.Context, r *queue.Record) proc.Outcome {
+// finish returns the outcome of a job that has ended, and of its transfers.
+func (j *submission) finish(ctx context.Context, r *queue.Record) proc.Outcome {
 	outcome := proc.Outcome{Exit: r.Last.Exit, Reason: string(r.Last.Reason)}
 	switch {
 	case r.Last.Status == runner.TimedOut:
@@ -168,8 +172,14 @@ func outcomeOf(ctx context.Context, r *queue.Record) proc.Outcome {
 	if !r.Last.Attempt.Started.IsZero() {
 		outcome.Waited = max(0, r.Last.Attempt.Started.Sub(r.Added))
 	}
+	err := j.bundle.Finish(r, outcome.Ending == proc.Exited && outcome.Reason == "")
+	if err != nil && outcome.Ending != proc.Stopped {
+		outcome.Exit, outcome.Reason = -1, err.Error()
+	}
 	return outcome
 }
+
+func failed(reason string) proc.Outcome { return proc.Outcome{Exit: -1, Reason: reason} }
 
 func stopped(ctx context.Context, exit int) proc.Outcome {
 	reason := "the queue is out of reach"

@@ -12,7 +12,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/taskq/taskq/internal/files/tree"
-	"github.com/taskq/taskq/internal/queue"
 )
 
 // Patterns are those of inputs or outputs, with the directory that they are relative to.
@@ -25,7 +24,7 @@ type Patterns struct {
 type Order struct {
 	// Dir is where the command would run on this machine.
 	Dir string
-	// Inputs are lists apart, since an exclusion holds only within its own.
+	// Inputs are separate lists, since an exclusion holds only within its own.
 	Inputs []Patterns
 	// Extras are plain paths from the current directory. Those that could not be inputs are left out.
 	Extras []string
@@ -55,7 +54,7 @@ func (o *Order) CheckFiles() error {
 	}
 	root, err := os.OpenRoot(p.root)
 	if err != nil {
-		return unsendable(explain(p.root, err))
+		return unsendable(tree.Explain(p.root, err))
 	}
 	defer root.Close()
 	if _, err := p.list(root); err != nil {
@@ -121,10 +120,10 @@ func (p *plan) rebase(dir string, patterns []string) (rebased []string, err erro
 // list finds what the fresh directory is to hold.
 func (p *plan) list(root *os.Root) (inputs *listing, err error) {
 	if _, err := root.Stat(p.dir); err != nil {
-		return nil, explain(p.dir, err)
+		return nil, tree.Explain(p.dir, err)
 	}
-	inputs = newListing(root)
-	inputs.Dirs, err = p.outputDirs(root)
+	inputs = &listing{root: root}
+	inputs.dirs, err = p.outputDirs(root)
 	if err != nil {
 		return nil, err
 	}
@@ -133,12 +132,12 @@ func (p *plan) list(root *os.Root) (inputs *listing, err error) {
 			return nil, err
 		}
 	}
-	return inputs, inputs.check()
+	return inputs, inputs.finish()
 }
 
 // outputDirs returns the directories that outputs go into and that are here
 // already, since a command may count on those.
-func (p *plan) outputDirs(root *os.Root) (dirs []queue.Text, err error) {
+func (p *plan) outputDirs(root *os.Root) (dirs []string, err error) {
 	for _, pattern := range p.outputs {
 		if strings.HasPrefix(pattern, "!") {
 			continue
@@ -147,10 +146,10 @@ func (p *plan) outputDirs(root *os.Root) (dirs []queue.Text, err error) {
 		for ; dir != "."; dir = path.Dir(dir) {
 			info, err := root.Stat(dir)
 			if err != nil && !errors.Is(err, os.ErrNotExist) {
-				return nil, explain(dir, err)
+				return nil, tree.Explain(dir, err)
 			}
 			if err == nil && info.IsDir() {
-				dirs = append(dirs, queue.Text(dir))
+				dirs = append(dirs, dir)
 				break
 			}
 		}

@@ -6,12 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/taskq/taskq/internal/files/cas"
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/filestore"
 )
@@ -30,44 +35,34 @@ func newLink(t *testing.T) link {
 }
 
 // serving is a peer that answers each ask at once.
-func serving(l link, from source) peer {
+func serving(l link, from offered) peer {
 	return peer{link: l, ask: func(ctx context.Context, ask queue.Ask) error {
-		for _, piece := range ask.Pieces {
-			data, err := from.read(piece)
-			if err == nil {
-				err = l.put(ctx, nameOf(piece), data)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return l.putAll(ctx, from, "", ask.Pieces)
 	}}
 }
 
 func TestContentsOfEverySizeArriveWhole(t *testing.T) {
 	t.Parallel()
-	from, sent := source{}, [][]byte{}
-	var contents []queue.Content
-	for i, size := range []int{0, 1, mostInline, mostInline + 1, pieceSize - mostInline - 1, 0, pieceSize, pieceSize + 1, piecesPerAsk*pieceSize + 1} {
+	from, sent := offered{}, []byte{}
+	var blobs []cas.Blob
+	for i, size := range []int{
+		0, 1, mostInline, mostInline + 1, pieceSize - mostInline - 1, 0,
+		pieceSize, pieceSize + 1, piecesPerAsk*pieceSize + 1,
+	} {
 		data := bytes.Repeat(fmt.Append(nil, i, "seven"), size)[:size]
-		content, err := from.addBytes(data)
-		check(t, err)
-		sent, contents = append(sent, data), append(contents, content)
+		sent, blobs = append(sent, data...), append(blobs, blobOf(from.addBytes(data)))
 	}
-	download := serving(newLink(t), from).download(t.Context(), contents...)
-	for i, content := range contents {
-		var got bytes.Buffer
-		if err := download.copyTo(&got, content); err != nil || !bytes.Equal(got.Bytes(), sent[i]) {
-			t.Errorf("of %d bytes, %d arrived: %v", len(sent[i]), got.Len(), err)
-		}
+	got, err := io.ReadAll(serving(newLink(t), from).download(t.Context(), blobs...))
+	if err != nil || !bytes.Equal(got, sent) {
+		t.Errorf("of %d bytes, %d arrived: %v", len(sent), len(got), err)
 	}
 }
 
 func TestOnlyWhatWasOfferedCanBeAskedFor(t *testing.T) {
-	from := source{"known": strings.NewReader("data")}
+	from := offered{"known": strings.NewReader("data")}
 	for _, segment := range []queue.Segment{
-		{Hash: "other", Size: 1}, {Hash: "known", Size: 5}, {Hash: "known", Size: -1}, {Hash: "known", Offset: -1, Size: 1}, {Hash: "known", Size: 1 << 40},
+		{Hash: "other", Size: 1}, {Hash: "known", Size: 5}, {Hash: "known", Size: -1},
+		{Hash: "known", Offset: -1, Size: 1}, {Hash: "known", Size: 1 << 40},
 	} {
 		if data, err := from.read(queue.Piece{segment}); err == nil {
 			t.Errorf("%+v gave %q", segment, data)
@@ -77,69 +72,66 @@ func TestOnlyWhatWasOfferedCanBeAskedFor(t *testing.T) {
 
 func TestTheSubmitterTakesNothingButTheDeclaredOutputs(t *testing.T) {
 	t.Parallel()
-	from, dir := source{}, t.TempDir()
+	from, dir := offered{}, t.TempDir()
 	worker := serving(newLink(t), from)
 	root, err := os.OpenRoot(dir)
 	check(t, err)
 	defer root.Close()
-	data, err := from.addBytes([]byte("data"))
-	check(t, err)
-	take := func(file entry) error {
-		list, err := json.Marshal(manifest{Files: []entry{file}})
+	data, bundle := from.addBytes([]byte("data")), Bundle{root: root, outputs: []string{"./out", "!./**/*.tmp"}}
+	take := func(file storedFile) error {
+		list, err := json.Marshal(storedManifest{Files: []storedFile{file}})
 		check(t, err)
-		offer, err := from.addBytes(list)
-		check(t, err)
-		arrived, err := receive(t.Context(), worker, offer, root, []string{"./out", "!./**/*.tmp"})
+		staging, err := bundle.stageOutputs(t.Context(), worker, from.addBytes(list))
 		if err != nil {
 			return err
 		}
-		defer arrived.discard()
-		return arrived.install()
+		defer staging.Close()
+		return staging.Install()
 	}
-	for _, name := range []queue.Text{"other", "outer", "out/a.tmp", "out/../other", "../out", "/out", "out/.git/config", ""} {
-		if err := take(entry{Path: name, Hash: data.Hash, Size: data.Size}); err == nil {
+	for _, name := range []queue.Text{
+		"other", "outer", "out/a.tmp", "out/../other", "../out", "/out", "out/.git/config", "",
+	} {
+		if err := take(storedFile{Path: name, Hash: data.Hash, Size: data.Size}); err == nil {
 			t.Errorf("%q was taken", name)
 		}
 	}
-	from["wrong"] = strings.NewReader("data")
-	if err := take(entry{Path: "out/a", Hash: "wrong", Size: 4}); !errors.Is(err, errDamaged) {
+	wrong := strings.Repeat("1", 64)
+	from[wrong] = strings.NewReader("data")
+	if err := take(storedFile{Path: "out/a", Hash: wrong, Size: 4}); !errors.Is(err, cas.ErrDamaged) {
 		t.Errorf("a wrong hash gave %v", err)
 	}
 	if made, _ := filepath.Glob(dir + "/[^.]*"); len(made) > 0 {
 		t.Errorf("made %q", made)
 	}
-	check(t, take(entry{Path: "out/a", Mode: 0o750 | fs.ModeSetuid, Hash: data.Hash, Size: data.Size}))
+	check(t, take(storedFile{Path: "out/a", Mode: 0o750 | fs.ModeSetuid, Hash: data.Hash, Size: data.Size}))
 	if info, err := root.Stat("out/a"); err != nil || info.Mode() != 0o750 {
 		t.Errorf("the output is %v, %v", info, err)
 	}
 }
 
 func TestTheLimitsAreExact(t *testing.T) {
-	full := manifest{Files: make([]entry, mostFiles)}
-	for i := range full.Files {
-		full.Files[i].Path = "file"
-	}
-	full.Files[0].Size = mostBytes
-	check(t, full.check())
-	tooMany := manifest{Files: full.Files, Dirs: []queue.Text{"dir"}}
-	tooLarge := manifest{Files: []entry{full.Files[0], {Path: "file", Size: 1}}}
-	if tooMany.check() == nil || tooLarge.check() == nil {
-		t.Errorf("got %v and %v", tooMany.check(), tooLarge.check())
+	full := slices.Repeat([]tree.File{{Path: "file"}}, mostFiles)
+	full[0].Size, full[1].Size = mostBytes-1, 1
+	check(t, checkTree(full, nil))
+	tooMany := checkTree(full, []string{"dir"})
+	full[1].Size++
+	if tooLarge := checkTree(full, nil); tooMany == nil || tooLarge == nil {
+		t.Errorf("got %v and %v", tooMany, tooLarge)
 	}
 }
 
-func TestTheShelfKeepsOnlyTheLatestPiecesAndNoneAtTheEnd(t *testing.T) {
+func TestASubmitterKeepsOnlyTheLatestPiecesAndNoneAtTheEnd(t *testing.T) {
 	t.Parallel()
-	l, from := newLink(t), source{"file": bytes.NewReader(make([]byte, 100))}
-	shelf := NewShelf(l.store, l.owner)
-	shelf.used.Store(true)
+	l, from := newLink(t), offered{"file": bytes.NewReader(make([]byte, 100))}
+	submitter := NewSubmitter(l.store, l.owner)
+	submitter.used.Store(true)
 	var pieces []queue.Piece
 	for offset := range int64(sparePieces + 5) {
 		pieces = append(pieces, queue.Piece{{Hash: "file", Offset: offset, Size: 1}})
-		held, err := shelf.stock(t.Context(), from, &queue.Ask{Pieces: pieces[offset:]})
+		held, err := submitter.supply(t.Context(), from, &queue.Ask{Pieces: pieces[offset:]})
 		check(t, err)
 		if offset > 0 { // The first stays in use.
-			check(t, shelf.release(t.Context(), held))
+			check(t, submitter.release(t.Context(), held))
 		}
 	}
 	stored := func() (marks string) {
@@ -153,33 +145,38 @@ func TestTheShelfKeepsOnlyTheLatestPiecesAndNoneAtTheEnd(t *testing.T) {
 	if got := stored(); got != "10000"+strings.Repeat("1", sparePieces) {
 		t.Errorf("the store has %s", got)
 	}
-	check(t, shelf.Keep(t.Context(), 0))
+	check(t, submitter.Renew(t.Context(), 0))
 	if got := stored(); strings.Contains(got, "1") {
 		t.Errorf("at the end the store has %s", got)
 	}
 }
 
-func TestACacheIsTakenOverButNotTrusted(t *testing.T) {
-	parent := t.TempDir()
-	content, err := contentOf(strings.NewReader("data"))
+func TestAStoredManifestKeepsItsForm(t *testing.T) {
+	stored := `{"files":[{"path":"caf\\xe9","mode":493,"modified":7,"hash":"` + strings.Repeat("ab", 32) +
+		`","size":4}],"dirs":["empty"]}`
+	m, err := decodeManifest([]byte(stored))
 	check(t, err)
-	first, _, err := openHome(parent)
-	check(t, err)
-	check(t, os.WriteFile(first.pathOf(content.Hash), []byte("date"), 0o600))
-	left, err := first.freshDir()
-	check(t, err)
-	left.Close()
-	beside, found, err := openHome(parent)
-	check(t, err)
-	defer beside.close()
-	if beside.path == first.path || len(found) > 0 {
-		t.Errorf("a second worker has %s, with %v", beside.path, found)
+	if file := m.Files[0]; file.Path != "caf\xe9" || file.Mode != 0o755 || file.Digest[0] != 0xab {
+		t.Errorf("got %+v", file)
 	}
-	first.close()
-	next, found, err := openHome(parent)
+	if again, err := encodeManifest(m); string(again) != stored {
+		t.Errorf("got %s, %v", again, err)
+	}
+}
+
+func TestAFileThatChangesAfterItsListingIsNotSent(t *testing.T) {
+	root, err := os.OpenRoot(t.TempDir())
 	check(t, err)
-	defer next.close()
-	if _, err := os.Stat(left.Name()); err == nil || len(found) != 1 || next.holdsIntact(t.Context(), content) {
-		t.Errorf("the next worker finds %v, and for the old job's directory %v", found, err)
+	defer root.Close()
+	check(t, root.WriteFile("file", []byte("old"), 0o600))
+	l, from := &listing{root: root}, offered{}
+	_, err = l.include([]string{"file"})
+	check(t, err)
+	check(t, root.Chtimes("file", time.Time{}, time.Unix(1, 0)))
+	_, err = from.addFiles(t.Context(), l, new(tree.Hasher))
+	check(t, err)
+	_, err = from.read(queue.Piece{{Hash: offered{}.addBytes([]byte("old")).Hash, Size: 3}})
+	if fmt.Sprint(err) != "file: it changed while it was being sent" {
+		t.Errorf("got %v", err)
 	}
 }

@@ -114,14 +114,15 @@ func (w *Worker) runsOneOff() bool {
 
 // reconcile stops the attempts that the store no longer wants, and puts back jobs
 // that it gave us in an answer that never arrived. Such a job looks like one whose
-// answer is on its way, so only a second sight of it is worth holding up the slots.
+// answer is on its way, so claims are blocked to release it only when it is seen twice.
 func (w *Worker) reconcile(ctx context.Context) {
-	suspects, seen := w.compareHeld(ctx), w.strays
-	w.strays = map[string]bool{}
-	for _, record := range suspects {
-		w.strays[record.Ticket()] = true
+	orphans, seen := w.compareHeld(ctx), w.orphans
+	w.orphans = map[string]bool{}
+	for _, record := range orphans {
+		w.orphans[record.Ticket()] = true
 	}
-	if !slices.ContainsFunc(suspects, func(r *queue.Record) bool { return seen[r.Ticket()] || r.LatestAttempt().Stop != 0 }) {
+	isDue := func(r *queue.Record) bool { return seen[r.Ticket()] || r.LatestAttempt().Stop != 0 }
+	if !slices.ContainsFunc(orphans, isDue) {
 		return
 	}
 	w.claiming.Lock()
@@ -130,7 +131,7 @@ func (w *Worker) reconcile(ctx context.Context) {
 }
 
 // compareHeld stops the unwanted attempts, and returns the held jobs that have none.
-func (w *Worker) compareHeld(ctx context.Context) (strays []*queue.Record) {
+func (w *Worker) compareHeld(ctx context.Context) (orphans []*queue.Record) {
 	w.mu.Lock()
 	unwanted := maps.Clone(w.attempts)
 	w.mu.Unlock()
@@ -142,7 +143,7 @@ func (w *Worker) compareHeld(ctx context.Context) (strays []*queue.Record) {
 		a := unwanted[record.Ticket()]
 		delete(unwanted, record.Ticket())
 		if a == nil {
-			strays = append(strays, record)
+			orphans = append(orphans, record)
 		} else if record.Attempt != nil && record.Attempt.Stop != 0 {
 			a.stop(errors.Join(errCancelled, proc.SignalError{Signal: syscall.Signal(record.Attempt.Stop)}))
 		}
@@ -150,5 +151,5 @@ func (w *Worker) compareHeld(ctx context.Context) (strays []*queue.Record) {
 	for _, a := range unwanted {
 		a.stop(errRemoved)
 	}
-	return strays
+	return orphans
 }

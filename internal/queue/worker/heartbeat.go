@@ -20,7 +20,7 @@ type term struct {
 	deadline time.Time
 }
 
-// over asks both clocks, since the monotonic one may stand still in a suspend.
+// over checks both clocks, since the monotonic one may stand still in a suspend.
 func (t term) over() bool {
 	now := time.Now()
 	return !now.Before(t.deadline) || !now.Round(0).Before(t.deadline)
@@ -44,7 +44,7 @@ func (w *Worker) heartbeat(ctx context.Context) {
 			unbroken++
 			if unbroken == 1 {
 				w.logf("the queue is back")
-				w.complaints.forget()
+				w.troubles.reset()
 			}
 			w.extend(sent)
 			created = w.warnIfWiped(created, pulse.Created)
@@ -65,7 +65,10 @@ func (w *Worker) beat(ctx context.Context) (queue.Pulse, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(time.Second, w.options.Lease/6))
 	defer cancel()
 	w.mu.Lock()
-	self := queue.Worker{Name: w.name, Slots: w.slots(), Running: len(w.attempts), Lease: w.options.Lease, Started: w.started, Seen: w.queue.Now()}
+	self := queue.Worker{
+		Name: w.name, Slots: w.slots(), Running: len(w.attempts),
+		Lease: w.options.Lease, Started: w.started, Seen: w.queue.Now(),
+	}
 	w.mu.Unlock()
 	return w.queue.Beat(ctx, self)
 }
@@ -99,4 +102,17 @@ func (w *Worker) answer(pulse queue.Pulse) {
 	if pulse.Dead {
 		w.dead.Ring()
 	}
+}
+
+// warnIfWiped compares two heartbeats' times of the pool's creation, and returns
+// the latest that is known.
+func (w *Worker) warnIfWiped(before, now time.Time) time.Time {
+	if now.IsZero() {
+		return before
+	}
+	if !before.IsZero() && !now.Equal(before) {
+		w.logf("warning: the pool's data is gone, with all its jobs: " +
+			"it was flushed, evicted or replaced, or its server restarted without it")
+	}
+	return now
 }

@@ -23,8 +23,8 @@ type hookCall struct {
 	about         queue.Entry
 }
 
-// hookCalls returns what is due after the change that returned r. How a remote
-// job ends is its submitter's business.
+// hookCalls returns what is due after the change that returned r. A remote job has
+// none, since its submitter reports how it ends.
 func (w *Worker) hookCalls(r *queue.Record) (calls []hookCall) {
 	if r.Spec.Remote != nil {
 		return nil
@@ -49,11 +49,13 @@ func (w *Worker) startHooks(r *queue.Record) {
 	}
 }
 
-// runHooks does not stop them with the jobs: a shutdown can be what has failed this one.
+// runHooks lets hooks outlast the jobs at a shutdown, which may be why the job has failed.
 func (w *Worker) runHooks(r *queue.Record, awaitRoom runner.AwaitRoom) {
 	for _, call := range w.hookCalls(r) {
-		hook := queue.Command{Cmd: call.command, Timeout: hookTimeout, Env: append(hookVariables(&call.about), w.options.HookEnv...)}
-		streams := proc.Streams{Stdin: bytes.NewReader(w.endOfOutput(r, call.about)), Stdout: os.Stdout, Stderr: os.Stderr, AwaitRoom: awaitRoom}
+		env := append(hookVariables(&call.about), w.options.HookEnv...)
+		hook := queue.Command{Cmd: call.command, Timeout: hookTimeout, Env: env}
+		stdin := bytes.NewReader(w.endOfOutput(r, call.about))
+		streams := proc.Streams{Stdin: stdin, Stdout: os.Stdout, Stderr: os.Stderr, AwaitRoom: awaitRoom}
 		outcome := w.launcher.Run(w.retrying, proc.Command{Spec: hook, Name: string(r.Name), Attempt: 1}, streams)
 		if outcome.Reason != "" {
 			w.logf("%q: the %s command: %s", r.Name, call.flag, outcome.Reason)
@@ -66,7 +68,10 @@ func hookVariables(e *queue.Entry) []string {
 	if e.Ticks == 0 {
 		run = strconv.Itoa(e.Attempt.Run)
 	}
-	return []string{"TASKQ_STATUS=" + string(e.Status), "TASKQ_EXIT=" + strconv.Itoa(e.Exit), "TASKQ_REASON=" + string(e.Reason), "TASKQ_RUN=" + run}
+	return []string{
+		"TASKQ_STATUS=" + string(e.Status), "TASKQ_EXIT=" + strconv.Itoa(e.Exit),
+		"TASKQ_REASON=" + string(e.Reason), "TASKQ_RUN=" + run,
+	}
 }
 
 // endOfOutput reads it from the store, since another worker may have written it.
@@ -77,7 +82,8 @@ func (w *Worker) endOfOutput(r *queue.Record, run queue.Entry) []byte {
 		run.Output.From = run.Output.To - hookInput
 	}
 	var output bytes.Buffer
-	w.check(w.queue.CopyRun(w.retrying, r, run, &queue.Reader{Stdout: &output})) // The hook matters more than its input.
+	// The hook runs even if its input cannot be read.
+	w.check(w.queue.CopyRun(w.retrying, r, run, &queue.Reader{Stdout: &output}))
 	end := output.Bytes()[max(0, output.Len()-hookInput):]
 	if _, rest, _ := bytes.Cut(end, []byte("\n")); isCut && len(rest) > 0 {
 		return rest

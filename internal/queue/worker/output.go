@@ -70,7 +70,8 @@ func (s stream) Write(data []byte) (int, error) {
 	if s.unwanted || len(data) == 0 {
 		return len(data), nil
 	}
-	if n := len(s.pending); n == 0 || s.pending[n-1].Stderr != s.stderr || len(s.pending[n-1].Data)+len(data) > chunkSize {
+	n := len(s.pending)
+	if n == 0 || s.pending[n-1].Stderr != s.stderr || len(s.pending[n-1].Data)+len(data) > chunkSize {
 		s.pending = append(s.pending, queue.Chunk{Stderr: s.stderr})
 	}
 	s.size, s.end = s.size+len(data), s.end+int64(len(data))

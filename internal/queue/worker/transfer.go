@@ -11,24 +11,24 @@ import (
 
 // launch runs an attempt's command, between the transfers that it may have.
 func (w *Worker) launch(a *attempt, command proc.Command, streams proc.Streams) proc.Outcome {
-	if !transfer.Wanted(&a.claimed.Spec) {
+	if a.claimed.Spec.Remote == nil {
 		return w.launcher.Run(a.ctx, command, streams)
 	}
-	visit := transfer.NewVisit(w.queue, a.claimed)
+	workspace := transfer.NewWorkspace(w.queue, a.claimed)
 	defer func() {
-		if err := visit.Close(); err != nil {
+		if err := workspace.Close(); err != nil {
 			w.logf("%q: cannot remove its directory: %v", a.claimed.Name, err)
 		}
 	}()
-	if err := visit.Fetch(a.ctx, w.cache); err != nil {
+	if err := workspace.Fetch(a.ctx, w.cache); err != nil {
 		return transferFailed(a, proc.Outcome{Exit: -1}, err)
 	}
-	command.Dir, streams.Stdin = visit.Dir, visit.Stdin
+	command.Dir, streams.Stdin = workspace.Dir, workspace.Stdin
 	outcome := w.launcher.Run(a.ctx, command, streams)
 	if outcome.Ending != proc.Exited || outcome.Reason != "" {
 		return outcome
 	}
-	if err := visit.SendOutputs(a.ctx); err != nil {
+	if err := workspace.SendOutputs(a.ctx); err != nil {
 		return transferFailed(a, outcome, err)
 	}
 	return outcome

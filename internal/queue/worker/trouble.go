@@ -10,39 +10,38 @@ import (
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
-// complainEvery keeps a lasting fault from filling the log.
-const complainEvery = time.Minute
+// repeatEvery keeps a lasting fault from filling the log.
+const repeatEvery = time.Minute
 
-// complaints tells of trouble with the store, which every loop of the worker
-// meets again and again.
-type complaints struct {
+// troubleLog logs errors of the store, without the repeats that every loop of the worker would add.
+type troubleLog struct {
 	log func(string)
 
-	mu    sync.Mutex
-	since time.Time
-	told  map[string]bool
+	mu     sync.Mutex
+	since  time.Time
+	logged map[string]bool
 }
 
-// make logs text, unless a complaint of its kind was made a short while ago.
-func (c *complaints) make(kind, text string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.since) >= complainEvery {
-		c.since, c.told = time.Now(), map[string]bool{}
+// add logs text, unless one of its kind was logged a short while ago.
+func (t *troubleLog) add(kind, text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.since) >= repeatEvery {
+		t.since, t.logged = time.Now(), map[string]bool{}
 	}
-	if !c.told[kind] {
-		c.told[kind] = true
-		c.log(text)
+	if !t.logged[kind] {
+		t.logged[kind] = true
+		t.log(text)
 	}
 }
 
-func (c *complaints) note(text string) { c.make(text, text) }
+func (t *troubleLog) note(text string) { t.add(text, text) }
 
-// forget has the next complaint told at once.
-func (c *complaints) forget() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.since = time.Time{}
+// reset has the next error logged at once.
+func (t *troubleLog) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.since = time.Time{}
 }
 
 // check reports whether a step worked. If not, the next heartbeat asks for it again.
@@ -53,7 +52,7 @@ func (w *Worker) check(err error) bool {
 	case errors.Is(err, queue.ErrUnusable):
 		w.giveUp(err)
 	case isOutage(err):
-		w.complaints.make("outage", withHint(err)+"; trying again")
+		w.troubles.add("outage", withHint(err)+"; trying again")
 	}
 	return false
 }
@@ -68,16 +67,4 @@ func withHint(err error) string {
 		return err.Error() + " (" + advice + ")"
 	}
 	return err.Error()
-}
-
-// warnIfWiped compares two heartbeats' times of the pool's creation, and returns
-// the latest that is known.
-func (w *Worker) warnIfWiped(before, now time.Time) time.Time {
-	if now.IsZero() {
-		return before
-	}
-	if !before.IsZero() && !now.Equal(before) {
-		w.logf("warning: the pool's data is gone, with all its jobs: it was flushed, evicted or replaced, or its server restarted without it")
-	}
-	return now
 }

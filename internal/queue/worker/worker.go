@@ -12,9 +12,9 @@ import (
 
 	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
-	"github.com/taskq/taskq/internal/queue/transfer"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -26,7 +26,7 @@ type Options struct {
 	Resources job.Resources
 	// Thresholds keep a busy machine from taking further jobs.
 	Thresholds machine.Thresholds
-	// CacheDir and CacheSize are as for transfer.NewCache.
+	// CacheDir and CacheSize are as for cas.New.
 	CacheDir  string
 	CacheSize int64
 	// Lease is how long after its last heartbeat a worker counts as dead.
@@ -41,7 +41,7 @@ type Options struct {
 	OnFailure string
 	// OnEnd is a command to run after every run, and every tick that is skipped.
 	OnEnd string
-	// Env is the environment of every job. Those two get HookEnv too.
+	// Env is the environment of every job. OnFailure and OnEnd also get HookEnv.
 	Env, HookEnv []string
 	// Log gets a line for each thing worth telling. It must not block.
 	Log func(line string)
@@ -56,10 +56,10 @@ type Worker struct {
 	name     string
 	started  time.Time
 	launcher *proc.Launcher
-	cache    *transfer.Cache
+	cache    *cas.Store
 	runner   *runner.Runner[*attempt]
 
-	// Each bell asks for a look at one thing: the ready jobs, the due times, the
+	// Each bell wakes the loop that checks one thing: the ready jobs, the due times, the
 	// jobs that this worker holds, and those of dead workers.
 	ready, due, held, dead queue.Bell
 	// stopping ends when running jobs are to be stopped and handed back, and
@@ -68,14 +68,14 @@ type Worker struct {
 	stopJobs           context.CancelCauseFunc
 	giveUp             context.CancelCauseFunc
 	hooks              sync.WaitGroup
-	complaints         complaints
+	troubles           troubleLog
 
-	// claiming is shared from taking jobs until they are among the attempts. Whoever
-	// has it alone sees no job in between. It guards closed, which ends all taking.
+	// claiming is read-locked from the claim of a job until it is among the attempts, so
+	// under the write lock no job is in between. It guards closed, which ends all claims.
 	claiming sync.RWMutex
 	closed   bool
-	// strays has the tickets of the unknown jobs that reconcile saw last time.
-	strays map[string]bool
+	// orphans has the tickets of the held jobs that had no attempt at the last reconcile.
+	orphans map[string]bool
 
 	mu       sync.Mutex
 	attempts map[string]*attempt // by ticket, from the claim until the report
@@ -95,10 +95,10 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 		queue: q, options: options, started: q.Now(),
 		name:  fmt.Sprintf("%s-%d-%s", host, os.Getpid(), queue.NewID()[9:]),
 		ready: queue.NewBell(), due: queue.NewBell(), held: queue.NewBell(), dead: queue.NewBell(),
-		cache:    transfer.NewCache(options.CacheDir, options.CacheSize),
-		attempts: map[string]*attempt{}, complaints: complaints{log: options.Log},
+		cache:    cas.New(options.CacheDir, options.CacheSize),
+		attempts: map[string]*attempt{}, troubles: troubleLog{log: options.Log},
 	}
-	w.retrying, w.giveUp = context.WithCancelCause(queue.WithNotes(context.Background(), w.complaints.note))
+	w.retrying, w.giveUp = context.WithCancelCause(queue.WithNotes(context.Background(), w.troubles.note))
 	w.stopping, w.stopJobs = context.WithCancelCause(w.retrying)
 	w.runner = runner.New(runner.ExecutorFunc[*attempt](w.execute), w.rules())
 	var err error
@@ -125,7 +125,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	if w.options.Drain {
 		topics = append(topics, queue.TopicFinished)
 	}
-	stopWatching, err := w.queue.Watch(w.retrying, w.hear, topics...)
+	stopWatching, err := w.queue.Watch(w.retrying, w.notify, topics...)
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (w *Worker) Kill() {
 	w.launcher.Kill()
 }
 
-func (w *Worker) hear(topic queue.Topic, _ string) {
+func (w *Worker) notify(topic queue.Topic, _ string) {
 	anything := topic == ""
 	if anything || topic == queue.TopicReady || topic == queue.TopicFinished {
 		w.ready.Ring()

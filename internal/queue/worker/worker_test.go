@@ -259,8 +259,13 @@ func TestAJobThatOutlastsTheDrainTimeoutIsHandedBack(t *testing.T) {
 
 func TestOnlyHooksGetTheHookEnvironment(t *testing.T) {
 	p := newPool(t)
-	p.add("job", `echo "job $SECRET" >>seen; exit 4`, func(s *queue.Spec) { s.Retries, s.Backoff = 1, time.Millisecond })
-	p.start(worker.Options{Slots: 1, Drain: true, HookEnv: []string{"SECRET=hunter2"}, OnFailure: `echo "hook $SECRET $TASKQ_EXIT" >>"$DIR/seen"`})
+	p.add("job", `echo "job $SECRET" >>seen; exit 4`, func(s *queue.Spec) {
+		s.Retries, s.Backoff = 1, time.Millisecond
+	})
+	p.start(worker.Options{
+		Slots: 1, Drain: true, HookEnv: []string{"SECRET=hunter2"},
+		OnFailure: `echo "hook $SECRET $TASKQ_EXIT" >>"$DIR/seen"`,
+	})
 	p.check(p.result())
 	if seen := p.read("seen"); seen != "job \njob \nhook hunter2 4\n" {
 		t.Errorf("got %q", seen)
@@ -268,10 +273,13 @@ func TestOnlyHooksGetTheHookEnvironment(t *testing.T) {
 }
 
 func TestTheJobOfAGoneSubmitterIsNotBlamedOnTheLease(t *testing.T) {
-	for name, stdin := range map[string]*queue.Content{"running": nil, "fetching": {Hash: strings.Repeat("0", 64), Size: 1}} {
+	for name, stdin := range map[string]*queue.Content{
+		"running": nil, "fetching": {Hash: strings.Repeat("0", 64), Size: 1},
+	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPool(t)
-			spec := queue.Spec{Command: queue.Command{Cmd: untilReleased, Dir: p.dir}, Remote: &queue.Remote{Submitter: "s", Stdin: stdin}}
+			remote := &queue.Remote{Submitter: "s", Stdin: stdin}
+			spec := queue.Spec{Command: queue.Command{Cmd: untilReleased, Dir: p.dir}, Remote: remote}
 			submitted, err := p.queue.Submit(t.Context(), "job", spec)
 			p.check(err)
 			p.start(worker.Options{Slots: 1})

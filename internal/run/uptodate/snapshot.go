@@ -21,7 +21,7 @@ type Snapshot struct {
 // What cannot be read does not hide the changes of the rest.
 func (c *Checker) Snapshot(ctx context.Context, j *job.Job, earlier Snapshot) Snapshot {
 	inputs := tree.New(j.Dir, j.Inputs)
-	files, _ := c.hasher.hashAll(ctx, inputs, withoutOutputs(j, inputs.Visible()), earlier.files)
+	files, _ := c.hasher.hashAll(ctx, inputs, withoutOutputs(j, inputs.List().Files), earlier.files)
 	return Snapshot{inputs, files}
 }
 

@@ -3,13 +3,13 @@ package watch
 import "time"
 
 // Loop tells a job that keeps changing its own inputs from a person who keeps
-// saving them. The system does not say who wrote a file, so it goes by rhythm: a
+// saving them. The system does not say who wrote a file, so it goes by timing: a
 // job's own change follows each start after about the same time. The zero value is ready.
 type Loop struct {
-	// beats counts the changes in a row that came during a run, each about delay after its start.
-	beats  int
-	delay  time.Duration
-	paused bool
+	// repeats counts the changes in a row that came during a run, each about delay after its start.
+	repeats int
+	delay   time.Duration
+	paused  bool
 }
 
 // Change is one to a job's inputs.
@@ -20,16 +20,16 @@ type Change struct {
 	DuringRun, DuringFailure bool
 }
 
-// Verdict is what to do about a Change.
-type Verdict int
+// Action is what to do about a Change.
+type Action int
 
-// The verdicts.
+// The actions.
 const (
-	Rerun Verdict = iota
+	Rerun Action = iota
 	// Pause stops the job, and reruns it once its inputs have been still for
-	// PauseLength. Changes from outside go on meanwhile, and so come to their end.
+	// PauseLength. A person's changes go on during the pause, and a job's own do not.
 	Pause
-	// Ignore is for a change that came back in rhythm even after a pause.
+	// Ignore is for a change that came again with the same delay even after a pause.
 	Ignore
 )
 
@@ -37,20 +37,20 @@ const (
 const PauseLength = 500 * time.Millisecond
 
 // Judge is told of each change that would rerun the job.
-func (l *Loop) Judge(c Change) Verdict {
-	const suspectBeats, jitter = 4, 100 * time.Millisecond
-	inRhythm := c.DuringFailure || (c.Delay-l.delay).Abs() <= l.delay/5+jitter
-	if !c.DuringRun || !inRhythm {
+func (l *Loop) Judge(c Change) Action {
+	const suspectRepeats, jitter = 4, 100 * time.Millisecond
+	sameDelay := c.DuringFailure || (c.Delay-l.delay).Abs() <= l.delay/5+jitter
+	if !c.DuringRun || !sameDelay {
 		*l = Loop{}
 	}
 	if !c.DuringRun {
 		return Rerun
 	}
-	l.beats, l.delay = l.beats+1, c.Delay
+	l.repeats, l.delay = l.repeats+1, c.Delay
 	switch {
 	case l.paused:
 		return Ignore
-	case l.beats >= suspectBeats || c.DuringFailure:
+	case l.repeats >= suspectRepeats || c.DuringFailure:
 		l.paused = true
 		return Pause
 	}

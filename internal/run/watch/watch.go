@@ -5,16 +5,20 @@ package watch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const (
@@ -70,51 +74,51 @@ func (w *Watcher) all() selection {
 // Next waits for the end of a burst, or of ctx, and returns the sets that it
 // touched. An error says that some later changes will be missed.
 func (w *Watcher) Next(ctx context.Context) (touched []int, err error) {
-	changed, reshaped := selection{}, selection{}
-	var calm, overdue <-chan time.Time
+	changed, rescan := selection{}, selection{}
+	var quiet, overdue <-chan time.Time
 	for over := false; !over; {
 		matters := false
 		select {
 		case <-ctx.Done():
 			return nil, nil
 		case event := <-w.notifier.Events:
-			matters = w.note(event, changed, reshaped)
+			matters = w.note(event, changed, rescan)
 		case <-w.notifier.Errors: // Events were lost, so anything may have happened.
-			changed, reshaped, matters = w.all(), w.all(), true
-		case <-calm:
+			changed, rescan, matters = w.all(), w.all(), true
+		case <-quiet:
 			over = true
 		case <-overdue:
 			over = true
 		}
 		if matters {
-			calm = time.After(Quiet)
+			quiet = time.After(Quiet)
 		}
 		if matters && overdue == nil {
 			overdue = time.After(longestBurst)
 		}
 	}
-	return slices.Sorted(maps.Keys(changed)), w.follow(reshaped)
+	return slices.Sorted(maps.Keys(changed)), w.follow(rescan)
 }
 
 // note adds the sets whose files the event may concern to changed, and those whose
-// directories it may concern to reshaped too. It reports whether there were any.
-func (w *Watcher) note(event fsnotify.Event, changed, reshaped selection) (matters bool) {
-	reshapes := event.Op&(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) != 0 && w.leadsFurther(event.Name)
+// directories it may concern to rescan too. It reports whether there were any.
+func (w *Watcher) note(event fsnotify.Event, changed, rescan selection) (matters bool) {
+	movesDirs := event.Op&(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) != 0 && w.isDirOrLink(event.Name)
 	name := filepath.Base(event.Name)
 	for _, i := range w.interests[filepath.Dir(event.Name)] {
 		set, file := w.sets[i.set], path.Join(i.dir, name)
-		if i.name == name || i.name == "" && (set.Contains(file) || reshapes && set.LeadsInto(file)) {
+		if i.name == name || i.name == "" && (set.Contains(file) || movesDirs && set.LeadsInto(file)) {
 			changed[i.set], matters = true, true
-			if reshapes {
-				reshaped[i.set] = true
+			if movesDirs {
+				rescan[i.set] = true
 			}
 		}
 	}
 	return matters
 }
 
-// leadsFurther reports whether a path is a directory or a link, or was a directory.
-func (w *Watcher) leadsFurther(path string) bool {
+// isDirOrLink reports whether a path is a directory or a link, or was a directory.
+func (w *Watcher) isDirOrLink(path string) bool {
 	if _, watched := w.interests[path]; watched {
 		return true
 	}
@@ -127,7 +131,7 @@ func (w *Watcher) follow(sets selection) error {
 	// A directory may gain another after it was listed and before it is watched, so
 	// this goes on until it finds no more than the time before.
 	for before := map[string]bool(nil); len(sets) > 0; {
-		found := w.survey(sets)
+		found := w.scan(sets)
 		// Those that are gone go first: a renamed directory would keep its old name.
 		for _, dir := range w.notifier.WatchList() {
 			if w.interests[dir] == nil {
@@ -137,7 +141,8 @@ func (w *Watcher) follow(sets selection) error {
 		grew := false
 		for dir := range found {
 			grew = grew || !before[dir]
-			if err := w.notifier.Add(dir); err != nil && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
+			err := w.notifier.Add(dir)
+			if err != nil && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission) {
 				return explain(err)
 			}
 		}
@@ -147,4 +152,75 @@ func (w *Watcher) follow(sets selection) error {
 		before = found
 	}
 	return nil
+}
+
+// scan renews the interests of some sets, and returns their directories.
+func (w *Watcher) scan(sets selection) (found map[string]bool) {
+	for dir, interests := range w.interests {
+		w.interests[dir] = slices.DeleteFunc(interests, func(i interest) bool { return sets[i.set] })
+		if len(w.interests[dir]) == 0 {
+			delete(w.interests, dir)
+		}
+	}
+	found, realPaths := map[string]bool{}, map[string]string{}
+	add := func(dir string, i interest) (exists bool) {
+		if _, known := realPaths[dir]; !known {
+			realPaths[dir] = realPath(dir)
+		}
+		if dir = realPaths[dir]; dir != "" {
+			w.interests[dir], found[dir] = append(w.interests[dir], i), true
+		}
+		return dir != ""
+	}
+	for index := range sets {
+		set := w.sets[index]
+		addName := func(path string) (parentExists bool) {
+			return add(filepath.Dir(path), interest{set: index, name: filepath.Base(path)})
+		}
+		listing := set.List()
+		for _, dir := range listing.Dirs {
+			add(set.Locate(dir), interest{set: index, dir: dir})
+		}
+		// Any directory above a base may be made, removed or replaced by a rename. Outside
+		// the current directory, they are watched only up to the first that exists.
+		for _, base := range listing.Bases {
+			for path := filepath.Clean(set.Locate(base)); path != filepath.Dir(path); path = filepath.Dir(path) {
+				if addName(path) && !filepath.IsLocal(path) {
+					break
+				}
+			}
+		}
+		for _, link := range slices.Concat(listing.Links, listing.Bases) {
+			if target := realPath(set.Locate(link)); target != "" {
+				addName(target)
+			}
+		}
+	}
+	return found
+}
+
+// realPath is absolute and free of links, or "" if there is no such file.
+func realPath(path string) string {
+	if !filepath.IsAbs(path) {
+		here, _ := os.Getwd()
+		path = here + "/" + path // Abs would take the .. of a linked directory for its parent.
+	}
+	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
+}
+
+// explain names the limit behind an error, since the system's message blames disk space or open files.
+func explain(err error) error {
+	const narrow = `, or leave directories out of inputs, as with "!node_modules"`
+	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return hint.Errorf("raise the sysctl fs.inotify.max_user_watches"+narrow,
+			"cannot watch every directory: there are too few inotify watches")
+	case errors.Is(err, syscall.EMFILE) && runtime.GOOS == "linux":
+		return hint.Errorf("end another program that watches files, or raise the sysctl fs.inotify.max_user_instances",
+			"cannot watch files: there are too few inotify instances")
+	case errors.Is(err, syscall.EMFILE):
+		return hint.Errorf("raise ulimit -n"+narrow, "cannot watch every file: %w", err)
+	}
+	return fmt.Errorf("cannot watch files: %w", err)
 }

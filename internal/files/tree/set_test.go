@@ -37,7 +37,9 @@ func list(t *testing.T, set Set) (paths, unmatched []string) {
 }
 
 func TestPatterns(t *testing.T) {
-	all := []string{".env", "a.c", "lib/x.c", "src/.hidden.c", "src/b.c", "src/b.h", "src/deep/c.c", "src/deep/c_test.c"}
+	all := []string{
+		".env", "a.c", "lib/x.c", "src/.hidden.c", "src/b.c", "src/b.h", "src/deep/c.c", "src/deep/c_test.c",
+	}
 	root := tree(t, append(all, ".git/x.c", "src/.taskq/y.c")...)
 	for patterns, want := range map[string]string{
 		"**":                        strings.Join(all, " "),
@@ -64,7 +66,8 @@ func TestPatterns(t *testing.T) {
 		}
 	}
 	got, unmatched := list(t, New(root+"/lib", []string{"../*.c", root + "/src/*.h", "*.rs", "x.c/*", "../.git/x.c"}))
-	if !slices.Equal(got, []string{"../.git/x.c", "../a.c", root + "/src/b.h"}) || !slices.Equal(unmatched, []string{"*.rs", "x.c/*"}) {
+	if !slices.Equal(got, []string{"../.git/x.c", "../a.c", root + "/src/b.h"}) ||
+		!slices.Equal(unmatched, []string{"*.rs", "x.c/*"}) {
 		t.Errorf("from another directory: %q with %q unmatched", got, unmatched)
 	}
 }
@@ -80,7 +83,8 @@ func TestPatternsThatReachOutside(t *testing.T) {
 		"** ../lib !{src,../lib}":    "a.c",
 		`a{.,\,,[,}]}c`:              "a.c",
 	} {
-		if got, unmatched := list(t, New(root+"/app", strings.Fields(patterns))); strings.Join(got, " ") != want || unmatched != nil {
+		got, unmatched := list(t, New(root+"/app", strings.Fields(patterns)))
+		if strings.Join(got, " ") != want || unmatched != nil {
 			t.Errorf("%s gives %q with %q unmatched, want %s", patterns, got, unmatched, want)
 		}
 	}
@@ -96,7 +100,8 @@ func TestAnEscapedNameMatchesOnlyItself(t *testing.T) {
 	names := []string{"a", "*", "[a]", "{a,b}", "!a", "$a", `\a`, "?/x", "caf\xe9"}
 	root := tree(t, names...)
 	for _, name := range names {
-		if got, _ := list(t, New(root, []string{Escape(name)})); !slices.Equal(got, []string{name}) || Unescape(Escape(name)) != name {
+		got, _ := list(t, New(root, []string{Escape(name)}))
+		if !slices.Equal(got, []string{name}) || Unescape(Escape(name)) != name {
 			t.Errorf("%q matches %q", name, got)
 		}
 	}
@@ -108,7 +113,8 @@ func TestLinksAreFollowedButNotInCircles(t *testing.T) {
 		must(t, os.Symlink(target, filepath.Join(root, link)))
 	}
 	must(t, syscall.Mkfifo(root+"/src/pipe", 0o666))
-	if got, _ := list(t, New(root, []string{"src/**"})); strings.Join(got, " ") != "src/a src/lib/b src/lib/self src/nowhere" {
+	got, _ := list(t, New(root, []string{"src/**"}))
+	if strings.Join(got, " ") != "src/a src/lib/b src/lib/self src/nowhere" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,0 +1,82 @@
+// Package cas keeps the contents of files by their digests, and puts trees of
+// files in place. It checks all that it takes in against its digest, and writes
+// through an os.Root, so never outside it. It knows nothing of jobs or queues.
+package cas
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"syscall"
+	"time"
+
+	"github.com/taskq/taskq/internal/files/tree"
+)
+
+// Blob names the contents of a file.
+type Blob struct {
+	Digest tree.Digest
+	Size   int64
+}
+
+func blobOf(file tree.Entry) Blob { return Blob{file.Digest, file.Size} }
+
+// ErrDamaged is for contents that are not those of their Blob.
+var ErrDamaged = errors.New("what arrived does not match its hash")
+
+// Copy copies the blob's contents, which come next in from, and checks them.
+func (b Blob) Copy(ctx context.Context, to io.Writer, from io.Reader) error {
+	digest, size, err := tree.Copy(ctx, to, io.LimitReader(from, b.Size))
+	if err == nil && b != (Blob{digest, size}) {
+		return ErrDamaged
+	}
+	return err
+}
+
+// Source returns the contents of some blobs, one after the other.
+type Source func(ctx context.Context, blobs ...Blob) io.Reader
+
+// Manifest lists a tree of files, by paths that are relative to its root.
+type Manifest struct {
+	Files []tree.Entry
+	// Dirs are to exist even if no file is in them.
+	Dirs []string
+}
+
+func (m Manifest) blobs() []Blob {
+	blobs := make([]Blob, len(m.Files))
+	for i, file := range m.Files {
+		blobs[i] = blobOf(file)
+	}
+	return blobs
+}
+
+// create makes a new file with f's path, permissions and time.
+func create(root *os.Root, f tree.File, fill func(*os.File) error) error {
+	if err := root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if f.Mode&0o111 != 0 {
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX) // If this fails, awaitWriters returns at once.
+		defer awaitWriters(root, f.Path)
+	}
+	if err := errors.Join(fill(file), file.Chmod(f.Mode.Perm()), file.Close()); err != nil {
+		return err
+	}
+	return root.Chtimes(f.Path, time.Time{}, time.Unix(0, f.Modified))
+}
+
+// awaitWriters waits for any child that was forked while a program was open for writing.
+// Until its exec the child has the descriptor too, and the system refuses to run the program.
+func awaitWriters(root *os.Root, name string) {
+	if file, err := root.Open(name); err == nil {
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_SH)
+		file.Close()
+	}
+}

@@ -1,0 +1,50 @@
+package tree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"os"
+	"testing"
+)
+
+var ofNothing = Digest(sha256.Sum256(nil))
+
+func TestAKnownDigestIsReusedOnlyIfItsStampHadSettled(t *testing.T) {
+	set := New(tree(t, "a"), []string{"a"})
+	files := set.List().Files
+	for settled, want := range map[bool]Digest{true: {1}, false: ofNothing} {
+		entries, err := new(Hasher).Hash(t.Context(), set.Dir, files, []Entry{{files[0], Digest{1}, settled}})
+		if err != nil || entries[0].Digest != want {
+			t.Errorf("settled is %v: got %v, %v", settled, entries, err)
+		}
+	}
+}
+
+func TestAFileIsReadOnceOnlyIfItsStampHasSettled(t *testing.T) {
+	const future = 1 << 62
+	for modified, settled := range map[int64]bool{1: true, future: false} {
+		var hasher Hasher
+		dir, files := Dir{path: tree(t, "a")}, []File{{Path: "a", Stamp: Stamp{Modified: modified}}}
+		_, err := hasher.Hash(t.Context(), dir, files, nil)
+		must(t, err)
+		must(t, os.Remove(dir.Locate("a")))
+		if entries, err := hasher.Hash(t.Context(), dir, files, nil); (err == nil) != settled {
+			t.Errorf("settled is %v: got %v, %v", settled, entries, err)
+		}
+	}
+}
+
+func TestHashingGoesOnPastAnErrorButNotPastItsContext(t *testing.T) {
+	dir, files := Dir{path: tree(t, "b")}, []File{{Path: "a"}, {Path: "b"}}
+	entries, err := new(Hasher).Hash(t.Context(), dir, files, nil)
+	if !errors.Is(err, fs.ErrNotExist) || entries[0] != (Entry{File: files[0]}) || entries[1].Digest != ofNothing {
+		t.Errorf("got %v, %v", entries, err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if entries, err := new(Hasher).Hash(ctx, dir, files, nil); entries != nil || !errors.Is(err, context.Canceled) {
+		t.Errorf("after a cancel, got %v, %v", entries, err)
+	}
+}

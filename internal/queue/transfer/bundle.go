@@ -1,0 +1,149 @@
+package transfer
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/taskq/taskq/internal/files/cas"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/queue"
+)
+
+// Bundle is the submitter's end of one job's transfers. One goroutine uses it.
+type Bundle struct {
+	submitter *Submitter
+	offered   offered
+	// spool holds a stdin that is too long for the job's record.
+	spool *os.File
+	// root is nil unless the job has files.
+	root    *os.Root
+	outputs []string
+	// responder is for the latest attempt that has asked for anything.
+	responder *responder
+}
+
+// Bundle notes in spec what the job is to get: a stdin, files, both or neither.
+// It sends nothing yet. Call Close when the job has ended.
+func (s *Submitter) Bundle(ctx context.Context, spec *queue.Spec, stdin io.Reader, order *Order) (*Bundle, error) {
+	b := &Bundle{submitter: s, offered: offered{}}
+	if stdin != nil {
+		content, err := b.addStdin(ctx, stdin)
+		if err != nil {
+			b.Close()
+			return nil, fmt.Errorf("cannot read its input: %w", err)
+		}
+		spec.Remote.Stdin = &content
+	}
+	if order != nil {
+		if err := b.addFiles(ctx, spec, order); err != nil {
+			b.Close()
+			return nil, unsendable(err)
+		}
+	}
+	return b, nil
+}
+
+func unsendable(err error) error { return fmt.Errorf("cannot send its files: %w", err) }
+
+// addStdin keeps the whole of it, since the job starts again if its worker dies.
+func (b *Bundle) addStdin(ctx context.Context, stdin io.Reader) (queue.Content, error) {
+	var head bytes.Buffer
+	_, size, err := tree.Copy(ctx, &head, io.LimitReader(stdin, mostInline+1))
+	if err != nil || size <= mostInline {
+		return b.offered.addBytes(head.Bytes()), err
+	}
+	if b.spool, err = newSpool(); err != nil {
+		return queue.Content{}, err
+	}
+	digest, size, err := tree.Copy(ctx, b.spool, io.LimitReader(io.MultiReader(&head, stdin), mostBytes+1))
+	if err != nil || size > mostBytes {
+		return queue.Content{}, cmp.Or(err, errors.New("it is more than the limit of 10 GiB"))
+	}
+	b.offered[digest.String()] = b.spool
+	return queue.Content{Hash: digest.String(), Size: size}, nil
+}
+
+// newSpool returns a temporary file that is deleted when it is closed.
+func newSpool() (*os.File, error) {
+	file, err := os.CreateTemp("", "taskq-stdin-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep its stdin: %w", err)
+	}
+	_ = os.Remove(file.Name()) // It works with a name too.
+	return file, nil
+}
+
+func (b *Bundle) addFiles(ctx context.Context, spec *queue.Spec, order *Order) error {
+	plan, err := order.plan()
+	if err != nil {
+		return err
+	}
+	if b.root, err = os.OpenRoot(plan.root); err != nil {
+		return tree.Explain(plan.root, err)
+	}
+	inputs, err := plan.list(b.root)
+	if err != nil {
+		return err
+	}
+	manifest, err := b.offered.addFiles(ctx, inputs, &b.submitter.hasher)
+	b.outputs, spec.Dir = plan.outputs, plan.dir
+	spec.Remote.Files = &queue.Files{Manifest: manifest, Outputs: convert[queue.Text](plan.outputs)}
+	return err
+}
+
+// Serve answers, in the background, what the worker asks in the job's latest record. ctx
+// bounds all use of the store. If the job cannot be given what it asks for, stop is called.
+func (b *Bundle) Serve(ctx context.Context, record *queue.Record, stop func()) {
+	sameAttempt := b.responder != nil && record.SameAttempt(b.responder.record)
+	if record.Attempt == nil || record.Attempt.Ask == nil {
+		if b.responder != nil && !sameAttempt {
+			b.responder.cancel()
+		}
+		return
+	}
+	if !sameAttempt || b.responder.ctx.Err() != nil {
+		b.responder.close()
+		b.submitter.used.Store(true)
+		b.responder = b.startResponder(ctx, record, stop)
+	}
+	b.responder.notify(record.Attempt.Ask)
+}
+
+// Finish takes the job's last record. If the job has succeeded, it puts the
+// outputs in their places. An error is why the job has failed after all.
+func (b *Bundle) Finish(finished *queue.Record, succeeded bool) error {
+	var staging *cas.Staging
+	if r := b.responder; r != nil && r.isFor(finished.Last.Attempt) {
+		r.stop()
+		if r.failure != nil {
+			return r.failure
+		}
+		staging = r.staging
+	}
+	switch {
+	case !succeeded || len(b.outputs) == 0:
+		return nil
+	case staging == nil:
+		return errors.New("its outputs did not arrive")
+	}
+	if err := staging.Install(); err != nil {
+		return fmt.Errorf("cannot take its outputs: %w", err)
+	}
+	return nil
+}
+
+// Close discards any outputs that have not been put in their places.
+func (b *Bundle) Close() {
+	b.responder.close()
+	if b.spool != nil {
+		b.spool.Close()
+	}
+	if b.root != nil {
+		b.root.Close()
+	}
+}

@@ -1,0 +1,166 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/taskq/taskq/internal/files/cas"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/queue"
+)
+
+// Workspace is the worker's end of one attempt's transfers.
+type Workspace struct {
+	// Stdin is nil unless the job has one.
+	Stdin io.Reader
+	// Dir is where the command is to run.
+	Dir string
+
+	queue     queue.Queue
+	record    *queue.Record
+	submitter peer
+	serial    int
+	spool     *os.File
+	// root is nil unless the job has files.
+	root *os.Root
+}
+
+// NewWorkspace is for a remote job, and starts nothing. Call Close when the attempt has ended.
+func NewWorkspace(q queue.Queue, claimed *queue.Record) *Workspace {
+	w := &Workspace{Dir: claimed.Spec.Dir, queue: q, record: claimed}
+	w.submitter = peer{link: link{q, claimed.Spec.Remote.Submitter}, ask: w.ask, endsTurn: true}
+	return w
+}
+
+// Fetch gets all that the command needs before it can start.
+func (w *Workspace) Fetch(ctx context.Context, cache *cas.Store) error {
+	remote := w.record.Spec.Remote
+	if remote.Stdin != nil {
+		if err := w.fetchStdin(ctx, *remote.Stdin); err != nil {
+			return fmt.Errorf("cannot fetch its input: %w", err)
+		}
+	}
+	if remote.Files != nil {
+		if err := w.fetchFiles(ctx, cache, remote.Files.Manifest); err != nil {
+			return fmt.Errorf("cannot fetch its files: %w", err)
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) fetchStdin(ctx context.Context, content queue.Content) (err error) {
+	if w.spool, err = newSpool(); err != nil {
+		return err
+	}
+	w.Stdin = io.NewSectionReader(w.spool, 0, content.Size)
+	return w.submitter.fetch(ctx, w.spool, content)
+}
+
+func (w *Workspace) fetchFiles(ctx context.Context, cache *cas.Store, list queue.Content) (err error) {
+	if w.root, err = cache.TempDir(); err != nil {
+		return fmt.Errorf("the worker needs a --cache-dir that it can write to: %w", err)
+	}
+	inputs, err := w.fetchManifest(ctx, cache, list)
+	if err != nil {
+		return err
+	}
+	inputs.Dirs = append(inputs.Dirs, w.Dir)
+	w.Dir = filepath.Join(w.root.Name(), w.Dir)
+	return cache.Checkout(ctx, w.root, inputs, w.submitter.download)
+}
+
+// fetchManifest caches a long one like any file, since many jobs have the same.
+func (w *Workspace) fetchManifest(ctx context.Context, cache *cas.Store, list queue.Content) (cas.Manifest, error) {
+	if list.Data != nil || list.Size > mostManifestSize {
+		return w.submitter.fetchManifest(ctx, list)
+	}
+	data, err := cache.Read(ctx, blobOf(list), w.submitter.download)
+	if err != nil {
+		return cas.Manifest{}, err
+	}
+	return decodeManifest(data)
+}
+
+func (w *Workspace) ask(ctx context.Context, ask queue.Ask) error {
+	w.serial++
+	ask.Serial = w.serial
+	return persist(ctx, func() error {
+		after, err := w.queue.Ask(ctx, w.record, ask)
+		if err == nil {
+			w.record = after
+		}
+		return err
+	})
+}
+
+// SendOutputs returns when the submitter wants no more of them.
+func (w *Workspace) SendOutputs(ctx context.Context) error {
+	files := w.record.Spec.Remote.Files
+	if files == nil || len(files.Outputs) == 0 {
+		return nil
+	}
+	outputs := &listing{root: w.root}
+	unmatched, err := outputs.include(convert[string](files.Outputs))
+	if len(unmatched) > 0 {
+		return fmt.Errorf("it did not make its output %s", tree.Unescape(path.Clean(unmatched[0])))
+	}
+	if err = cmp.Or(err, outputs.finish()); err == nil {
+		err = w.offer(ctx, outputs)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot send its outputs: %w", err)
+	}
+	return nil
+}
+
+func (w *Workspace) offer(ctx context.Context, outputs *listing) error {
+	contents := offered{}
+	list, err := contents.addFiles(ctx, outputs, new(tree.Hasher))
+	if err != nil {
+		return err
+	}
+	mailbox, answered := mailboxOf(w.record), 0
+	for heard := false; ; {
+		if !heard {
+			if err := w.ask(ctx, queue.Ask{Offer: &list}); err != nil {
+				return err
+			}
+		}
+		var ask queue.Ask
+		data, err := w.submitter.await(ctx, mailbox, func(data []byte) bool {
+			ask = queue.Ask{}
+			return json.Unmarshal(data, &ask) == nil && ask.Serial > answered
+		})
+		heard = data != nil
+		switch {
+		case err != nil:
+			return err
+		case !heard:
+			continue
+		case len(ask.Pieces) == 0:
+			return nil
+		}
+		answered = ask.Serial
+		if err := w.submitter.putAll(ctx, contents, mailbox, ask.Pieces); err != nil {
+			return err
+		}
+	}
+}
+
+// Close removes the job's directory.
+func (w *Workspace) Close() error {
+	if w.spool != nil {
+		w.spool.Close()
+	}
+	if w.root == nil {
+		return nil
+	}
+	w.root.Close()
+	return cas.RemoveAll(w.root.Name())
+}
