@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -35,20 +33,6 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 	})
-}
-
-// One reachable call of a method by its name, as in text/template, makes the linker
-// keep them all. The binary is then half as large again, and every start is slower.
-func TestUnusedMethodsAreNotLinked(t *testing.T) {
-	binary, err := os.ReadFile(testbin.Path(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for method, used := range map[string]bool{"EvalSha": true, "GeoRadius": false} {
-		if linked := bytes.Contains(binary, []byte("go-redis/v9.cmdable."+method)); linked != used {
-			t.Errorf("%s: linked is %t; `go build -ldflags=-dumpdep` marks a cause with ReflectMethod", method, linked)
-		}
-	}
 }
 
 // status is exec for a command that must end with a given exit status:

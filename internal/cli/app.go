@@ -1,107 +1,105 @@
 // Package cli turns a command line into calls of the other packages, and their
-// results into an exit status. It has one file for each command.
+// results into an exit status. urfave/cli parses the line and calls the command.
+// The help, the man page and the completions are made from the same commands and flags.
 package cli
 
 import (
-	"iter"
 	"os"
+	"slices"
 	"strings"
+
+	"github.com/urfave/cli/v2"
 
 	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
-// commands stand in the order of the help. Each is built only when it is needed.
-func commands() iter.Seq[*command] {
-	return func(yield func(*command) bool) {
-		for _, group := range []struct {
-			heading  string
-			builders []func() command
-		}{
-			{"Commands", []func() command{runCommand, eachCommand, checkCommand, reportCommand}},
-			{"Jobs in the queue", []func() command{
-				addCommand, editCommand, rmCommand, cancelCommand, retryCommand, pauseCommand, unpauseCommand,
-				lsCommand, historyCommand, logsCommand, waitCommand,
-			}},
-			{"Workers and pools", []func() command{workerCommand, workersCommand, statusCommand, poolsCommand}},
-			{"Setting up", []func() command{schemaCommand, completionCommand, manualCommand}},
-		} {
-			for _, build := range group.builders {
-				built := build()
-				built.Group = group.heading
-				if !yield(&built) {
-					return
-				}
-			}
-		}
+// commands stand in the order of the help.
+func commands() []*cli.Command {
+	return slices.Concat(
+		category("Commands", runCommand(), eachCommand(), checkCommand(), reportCommand()),
+		category("Jobs in the queue", addCommand(), editCommand(), rmCommand(), cancelCommand(), retryCommand(),
+			pauseCommand(), unpauseCommand(), lsCommand(), historyCommand(), logsCommand(), waitCommand()),
+		category("Workers and pools", workerCommand(), workersCommand(), statusCommand(), poolsCommand()),
+		category("Setting up", schemaCommand(), completionCommand(), manualCommand()),
+	)
+}
+
+// hiddenCommands are not listed in the help, and take their arguments as typed.
+func hiddenCommands() []*cli.Command {
+	hidden := category("",
+		&cli.Command{Name: "help", Aliases: []string{"h", "-h", "--help"}, Action: help},
+		&cli.Command{Name: "version", Aliases: []string{"-v", "-V", "--version"}, Action: showVersion},
+		&cli.Command{Name: manual.JobQuery, Action: completeJobs},
+	)
+	for _, command := range hidden {
+		command.SkipFlagParsing = true
 	}
+	return hidden
+}
+
+func category(heading string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		// The library's help would take an operand named help for a command, and ignores a failed write.
+		command.Category, command.HideHelp = heading, true
+	}
+	return commands
 }
 
 // findCommand returns nil if there is none of that name.
-func findCommand(name string) *command {
-	for command := range commands() {
-		if command.Name == name {
-			return command
-		}
-	}
-	return nil
-}
+func findCommand(name string) *cli.Command { return newApp(commands()...).Command(name) }
 
-func describeCommands() []manual.Command {
-	var described []manual.Command
-	for command := range commands() {
-		described = append(described, command.Command)
+func newApp(commands ...*cli.Command) *cli.App {
+	return &cli.App{
+		Name:            "taskq",
+		Commands:        commands,
+		Action:          noCommand,
+		HideHelp:        true,
+		SkipFlagParsing: true,                         // Every flag belongs to a command.
+		ExitErrHandler:  func(*cli.Context, error) {}, // The default one exits.
 	}
-	return described
 }
 
 // Main runs the command in args, and returns the exit status.
 func Main(args []string) int {
 	hint.ExpectMasking(ci.Running())
-	return conclude(dispatch(args[1:]))
+	app := newApp(append(commands(), hiddenCommands()...)...)
+	return conclude(app.Run(prepare(app, args)))
 }
 
-func dispatch(args []string) error {
-	if len(args) == 0 {
-		if stdinIsPipe() {
-			return hint.Errorf("to run the piped commands: `taskq run`", "no command given")
-		}
-		return help(nil)
+// prepare returns args in the form that the library reads.
+func prepare(app *cli.App, args []string) []string {
+	if len(args) < 2 {
+		return args
 	}
-	switch args[0] {
-	case "help", "h", "-h", "--help":
-		return help(args[1:])
-	case manual.JobQuery:
-		return completeJobs(args[1:])
-	case "version", "-v", "-V", "--version":
-		return show("taskq version " + version() + "\n")
+	command, typed := app.Command(args[1]), args[2:]
+	if command == nil || command.SkipFlagParsing {
+		return args
 	}
-	command := findCommand(args[0])
-	if command == nil {
-		return unknownCommand(args)
-	}
-	line, err := command.split(args[1:])
+	command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return explainUsage(command, typed, err) }
+	return split(command, typed).args()
+}
+
+func noCommand(c *cli.Context) error {
 	switch {
-	case err != nil:
-		return err
-	case line.wantsHelp():
-		return show(command.Help())
-	case line.foreign != "":
-		return hint.Errorf(line.advice+": "+line.spell(command.Name), "unknown flag %s", line.foreign)
+	case c.Args().Present():
+		return unknownCommand(c.Args().Slice())
+	case stdinIsPipe():
+		return hint.Errorf("to run the piped commands: `taskq run`", "no command given")
 	}
-	return command.run(line)
+	return help(c)
 }
 
-func help(args []string) error {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") || args[0] == "help" {
-		return show(manual.Overview(describeCommands()))
+func help(c *cli.Context) error {
+	name := c.Args().First()
+	if command := findCommand(name); command != nil {
+		return show(manual.Help(command))
 	}
-	command := findCommand(args[0])
-	if command == nil {
-		return unknownCommand(args)
+	if !c.Args().Present() || strings.HasPrefix(name, "-") || name == "help" {
+		return show(manual.Overview(commands()))
 	}
-	return show(command.Help())
+	return unknownCommand(c.Args().Slice())
 }
 
 // show prints a text that is all of a command's output.

@@ -1,108 +1,101 @@
 package cli
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/cli/manual"
-	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/urfave/cli/v2"
 )
 
-// commandLine is a command's arguments in the only form that the library reads
-// correctly. It ignores flags after an operand, and refuses -j4 and -qk.
+// commandLine is a command's arguments, sorted for the library. Given them as typed, it would
+// take flags after an operand for operands, and refuse -j4, and -e beside --env.
 type commandLine struct {
+	command  *cli.Command
 	flags    []string // Each is --long or --long=value.
 	operands []string
-	// passed are the arguments after --, of a command that passes them on.
-	passed []string
-	// foreign is the first flag that is another tool's, and advice says what taskq has instead.
-	foreign, advice string
-}
-
-// longName returns the name in --long or --long=value.
-func longName(flag string) string {
-	name, _, _ := strings.Cut(flag[len("--"):], "=")
-	return name
-}
-
-// wantsHelp looks only at the last flag, since --help ends the line.
-func (l commandLine) wantsHelp() bool { return len(l.flags) > 0 && l.flags[len(l.flags)-1] == "--help" }
-
-// names reports whether f is among the line's flags.
-func (l commandLine) names(f flag) bool {
-	return slices.ContainsFunc(l.flags, func(typed string) bool { return longName(typed) == f.Long })
+	passed   []string // The arguments for the jobs of run, after --.
+	// unread are the arguments from the first word with a flag that is unknown or lacks its value.
+	unread  []string
+	badFlag string // That flag, as typed.
 }
 
 // split separates a command's flags from its operands.
-func (c *command) split(args []string) (line commandLine, err error) {
-	var beforeWord commandLine
-	for typed := args; len(args) > 0 && err == nil; {
-		// After a short switch, the rest of its word takes that word's place in args.
-		arg, fromWord := args[0], typed[len(typed)-len(args):]
-		args = args[1:]
-		if arg == fromWord[0] {
-			beforeWord = line
+func split(command *cli.Command, args []string) commandLine {
+	line := commandLine{command: command}
+	for len(args) > 0 {
+		switch arg := args[0]; {
+		case arg == "--" && command.Name == "run" && len(line.operands) > 0:
+			line.passed, args = args[1:], nil
+		case arg == "--":
+			line.addOperands(args[1:])
+			args = nil
+		case len(arg) > 1 && arg[0] == '-':
+			args = line.readFlags(args)
+		case command.Name == "each": // The flags after its first operand are the program's.
+			line.operands, args = args, nil
+		default:
+			line.operands, args = append(line.operands, arg), args[1:]
+		}
+	}
+	return line
+}
+
+// addOperands takes the words that follow the end of the flags.
+func (l *commandLine) addOperands(words []string) {
+	if i := slices.Index(words, "--"); i > 0 && l.command.Name == "run" {
+		words, l.passed = words[:i], words[i+1:]
+	}
+	l.operands = append(l.operands, words...)
+}
+
+// readFlags adds the flags in args[0], such as -qj4, and returns the arguments still to be read.
+func (l *commandLine) readFlags(args []string) []string {
+	flags, word, rest := l.flags, args[0], args[1:]
+	for {
+		typed, value, hasValue := strings.Cut(word, "=")
+		f, known := findFlag(l.command, flagName(typed))
+		if short, isShort := findFlag(l.command, word[1:2]); !known && isShort {
+			if !short.TakesValue() {
+				flags, word = append(flags, "--"+short.Long), "-"+word[2:]
+				continue
+			}
+			f, known, value, hasValue = short, true, word[2:], true
 		}
 		switch {
-		case arg == "--":
-			c.endFlags(&line, args)
-			return line, nil
-		case len(arg) > 1 && arg[0] == '-':
-			args, err = c.readFlag(&line, arg, args)
-			if c.Operands.PassesOn && hint.Of(err) == c.seeHelp() && errors.Is(err, errUnknownFlag) && namesJobs(line) {
-				return line, misplacedArgs(c, beforeWord, fromWord)
-			}
-			if line.wantsHelp() {
-				return commandLine{flags: []string{"--help"}}, nil
-			}
-		case c.Operands.Takes == manual.Program:
-			line.operands, args = append([]string{arg}, args...), nil
+		case known && hasValue:
+			l.flags = append(flags, "--"+f.Long+"="+value)
+		case known && !f.TakesValue():
+			l.flags = append(flags, "--"+f.Long)
+		case known && len(rest) > 0:
+			l.flags, rest = append(flags, "--"+f.Long+"="+rest[0]), rest[1:]
 		default:
-			line.operands = append(line.operands, arg)
+			l.unread, l.badFlag, rest = args, typed, nil
 		}
-	}
-	return line, err
-}
-
-// endFlags takes what follows --. With no operand before it, -- only ends the flags.
-func (c *command) endFlags(line *commandLine, rest []string) {
-	split := slices.Index(rest, "--")
-	switch {
-	case c.Operands.PassesOn && len(line.operands) > 0:
-		line.passed = rest
-	case c.Operands.PassesOn && split > 0:
-		line.operands, line.passed = rest[:split], rest[split+1:]
-	default:
-		line.operands = append(line.operands, rest...)
+		return rest
 	}
 }
 
-// readFlag adds the first flag in arg to the line, and returns the arguments still to be read.
-func (c *command) readFlag(line *commandLine, arg string, rest []string) ([]string, error) {
-	typed, value, hasValue := strings.Cut(arg, "=")
-	f, known := c.findFlag(strings.TrimPrefix(typed[1:], "-"))
-	if short, isShort := c.findFlag(arg[1:2]); !known && isShort {
-		f, known, typed, value, hasValue = short, true, arg[:2], arg[2:], true
-		if !short.TakesValue() {
-			rest, hasValue = append([]string{"-" + value}, rest...), false
-		}
-	}
-	if !known {
-		if rest, isForeign := c.readForeign(line, arg, rest); isForeign {
-			return rest, nil
-		}
-		return nil, unknownFlag(c, typed)
-	}
-	word := "--" + f.Long
+// flagName returns the name in -n, --name or --name=value.
+func flagName(word string) string {
+	name, _, _ := strings.Cut(word, "=")
+	return strings.TrimPrefix(strings.TrimPrefix(name, "-"), "-")
+}
+
+// args returns the line for cli.App.Run.
+func (l commandLine) args() []string {
+	start := append([]string{"taskq", l.command.Name}, l.flags...)
 	switch {
-	case hasValue:
-		word += "=" + value
-	case f.TakesValue() && len(rest) == 0:
-		return nil, hint.Errorf(c.seeHelp(), "%s needs a value", typed)
-	case f.TakesValue():
-		word, rest = word+"="+rest[0], rest[1:]
+	case slices.Contains(l.flags, "--help"):
+		return []string{"taskq", "help", l.command.Name}
+	case len(l.unread) > 0:
+		return append(start, l.unread[0]) // The library refuses it.
 	}
-	line.flags = append(line.flags, word)
-	return rest, nil
+	return slices.Concat(start, []string{"--"}, l.operandsAndPassed())
+}
+
+func (l commandLine) operandsAndPassed() []string {
+	if len(l.passed) == 0 {
+		return l.operands
+	}
+	return slices.Concat(l.operands, []string{"--"}, l.passed)
 }

@@ -5,25 +5,27 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/urfave/cli/v2"
+
 	"github.com/taskq/taskq/internal/input"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
 )
 
-func checkCommand() command {
-	return command{manual.Command{
-		Name:     "check",
-		Summary:  "report every error in a jobfile, and run nothing",
-		Synopsis: "taskq check [flags] [FILE...]",
-		Description: `Exits 0 if every FILE is valid, and 2 if not. With no FILE it checks the nearest taskq.yaml.
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Usage:     "report every error in a jobfile, and run nothing",
+		ArgsUsage: "[FILE...]",
+		Description: `Exits 0 if every FILE is valid, and 2 if not. With no FILE it checks the nearest
+taskq.yaml.
 
 Examples:
   taskq check jobs.yaml
   generate | taskq check --format jsonl -`,
-		Flags:    []flag{formatFlag(), resourceFlag("")},
-		Operands: manual.Operands{Most: manual.Many, Takes: manual.File},
-	}, check}
+		Flags:  []cli.Flag{formatFlag(), resourceFlag(general)},
+		Action: action(check),
+	}
 }
 
 func check(c *invocation) (err error) {
@@ -42,7 +44,7 @@ func check(c *invocation) (err error) {
 		paths = []string{"-"}
 	}
 	for _, path := range paths {
-		if problem := checkJobs(c.wholeFile(path)); problem != nil {
+		if problem := checkJobs(c.requestOfFile(path, nil)); problem != nil {
 			conclude(err) // only the last is left for Main to print
 			err = problem
 		}

@@ -1,17 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/urfave/cli/v2"
+
+	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // foreignFlag is a flag of xargs or GNU parallel that taskq spells differently.
 // It is refused, with a hint that shows the line in taskq's own words.
 type foreignFlag struct {
-	names      []string
+	names      string
 	takesValue bool
 	advice     string
 	// ours returns our flag for the value, as --long=value, or "" if none is needed.
@@ -19,30 +23,32 @@ type foreignFlag struct {
 }
 
 func foreignFlags() []foreignFlag {
-	renamed := func(long string) func(string) string { return func(value string) string { return long + "=" + value } }
+	renamed := func(long string) func(string) string {
+		return func(value string) string { return long + "=" + value }
+	}
 	fixed := func(ours string) func(string) string { return func(string) string { return ours } }
 	return []foreignFlag{
-		{[]string{"P", "max-procs"}, true, "the number of jobs at a time is -j", renamed("--jobs")},
-		{[]string{"L", "N", "max-args", "max-lines"}, true, "the number of items for a job is -n", renamed("--max-items")},
-		{[]string{"results", "res"}, true, "--output-dir keeps each job's output in files", renamed("--output-dir")},
-		{[]string{"pipepart", "pipe-part"}, false, "--pipe reads the parts of a regular file directly", fixed("--pipe")},
-		{[]string{"block-size", "blocksize"}, true, "the size of a block is --block", renamed("--block")},
-		{[]string{"recstart"}, true, "the start of a record's first line is --record-start", renamed("--record-start")},
-		{[]string{"joblog"}, true, "the record of a run is --log", renamed("--log")},
-		{[]string{"halt", "halt-on-error"}, true, "--fail-fast and --max-failures end a run early", translateHalt},
-		{[]string{"delay"}, true, "--rate spaces the starts", translateDelay},
-		{[]string{"bar", "eta", "progress"}, false, "a terminal gets a progress bar anyway", fixed("")},
-		{[]string{"r", "no-run-if-empty"}, false, "with no items nothing runs anyway", fixed("")},
-		{[]string{"will-cite", "no-notice"}, false, "there is no notice to turn off", fixed("")},
-		{[]string{"t"}, false, "-v shows each job as it starts", fixed("--verbose")},
-		{[]string{"resume-failed"}, false, "--resume runs the failed jobs again", fixed("--resume")},
-		{[]string{"group"}, false, "that is a mode of --output", fixed("--output=group")},
-		{[]string{"line-buffer", "lb"}, false, "that is a mode of --output", fixed("--output=lines")},
-		{[]string{"u", "ungroup"}, false, "that is a mode of --output", fixed("--output=raw")},
+		{"P max-procs", true, "the number of jobs at a time is -j", renamed("--jobs")},
+		{"L N max-args max-lines", true, "the number of items for a job is -n", renamed("--max-items")},
+		{"results res", true, "--output-dir keeps each job's output in files", renamed("--output-dir")},
+		{"pipepart pipe-part", false, "--pipe reads the parts of a regular file directly", fixed("--pipe")},
+		{"block-size blocksize", true, "the size of a block is --block", renamed("--block")},
+		{"recstart", true, "the start of a record's first line is --record-start", renamed("--record-start")},
+		{"joblog", true, "the record of a run is --log", renamed("--log")},
+		{"halt halt-on-error", true, "--fail-fast and --max-failures end a run early", translateHalt},
+		{"delay", true, "--rate spaces the starts", translateDelay},
+		{"bar eta progress", false, "a terminal gets a progress bar anyway", fixed("")},
+		{"r no-run-if-empty", false, "with no items nothing runs anyway", fixed("")},
+		{"will-cite no-notice", false, "there is no notice to turn off", fixed("")},
+		{"t", false, "-v shows each job as it starts", fixed("--verbose")},
+		{"resume-failed", false, "--resume runs the failed jobs again", fixed("--resume")},
+		{"group", false, "that is a mode of --output", fixed("--output=group")},
+		{"line-buffer lb", false, "that is a mode of --output", fixed("--output=lines")},
+		{"u ungroup", false, "that is a mode of --output", fixed("--output=raw")},
 	}
 }
 
-// noCounterpart names no flag, so the hint offers no line that would do something else.
+// noCounterpart is for a value that taskq cannot express. The hint then offers no line.
 const noCounterpart = "--"
 
 func translateHalt(rule string) string {
@@ -71,34 +77,52 @@ func translateDelay(delay string) string {
 	return "--rate=1/" + delay
 }
 
-// readForeign reads arg as another tool's flag, if it is one that the command has
-// a counterpart for. It adds that to the line, and returns the arguments left.
-func (c *command) readForeign(line *commandLine, arg string, rest []string) (_ []string, known bool) {
-	typed, value, hasValue := strings.Cut(arg, "=")
-	if arg[1] != '-' && len(arg) > len("-x") {
-		typed, value, hasValue = arg[:2], arg[2:], true
-	}
-	all := foreignFlags()
-	i := slices.IndexFunc(all, func(f foreignFlag) bool { return slices.Contains(f.names, strings.TrimLeft(typed, "-")) })
-	if _, runsJobs := c.findFlag("jobs"); i < 0 || !runsJobs {
-		return nil, false
-	}
-	switch f := all[i]; {
-	case f.takesValue && !hasValue && len(rest) == 0:
-		return nil, false
-	case f.takesValue && !hasValue:
-		value, rest = rest[0], rest[1:]
-	case !f.takesValue && hasValue:
-		rest = append([]string{"-" + value}, rest...)
-	}
-	if ours := all[i].ours(value); ours != "" {
-		if _, has := c.findFlag(longName(ours)); !has {
-			return nil, false
+// translate is split for a line that may have other tools' flags, which it replaces with taskq's.
+// The error is about the first of them, and nil if there is none.
+func translate(command *cli.Command, args []string) (commandLine, error) {
+	foreign := foreignFlagsOf(command)
+	extended := &cli.Command{Name: command.Name, Flags: slices.Clone(command.Flags)}
+	for name, f := range foreign {
+		if f.takesValue {
+			extended.Flags = append(extended.Flags, general.text(name, "`VALUE`"))
+		} else {
+			extended.Flags = append(extended.Flags, general.toggle(name, ""))
 		}
-		line.flags = append(line.flags, ours)
 	}
-	if line.foreign == "" {
-		line.foreign, line.advice = typed, all[i].advice
+	line := split(extended, args)
+	var flags []string
+	var first, advice string
+	for _, word := range line.flags {
+		typed, value, _ := strings.Cut(word, "=")
+		if f, isForeign := foreign[flagName(word)]; isForeign {
+			if len(typed) == len("--x") {
+				typed = typed[1:]
+			}
+			word, first, advice = f.ours(value), cmp.Or(first, typed), cmp.Or(advice, f.advice)
+		}
+		if word == noCounterpart {
+			return commandLine{command: command, badFlag: typed}, nil
+		} else if word != "" {
+			flags = append(flags, word)
+		}
 	}
-	return rest, true
+	line.command, line.flags = command, flags
+	if first == "" {
+		return line, nil
+	}
+	return line, hint.Errorf(advice+": "+line.spell(), "unknown flag %s", first)
+}
+
+// foreignFlagsOf returns, by name, the flags that the command has a counterpart for.
+func foreignFlagsOf(command *cli.Command) map[string]foreignFlag {
+	has := func(name string) bool { _, found := findFlag(command, name); return found }
+	byName := map[string]foreignFlag{}
+	for _, f := range foreignFlags() {
+		if sample := f.ours("1"); has("jobs") && (sample == "" || has(flagName(sample))) {
+			for name := range strings.FieldsSeq(f.names) {
+				byName[name] = f
+			}
+		}
+	}
+	return byName
 }

@@ -19,7 +19,8 @@ var shownCommand = regexp.MustCompile("`(taskq(?: [^`]+)?)`")
 func playground(t *testing.T) string {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"jobs.yaml": "- echo from the file\n", "commands.txt": "echo from the list\n", "a.log": "", "Makefile": "test:\n\t@echo made\n",
+		"jobs.yaml": "- echo from the file\n", "commands.txt": "echo from the list\n", "a.log": "",
+		"Makefile": "test:\n\t@echo made\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 			t.Fatal(err)
@@ -35,7 +36,10 @@ func shellLine(t *testing.T, dir, line string) (stdout, stderr string, err error
 	cmd := exec.CommandContext(ctx, "sh", "-c", line)
 	cmd.WaitDelay = time.Second
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &errs
-	cmd.Env = []string{"PATH=" + filepath.Dir(testbin.Path(t)) + ":" + os.Getenv("PATH"), "HOME=" + dir, "TASKQ_JOBS=1", testbin.FailOnRace(t)}
+	cmd.Env = []string{
+		"PATH=" + filepath.Dir(testbin.Path(t)) + ":" + os.Getenv("PATH"), "HOME=" + dir, "TASKQ_JOBS=1",
+		testbin.FailOnRace(t),
+	}
 	err = cmd.Run()
 	return out.String(), errs.String(), err
 }
@@ -72,7 +76,10 @@ func TestAHintedCommandDoesWhatWasMeant(t *testing.T) {
 		{"", "add --pool p jobs.yaml", ">/dev/null && taskq ls --pool p | grep -c 'from the file'", "1\n"},
 		{"", "--pool p add --name n true", "", "n\n"},
 		{"", "add --queue 'my queue' --pool p 'touch ran'", "--drain && ls ran", "ran\n"},
-		{"taskq add --name -n true >/dev/null 2>&1; taskq cancel -- -n;", "edit --retries 1 -- -n", "&& taskq ls | grep -c ready", "1\n"},
+		{
+			"taskq add --name -n true >/dev/null 2>&1; taskq cancel -- -n;",
+			"edit --retries 1 -- -n", "&& taskq ls | grep -c ready", "1\n",
+		},
 		{"", "ls --nonsense", "| grep -c Usage", "1\n"},
 	} {
 		t.Run(c.typed, func(t *testing.T) {
@@ -112,7 +119,8 @@ func TestEveryCommandQuotedInTheSourceWorks(t *testing.T) {
 		t.Errorf("found only %v", commands)
 	}
 	for command := range commands {
-		if _, stderr, err := shellLine(t, playground(t), "taskq run jobs.yaml --log run.log && true | "+command); err != nil {
+		_, stderr, err := shellLine(t, playground(t), "taskq run jobs.yaml --log run.log && true | "+command)
+		if err != nil {
 			t.Errorf("%s: %v\n%s", command, err, stderr)
 		}
 	}

@@ -23,8 +23,8 @@ func usableProject() *input.Project {
 }
 
 // projectWith returns the nearest project if it has a job of that name, and else nil.
-func projectWith(j string) *input.Project {
-	if project := usableProject(); project != nil && input.Peek(project.Path()).HasJob(j) {
+func projectWith(name string) *input.Project {
+	if project := usableProject(); project != nil && input.Peek(project.Path()).HasJob(name) {
 		return project
 	}
 	return nil
@@ -58,7 +58,8 @@ func warnOfEmptyPipe(c *invocation, open func() (*input.Input, error)) func() (*
 				return
 			}
 			if project := usableProject(); project != nil {
-				c.warnings.Warn(hint.Errorf("to run "+project.Path()+", name it: "+inProject(project, c.commandLine), "stdin is a pipe without commands"))
+				advice := "to run " + project.Path() + ", name it: " + inProject(project, c.commandLine)
+				c.warnings.Warn(hint.Errorf(advice, "stdin is a pipe without commands"))
 			}
 		}
 		return in, nil
@@ -67,24 +68,26 @@ func warnOfEmptyPipe(c *invocation, open func() (*input.Input, error)) func() (*
 
 // inProject returns the command that runs the line on a project's file, whatever files lie here.
 func inProject(project *input.Project, line commandLine) string {
-	line.flags = append([]string{"--file=" + project.Name}, line.flags...)
+	line.command, line.flags = runCommand(), append([]string{"--file=" + project.Name}, line.flags...)
 	if project.Above {
-		return "`cd " + shell.Quote(project.Dir) + " && " + line.spell("run")[1:]
+		return "`cd " + shell.Quote(project.Dir) + " && " + line.spell()[1:]
 	}
-	return line.spell("run")
+	return line.spell()
 }
 
 // hiddenJob returns a warning if the first operand is read as a file, though the
 // nearest taskq.yaml has a job of that name. A program called build is the usual case.
 func hiddenJob(c *invocation) error {
-	if len(c.operands) == 0 || c.given("file") || input.LooksLikeJobfile(c.operands[0]) || !input.NamesFile(c.operands[0]) {
+	first := c.parsed.Args().First()
+	if first == "" || c.given("file") || input.LooksLikeJobfile(first) || !input.NamesFile(first) {
 		return nil
 	}
-	project := projectWith(c.operands[0])
+	project := projectWith(first)
 	if project == nil {
 		return nil
 	}
-	return hint.Errorf("for the job: "+inProject(project, c.commandLine), "%q is read as a jobfile, since a file here has that name", c.operands[0])
+	return hint.Errorf("for the job: "+inProject(project, c.commandLine),
+		"%q is read as a jobfile, since a file here has that name", first)
 }
 
 // blameHiddenJob refuses a file that hides a job and is no jobfile, and warns of one that is.
@@ -118,5 +121,5 @@ func explainNoMatch(c *invocation, names []string, err error) error {
 // isAssignment recognises the V=1 that make and go-task take among their targets.
 func isAssignment(operand string) bool {
 	name, _, found := strings.Cut(operand, "=")
-	return found && !strings.ContainsAny(operand, " ") && name == strings.ToUpper(name) && !strings.HasPrefix(name, "-")
+	return found && !strings.Contains(operand, " ") && name == strings.ToUpper(name) && !strings.HasPrefix(name, "-")
 }

@@ -3,38 +3,47 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
+	"slices"
+	"strings"
 
-	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/urfave/cli/v2"
+
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
-	"github.com/taskq/taskq/internal/text/hint"
 )
 
-const defaultPool = "default"
+// This file has what the commands of the queue share.
+
+const (
+	queueGroup group = "Queue"
+
+	defaultPool = "default"
+	aboutNames  = "A NAME may be a glob, in quotes, or the name of a matrix."
+	seeLs       = "`taskq ls` lists the names"
+)
 
 // queueFlags do not let the library read the environment: it would show a password in --help.
-func queueFlags(others ...flag) []flag {
-	const group = "Queue"
+func queueFlags(others ...cli.Flag) []cli.Flag {
 	return append(others,
-		flag{Long: "queue", Placeholder: "ADDRESS", Group: group, Takes: manual.Address, Usage: "use the queue at ADDRESS: a redis://, rediss:// or unix:// URL, or a file", Default: "TASKQ_QUEUE, else a file under XDG_STATE_HOME"},
-		flag{Long: "pool", Placeholder: "NAME", Group: group, Usage: "use the jobs and workers of the pool NAME", Default: "TASKQ_POOL, else default"},
+		queueGroup.textOr("queue", "use the queue at `ADDRESS`: a redis://, rediss:// or unix:// URL, or a file",
+			"TASKQ_QUEUE, else a file under XDG_STATE_HOME"),
+		queueGroup.textOr("pool", "use the jobs and workers of the pool `NAME`", "TASKQ_POOL, else default"),
 	)
 }
 
+// openQueue opens the queue that the flags name, unless a flag has been refused.
 func openQueue(c *invocation) (*console.Console, error) {
-	for _, name := range []string{"queue", "pool"} {
-		if c.given(name) && c.text(name) == "" {
-			return nil, hint.Errorf("check that the variable it came from is set", "--%s is empty", name)
-		}
+	address := cmp.Or(c.nonEmpty("queue"), os.Getenv("TASKQ_QUEUE"))
+	pool := cmp.Or(c.nonEmpty("pool"), os.Getenv("TASKQ_POOL"), defaultPool)
+	if c.err != nil {
+		return nil, c.err
 	}
-	c.ctx = queue.WithNotes(c.ctx, func(text string) { fmt.Fprintln(os.Stderr, "taskq:", text) })
-	address := cmp.Or(c.text("queue"), os.Getenv("TASKQ_QUEUE"))
 	if console.NamesFile(address) {
 		address = c.path(address)
 	}
-	connection, err := console.Open(c.ctx, address, cmp.Or(c.text("pool"), os.Getenv("TASKQ_POOL"), defaultPool))
+	c.ctx = queue.WithNotes(c.ctx, func(text string) { note("%s", text) })
+	connection, err := console.Open(c.ctx, address, pool)
 	if err != nil {
 		return nil, queueError(err)
 	}
@@ -52,14 +61,14 @@ func (c *invocation) consoleOf(connection console.Connection) *console.Console {
 	return q
 }
 
-// withQueue runs action on the queue that the flags name.
-func withQueue(c *invocation, action func(*console.Console) error) error {
+// withQueue runs do on the queue that openQueue gives.
+func withQueue(c *invocation, do func(*console.Console) error) error {
 	q, err := openQueue(c)
 	if err != nil {
 		return err
 	}
 	defer q.Queue.Close()
-	return queueError(action(q))
+	return queueError(do(q))
 }
 
 // queueError makes whatever is not the user's mistake a failure of taskq itself.
@@ -70,9 +79,32 @@ func queueError(err error) error {
 	return internalError(err)
 }
 
-func jsonFlag() flag { return flag{Long: "json", Usage: "print a JSON array"} }
+func jsonFlag() cli.Flag { return general.toggle("json", "print a JSON array") }
 
-// jobNames are the operands of a command that acts on queued jobs.
-func jobNames(least, most int) manual.Operands {
-	return manual.Operands{Least: least, Most: most, Noun: "the name of a job", Hint: "`taskq ls` lists the names"}
+func stateChoices() []string { return words(append(queue.States(), console.Lost)...) }
+
+func stateFlag() cli.Flag {
+	return general.list("state", "take only the jobs in `STATE`", stateChoices()...)
+}
+
+// selection reads the operands and --state, which may also list several with commas.
+func (c *invocation) selection() console.Selection {
+	selection := console.Selection{Names: c.operands}
+	for _, list := range c.list("state") {
+		for text := range strings.SplitSeq(list, ",") {
+			state := strings.ToLower(strings.TrimSpace(text))
+			if !slices.Contains(stateChoices(), state) {
+				c.refuse("choose from "+strings.Join(stateChoices(), ", "), "--state %q: no such state", text)
+			}
+			selection.States = append(selection.States, queue.State(state))
+		}
+	}
+	return selection
+}
+
+// onQueue is action for a command that has nothing to check before the queue is opened.
+func onQueue(do func(*invocation, *console.Console) error) cli.ActionFunc {
+	return action(func(c *invocation) error {
+		return withQueue(c, func(q *console.Console) error { return do(c, q) })
+	})
 }

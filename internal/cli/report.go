@@ -5,32 +5,35 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"github.com/taskq/taskq/internal/cli/manual"
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/record"
 )
 
-func reportCommand() command {
-	return command{manual.Command{
-		Name:     "report",
-		Summary:  "draw the last run of a run log as a timeline",
-		Synopsis: "taskq report [flags] LOG...",
-		Description: `Shows when each job waited and ran, how full the slots were, the critical path, and what would shorten the run. Several logs, such as those of the parts of --shard, are taken together.
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "report",
+		Usage:     "draw the last run of a run log as a timeline",
+		ArgsUsage: "LOG...",
+		Description: `Shows when each job waited and ran, how full the slots were, the critical path,
+and what would shorten the run. Several logs, such as those of the parts of
+--shard, are taken together.
 
 Examples:
   taskq run jobs.yaml --log run.log
   taskq report run.log
   taskq report run.log --html timeline.html
   taskq report part-*.log`,
-		Flags: []flag{
-			{Long: "html", Placeholder: "FILE", Takes: manual.File, Usage: "write a self-contained page to FILE instead; - is stdout"},
-			{Long: "all", Usage: "draw every job, not just the 40 that matter most"},
-			{Long: "color", Placeholder: "WHEN", Choices: colorChoices, Usage: "use colour WHEN", Default: "auto"},
+		Flags: []cli.Flag{
+			general.text("html", "write a self-contained page to `FILE` instead; - is stdout"),
+			general.toggle("all", "draw every job, not just the 40 that matter most"),
+			colorFlag(general),
 		},
-		Operands: manual.Operands{Least: 1, Most: manual.Many, Noun: "a run log", Takes: manual.File, Hint: "for example: `taskq report run.log`"},
-	}, drawReport}
+		Before: takes(1, many, "a run log", "for example: `taskq report run.log`"),
+		Action: action(drawReport),
+	}
 }
 
 func drawReport(c *invocation) error {
@@ -51,7 +54,8 @@ func drawReport(c *invocation) error {
 		}
 		err = runs.SaveHTML(page)
 	default:
-		err = runs.WriteText(os.Stdout, record.TextOptions{Width: stdoutWidth(), Color: when.Enabled(term.IsTerminal(1)), All: c.isOn("all")})
+		color := when.Enabled(term.IsTerminal(1))
+		err = runs.WriteText(os.Stdout, record.TextOptions{Width: stdoutWidth(), Color: color, All: c.isOn("all")})
 	}
 	return cmp.Or(internalError(err), runs.CheckSplit())
 }

@@ -1,20 +1,23 @@
 package cli
 
 import (
-	"cmp"
+	"errors"
 	"os"
+	"strings"
 
-	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/urfave/cli/v2"
+
 	"github.com/taskq/taskq/internal/input"
 	"github.com/taskq/taskq/internal/run"
-	"github.com/taskq/taskq/internal/text/phrase"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/jobfile"
 )
 
-func runCommand() command {
-	return command{manual.Command{
-		Name:     "run",
-		Summary:  "run a jobfile, or piped commands",
-		Synopsis: "taskq run [flags] [FILE] [JOB...] [-- ARG...]",
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "run a jobfile, or piped commands",
+		ArgsUsage: "[FILE] [JOB...] [-- ARG...]",
 		Description: `Runs the named jobs of a jobfile or Procfile, or else its default, or else all.
 With no FILE it uses the nearest taskq.yaml, here or above, in that directory.
 With -, or no operands and no terminal, it runs each line of stdin as it comes.
@@ -32,15 +35,15 @@ Examples:
   taskq run --watch --ui
   generate | taskq run -j 4
   taskq run -c 'make lint' -c 'make test'`,
-		Flags: append([]flag{
-			{Long: "file", Short: "f", Placeholder: "FILE", Takes: manual.File, Usage: "use the jobfile FILE, so that every operand is a job"},
-			{Long: "list", Usage: "list the jobs and what they are for, and run nothing"},
+		Flags: append([]cli.Flag{
+			general.text("file f", "use the jobfile `FILE`, so that every operand is a job"),
+			general.toggle("list", "list the jobs and what they are for, and run nothing"),
 			formatFlag(),
-			watchFlag(),
-			{Long: "command", Short: "c", Placeholder: "COMMAND", Repeatable: true, Usage: "run COMMAND as a job"},
+			general.toggle("watch", "keep running, and rerun the jobs whose inputs change"),
+			general.list("command c", "run `COMMAND` as a job"),
 		}, runFlags()...),
-		Operands: manual.Operands{Most: manual.Many, Takes: manual.FileOrJob, PassesOn: true},
-	}, runOrList}
+		Action: action(runOrList),
+	}
 }
 
 func runOrList(c *invocation) error {
@@ -58,58 +61,89 @@ func runOrList(c *invocation) error {
 	return explainNoMatch(c, request.Names, runJobs(c, request))
 }
 
-// run is the body of both run and each, which differ only in their input.
-func runJobs(c *invocation, request input.Request) error {
-	c.warnings.SendTo(func(text string) { note("warning: %s", text) })
-	if config := c.sessionConfig(); c.err == nil && !c.isOn("dry-run") {
-		config.ReserveReport()
-	}
-	config, err := configure(c, request)
+// requestOfRun works out which file and which of its jobs the command line means.
+func requestOfRun(c *invocation) (input.Request, error) {
+	commands, operands := c.list("command"), c.operands
 	switch {
-	case err != nil:
-		return err
-	case c.isOn("dry-run"):
-		return errorOf(run.Plan(config, os.Stdout))
-	case c.isOn("watch"):
-		return watch(c, request, config)
+	case len(commands) > 0 && len(operands) > 0:
+		c.refuse("quote each command whole, as in -c 'make test', and give no file with -c",
+			"unexpected %q beside -c", operands[0])
+		return input.Request{}, c.err
+	case len(commands) > 0 && c.given("file"):
+		return input.Request{}, hint.Errorf("give either commands or a file", "unexpected -f beside -c")
+	case len(commands) > 0:
+		return c.request(func(d jobfile.Defaults) (*input.Input, error) { return input.Commands(commands, d) }), nil
+	case c.given("file") && c.nonEmpty("file") == "":
+		return input.Request{}, c.err
+	case c.given("file"):
+		return c.requestOfFile(c.text("file"), operands), nil
+	case len(operands) > 0 && (operands[0] == "" || input.NamesFile(operands[0])):
+		return c.requestOfFile(operands[0], operands[1:]), nil
+	case len(operands) == 0 && !c.isOn("list") && !stdinIsTerminal() && (!c.isOn("watch") || !stdinIsNull()):
+		noteUnusedProject(c)
+		request := c.requestOfFile("-", nil)
+		request.Open = warnOfEmptyPipe(c, request.Open)
+		return request, nil
 	}
-	return errorOf(run.Run(config))
+	return requestOfProject(c)
 }
 
-// configure loads the jobs, and applies the flags to their run.
-func configure(c *invocation, request input.Request) (run.Config, error) {
-	config, limit := c.sessionConfig(), c.limit()
-	if c.err != nil {
-		return config, c.err
+// requestOfProject changes to the directory of the nearest taskq.yaml.
+func requestOfProject(c *invocation) (input.Request, error) {
+	// A missing file is reported as that, unless a job has its name.
+	if first := c.parsed.Args().First(); input.LooksLikeJobfile(first) && projectWith(first) == nil {
+		return c.requestOfFile(first, c.operands[1:]), nil
 	}
-	in, err := request.Load()
+	project, err := input.Nearest()
+	switch {
+	case err != nil:
+		return input.Request{}, err
+	case project == nil:
+		return input.Request{}, noProject(c)
+	case project.Above:
+		note("using %s", project.Path())
+		c.typedIn, err = os.Getwd()
+	}
+	return c.requestOfFile(project.Name, c.operands), errors.Join(err, project.Enter())
+}
+
+func noProject(c *invocation) error {
+	const none, nameOne = "there is no taskq.yaml here or above", "name a jobfile, as in `taskq run jobs.yaml`"
+	first := c.parsed.Args().First()
+	switch info, err := os.Stat(first); {
+	case input.NamesFile("Procfile") && (len(c.operands) == 0 || input.Peek("Procfile").HasJob(first)):
+		return hint.Errorf("for the Procfile: "+inProject(&input.Project{Name: "Procfile"}, c.commandLine), none)
+	case len(c.operands) == 0:
+		return hint.Errorf(nameOne+", or pipe in commands, one a line", "no jobs given, and "+none)
+	case len(c.operands) == 1 && err == nil && info.IsDir():
+		return hint.Errorf(nameOne, "%s is a directory, and %s to have such a job", first, none)
+	}
+	return hint.Errorf("name a jobfile or, to run a command: "+asCommands(c.commandLine),
+		"cannot read %s: it is no file, and %s to have such a job", first, none)
+}
+
+func listJobs(request input.Request) error {
+	request.All = true
+	in, err := request.Select()
 	if err != nil {
-		return config, err
+		return err
 	}
-	if in.IgnoresArgs() {
-		note(`the arguments after -- go unused: no named job has "$@" or "$1" in its command`)
+	var list strings.Builder
+	if err := in.List(&list); err != nil {
+		return err
 	}
-	limit = cmp.Or(limit, in.Concurrency)
-	config.Limit, config.Output.Path = valueOr(limit, phrase.CPUs()), in.Path
-	config.Input, config.Warnings = in, &c.warnings
-	config.Sources = append(in.Sources(), c.list("env-file")...)
-	if in.Share != nil && !config.Output.Quiet {
-		note("%s", in.Share)
-	}
-	config.LimitIsDefault, config.Resources = limit == nil, in.Resources
-	if config.Resources == nil {
-		config.Resources = c.resources()
-	}
-	for _, feature := range runFeatures() {
-		c.fail(feature.apply(c, &config))
-		if c.err != nil {
-			return config, c.err
+	return show(list.String())
+}
+
+func watch(c *invocation, request input.Request, config run.Config) error {
+	for _, name := range []string{"resume", "fail-fast", "max-failures"} {
+		if c.given(name) {
+			return hint.Errorf(dropOne,
+				"--watch takes no --%s: it outlasts failures, and skips what is up to date", name)
 		}
 	}
-	if !c.isOn("dry-run") {
-		err = useRemote(c, &config)
-	} else if c.isOn("remote") {
-		config.Remote = &run.Remote{} // A plan opens no queue.
-	}
-	return config, err
+	return errorOf(run.Watch(config, func() (run.Config, error) {
+		c.err = nil // A file that a flag names may have been corrected.
+		return configure(c, request)
+	}))
 }

@@ -17,7 +17,8 @@ func writeProject(t *testing.T) (dir, below string) {
 	dir = t.TempDir()
 	below = filepath.Join(dir, "below")
 	text := "default: hello\njobs:\n  hello: echo hello \"$@\"\n  deploy: echo deployed\n"
-	if err := errors.Join(os.Mkdir(below, 0o755), os.WriteFile(filepath.Join(dir, "taskq.yaml"), []byte(text), 0o644)); err != nil {
+	err := errors.Join(os.Mkdir(below, 0o755), os.WriteFile(filepath.Join(dir, "taskq.yaml"), []byte(text), 0o644))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return dir, below
@@ -45,7 +46,8 @@ func TestAnotherUsersFileAboveIsNotRead(t *testing.T) {
 	if err := os.Chown(filepath.Join(dir, "taskq.yaml"), os.Geteuid()+1, -1); err != nil {
 		t.Skip(err)
 	}
-	if stdout, stderr, err := shellLine(t, below, "taskq __jobs run ''; taskq run hello"); err == nil || stdout != "" || !strings.Contains(stderr, "belongs to another user") {
+	stdout, stderr, err := shellLine(t, below, "taskq __jobs run ''; taskq run hello")
+	if err == nil || stdout != "" || !strings.Contains(stderr, "belongs to another user") {
 		t.Errorf("from below: got %q, %q, %v", stdout, stderr, err)
 	}
 	if stdout, _, err := shellLine(t, dir, "taskq run hello -k"); err != nil || stdout != "hello\n" {

@@ -1,57 +1,143 @@
 package cli
 
 import (
-	"errors"
+	"slices"
 	"time"
 
-	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/urfave/cli/v2"
+
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
+	"github.com/taskq/taskq/internal/queue/transfer"
 	"github.com/taskq/taskq/internal/queue/worker"
 	"github.com/taskq/taskq/internal/text/phrase"
 )
 
-func workerCommand() command {
-	return command{manual.Command{
-		Name:     "worker",
-		Summary:  "run the queue's jobs",
-		Synopsis: "taskq worker [flags]",
-		Description: `Runs queued and remote jobs until it gets a signal. Then it takes nothing new, gives its jobs --drain-timeout to finish, stops them and hands them back. The commands of --on-failure and --on-end get TASKQ_JOB_NAME, TASKQ_RUN, TASKQ_STATUS, TASKQ_EXIT and TASKQ_REASON, and the end of the output on stdin.
+// This file has the commands for workers and pools.
+
+func workerCommand() *cli.Command {
+	const transfers group = "Transfers"
+	return &cli.Command{
+		Name:  "worker",
+		Usage: "run the queue's jobs",
+		Description: `Runs queued and remote jobs until it gets a signal. Then it takes nothing new,
+gives its jobs --drain-timeout to finish, stops them and hands them back. The
+commands of --on-failure and --on-end get TASKQ_JOB_NAME, TASKQ_RUN,
+TASKQ_STATUS, TASKQ_EXIT and TASKQ_REASON, and the end of the output on stdin.
 
 Examples:
   taskq worker -j 4
   taskq worker --queue redis://queue.example:6379 --pool gpu
   taskq worker --drain --on-failure 'echo "$TASKQ_JOB_NAME: $TASKQ_REASON"'`,
-		Flags: append(queueFlags(
-			flag{Long: "jobs", Short: "j", Placeholder: "N", Usage: "run at most N jobs at a time; 0 is no limit", Default: "TASKQ_JOBS, else the CPUs"},
-			flag{Long: "drain", Usage: "exit once no one-off job is left, even one that is due later"},
-			flag{Long: "on-failure", Placeholder: "COMMAND", Usage: "run COMMAND when a job has failed and has no retries left"},
-			flag{Long: "on-end", Placeholder: "COMMAND", Usage: "run COMMAND after every finished run and every skipped tick"},
-			flag{Long: "metrics", Placeholder: "ADDRESS", Usage: "serve the pool's status to Prometheus at http://ADDRESS/metrics"},
-			flag{Long: "grace", Placeholder: "DURATION", Usage: "give a job that is told to stop DURATION before it is killed", Default: "5s"},
-			flag{Long: "drain-timeout", Placeholder: "DURATION", Usage: "at shutdown, give running jobs DURATION to finish", Default: "--grace"},
-			flag{Long: "lease", Placeholder: "DURATION", Usage: "count as dead after DURATION out of touch; jobs are killed at two thirds of it", Default: "12s"},
-			flag{Long: "verbose", Short: "v", Usage: "show a line as each job starts and ends"},
-		), append(limitFlags("Limits"), cacheFlags()...)...),
-	}, work}
+		Flags: slices.Concat(queueFlags(
+			jobsFlag(general, "TASKQ_JOBS, else the CPUs"),
+			general.toggle("drain", "exit once no one-off job is left, even one that is due later"),
+			general.text("on-failure", "run `COMMAND` when a job has failed and has no retries left"),
+			general.text("on-end", "run `COMMAND` after every finished run and every skipped tick"),
+			general.text("metrics", "serve the pool's status to Prometheus at http://`HOST:PORT`/metrics"),
+			general.textOr("grace", "give a job that is told to stop `DURATION` before it is killed", "5s"),
+			general.textOr("drain-timeout", "at shutdown, give running jobs `DURATION` to finish", "--grace"),
+			general.textOr("lease",
+				"count as dead after `DURATION` out of touch; jobs are killed at two thirds of it", "12s"),
+			general.toggle("verbose v", "show a line as each job starts and ends"),
+		), limitFlags("Limits"), []cli.Flag{
+			transfers.textOr("cache-dir", "keep the files and directories of --transfer jobs under `DIR`",
+				"taskq under XDG_CACHE_HOME"),
+			transfers.textOr("cache-size", "keep up to `SIZE` of their files for later jobs", "10G"),
+		}),
+		Before: takesNone(""),
+		Action: action(work),
+	}
 }
 
 func work(c *invocation) error {
 	options := worker.Options{
-		Slots: valueOr(c.limit(), phrase.CPUs()), Drain: c.isOn("drain"), OnFailure: c.text("on-failure"), OnEnd: c.text("on-end"), Verbose: c.isOn("verbose"),
-		Grace: valueOr(c.duration("grace"), defaultGrace), Lease: valueOr(c.duration("lease"), queue.DefaultLease),
+		Slots:      valueOr(c.limit(), phrase.CPUs()),
+		Drain:      c.isOn("drain"),
+		OnFailure:  c.text("on-failure"),
+		OnEnd:      c.text("on-end"),
+		Verbose:    c.isOn("verbose"),
+		Grace:      valueOr(c.duration("grace"), defaultGrace),
+		Lease:      valueOr(c.duration("lease"), queue.DefaultLease),
+		Resources:  c.resources(),
+		Thresholds: c.thresholds(),
+		CacheDir:   c.nonEmpty("cache-dir"),
+		CacheSize:  valueOr(c.size("cache-size"), transfer.DefaultCacheSize),
 	}
-	options.Resources, options.Thresholds = c.resources(), c.thresholds()
-	options.CacheDir, options.CacheSize = c.cache()
 	options.DrainTimeout = valueOr(c.duration("drain-timeout"), options.Grace)
 	if options.Lease < time.Second {
-		c.reject("lease", "give it at least 1s", errors.New("too short"))
+		c.reject("lease", "too short", "give it at least 1s")
 	}
 	if c.given("metrics") && c.text("metrics") == "" {
-		c.reject("metrics", "check that the variable it came from is set", errors.New("no address"))
-	}
-	if c.err != nil {
-		return c.err
+		c.reject("metrics", "no address", checkVariable)
 	}
 	return withQueue(c, func(q *console.Console) error { return q.Work(options, c.text("metrics")) })
+}
+
+func workersCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "workers",
+		Usage: "list the live workers",
+		Description: `Shows each worker as of its last heartbeat.
+
+Example:
+  taskq workers --queue redis://queue.example:6379`,
+		Flags:  queueFlags(jsonFlag()),
+		Before: takesNone(""),
+		Action: onQueue(func(c *invocation, q *console.Console) error { return q.ListWorkers(c.ctx, c.isOn("json")) }),
+	}
+}
+
+func poolsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "pools",
+		Usage: "list the queue's pools",
+		Description: `Shows each pool that has been used, with its jobs, its live workers and its
+health.
+
+Example:
+  taskq pools --queue redis://queue.example:6379`,
+		Flags:  queueFlags(jsonFlag()),
+		Before: takesNone(""),
+		Action: onQueue(func(c *invocation, q *console.Console) error { return q.ListPools(c.ctx, c.isOn("json")) }),
+	}
+}
+
+func statusCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "status",
+		Usage: "show whether all is well in a pool",
+		Description: `Shows the jobs by state, the oldest wait, overdue ticks, recent failures and the
+workers. Exits 1 if work is due and no worker is alive, a tick is overdue, or a
+worker has met a damaged record.
+
+Examples:
+  taskq status
+  taskq status --json | jq .oldest_wait`,
+		Flags: queueFlags(
+			general.toggle("json", "print a JSON object"),
+			general.toggle("prometheus", "print metrics in Prometheus's text format"),
+		),
+		Before: takesNone("status is about a whole pool; for a job, give its name to `taskq ls` or `taskq history`"),
+		Action: action(status),
+	}
+}
+
+func status(c *invocation) error {
+	format := console.StatusText
+	switch {
+	case c.isOn("json") && c.isOn("prometheus"):
+		c.refuse("keep one", "--json and --prometheus exclude each other")
+	case c.isOn("json"):
+		format = console.StatusJSON
+	case c.isOn("prometheus"):
+		format = console.StatusPrometheus
+	}
+	return withQueue(c, func(q *console.Console) error {
+		healthy, err := q.Status(c.ctx, format)
+		if err == nil && !healthy {
+			return errJobFailed
+		}
+		return err
+	})
 }

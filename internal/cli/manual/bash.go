@@ -3,6 +3,8 @@ package manual
 import (
 	"fmt"
 	"strings"
+
+	"github.com/urfave/cli/v2"
 )
 
 // bashScript works with the bash 3.2 of macOS, and without bash-completion.
@@ -88,24 +90,31 @@ _taskq() {
 complete -F _taskq taskq
 `
 
+const bashCase = `		%s)
+			flags='%s'
+			valued='%s'
+			%s
+			case $prev in
+%s			esac
+			;;
+`
+
 // Bash returns the completion script for bash.
-func Bash(commands []Command) string {
-	var (
-		names []string
-		cases strings.Builder
-	)
+func Bash(commands []*cli.Command) string {
+	var names []string
+	var cases strings.Builder
 	for _, c := range commands {
 		names = append(names, c.Name)
-		var values strings.Builder
-		flags := []string{"--help"}
-		for _, f := range c.Flags {
-			flags = append(flags, "--"+f.Long)
+		flags, values := "--help", ""
+		for _, f := range flagsOf(c) {
+			flags += " --" + f.Long
 			if f.TakesValue() {
-				fmt.Fprintf(&values, "\t\t\t%s) %s ;;\n", strings.Join(f.spellings(), " | "), bashOffer("offer", f.Takes, f.Choices))
+				pattern := strings.Join(f.spellings(), " | ")
+				values += fmt.Sprintf("\t\t\t%s) %s ;;\n", pattern, bashOffer("offer", f.Takes, f.Choices))
 			}
 		}
-		fmt.Fprintf(&cases, "\t\t%s)\n\t\t\tflags='%s'\n\t\t\tvalued='%s'\n\t\t\t%s\n\t\t\tcase $prev in\n%s\t\t\tesac\n\t\t\t;;\n",
-			c.Name, strings.Join(flags, " "), strings.Join(c.valuedFlags(), " "), bashOffer("operands", c.Operands.Takes, c.Operands.Choices), values.String())
+		kind, choices := operandsOf(c)
+		fmt.Fprintf(&cases, bashCase, c.Name, flags, valuedFlags(c), bashOffer("operands", kind, choices), values)
 	}
 	return fmt.Sprintf(bashScript, strings.Join(names, " "), cases.String())
 }

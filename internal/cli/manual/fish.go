@@ -3,6 +3,8 @@ package manual
 import (
 	"fmt"
 	"strings"
+
+	"github.com/urfave/cli/v2"
 )
 
 // fishHead looks only at the second word: an operand may be named like a command.
@@ -24,19 +26,24 @@ complete -c taskq -n __taskq_command_is -l version -d 'name this build'
 `
 
 // Fish returns the completion script for fish.
-func Fish(commands []Command) string {
+func Fish(commands []*cli.Command) string {
 	escape := strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace
 	var script strings.Builder
 	script.WriteString(fishHead)
 	for _, c := range commands {
-		fmt.Fprintf(&script, "\ncomplete -c taskq -n __taskq_command_is -a %s -d '%s'\n", c.Name, escape(c.Summary))
-		within := "complete -c taskq -n '__taskq_command_is " + c.Name + "'"
-		fmt.Fprintf(&script, "%s %s\n", within, c.operandsForFish())
-		if c.Operands.Takes == FileOrJob {
-			fmt.Fprintf(&script, "complete -c taskq -n '__taskq_command_is %s; and not __taskq_jobs | string length -q' -F\n", c.Name)
+		fmt.Fprintf(&script, "\ncomplete -c taskq -n __taskq_command_is -a %s -d '%s'\n", c.Name, escape(c.Usage))
+		within := "complete -c taskq -n '__taskq_command_is " + c.Name
+		kind, choices := operandsOf(c)
+		operands := fishOffer(kind, choices)
+		if kind == Program { // To find the program, fish must know which flags are followed by a value.
+			operands = "-f -a '(__fish_complete_subcommand --fcs-skip=2 -- " + valuedFlags(c) + ")'"
 		}
-		for _, f := range c.Flags {
-			fmt.Fprintf(&script, "%s -l %s -d '%s'", within, f.Long, escape(f.explanation()))
+		fmt.Fprintf(&script, "%s' %s\n", within, operands)
+		if kind == FileOrJob {
+			fmt.Fprintf(&script, "%s; and not __taskq_jobs | string length -q' -F\n", within)
+		}
+		for _, f := range flagsOf(c) {
+			fmt.Fprintf(&script, "%s' -l %s -d '%s'", within, f.Long, escape(f.explanation))
 			if f.Short != "" {
 				script.WriteString(" -s " + f.Short)
 			}
@@ -47,14 +54,6 @@ func Fish(commands []Command) string {
 		}
 	}
 	return script.String()
-}
-
-func (c Command) operandsForFish() string {
-	if c.Operands.Takes != Program {
-		return fishOffer(c.Operands.Takes, c.Operands.Choices)
-	}
-	// To find the program, fish must know which flags are followed by a value.
-	return "-f -a '(__fish_complete_subcommand --fcs-skip=2 -- " + strings.Join(c.valuedFlags(), " ") + ")'"
 }
 
 func fishOffer(kind Kind, choices []string) string {

@@ -3,6 +3,8 @@ package manual
 import (
 	"fmt"
 	"strings"
+
+	"github.com/urfave/cli/v2"
 )
 
 const pageHead = `.TH TASKQ 1 "" "taskq %s" "User Commands"
@@ -38,7 +40,8 @@ Bad flags or bad input.
 .B 3
 taskq could not write its output, log or report, or reach the queue.
 .PP
-After INT, TERM, HUP, QUIT or a closed stdout, taskq stops its jobs and ends so that a shell sees 128 plus the signal's number.
+After INT, TERM, HUP, QUIT or a closed stdout, taskq stops its jobs
+and ends so that a shell sees 128 plus the signal's number.
 .SH ENVIRONMENT
 .TP
 .B TASKQ_JOBS
@@ -75,12 +78,12 @@ The jobfile reference and the other guides are installed in
 `
 
 // Page returns the man page, as roff.
-func Page(version string, commands []Command) string {
+func Page(version string, commands []*cli.Command) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, pageHead, roff(version))
 	described := map[string]describedFlag{}
 	for _, c := range commands {
-		fmt.Fprintf(&page, ".SS %s: %s\n.nf\n%s\n.fi\n", roff(c.Name), roff(c.Summary), roffLines(c.Synopsis))
+		fmt.Fprintf(&page, ".SS %s: %s\n.nf\n%s\n.fi\n", roff(c.Name), roff(c.Usage), roffLines(synopsis(c)))
 		writeDescription(&page, c.Description)
 		writeFlags(&page, c, described)
 	}
@@ -107,11 +110,11 @@ type describedFlag struct {
 }
 
 // writeFlags only names the flags that an earlier command has described.
-func writeFlags(page *strings.Builder, c Command, described map[string]describedFlag) {
+func writeFlags(page *strings.Builder, c *cli.Command, described map[string]describedFlag) {
 	var owners []string
 	shared, group := map[string][]string{}, ""
-	for _, f := range c.groupedFlags() {
-		if earlier := described[f.Long]; earlier.Short == f.Short && earlier.explanation() == f.explanation() {
+	for _, f := range flagsOf(c) {
+		if earlier := described[f.Long]; earlier.Short == f.Short && earlier.explanation == f.explanation {
 			if shared[earlier.command] == nil {
 				owners = append(owners, earlier.command)
 			}
@@ -119,11 +122,12 @@ func writeFlags(page *strings.Builder, c Command, described map[string]described
 			continue
 		}
 		described[f.Long] = describedFlag{f, c.Name}
-		if f.Group != group {
-			group = f.Group
+		if f.group != group {
+			group = f.group
 			fmt.Fprintf(page, ".PP\n.I %s:\n", roff(group))
 		}
-		fmt.Fprintf(page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(strings.Join(f.spellings(), ", ")), roff(f.Placeholder), roffLines(f.explanation()))
+		names := roff(strings.Join(f.spellings(), ", "))
+		fmt.Fprintf(page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", names, roff(f.Placeholder), roffLines(f.explanation))
 	}
 	for _, owner := range owners {
 		fmt.Fprintf(page, ".PP\nAs for \\fB%s\\fR: %s.\n", roff(owner), roff(strings.Join(shared[owner], ", ")))

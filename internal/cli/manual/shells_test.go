@@ -9,8 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
 	"testing"
 	"time"
+
+	"github.com/urfave/cli/v2"
 
 	"github.com/creack/pty"
 
@@ -67,12 +70,14 @@ func TestTab(t *testing.T) {
 				t.Fatal(err)
 			}
 			t.Parallel()
-			recorder := "#!/bin/sh\n[ \"$1\" = " + JobQuery + " ] && exec '" + testbin.Path(t) + "' \"$@\"\necho \"$*\" >>record\n"
+			recorder := "#!/bin/sh\n[ \"$1\" = " + JobQuery + " ] && exec '" + testbin.Path(t) + "' \"$@\"\n" +
+				"echo \"$*\" >>record\n"
 			dir := dirWith(t, map[string]string{
 				shell.file: string(script), "jobs.yaml": "", "two words.yaml": "", "record": "",
-				"taskq.yaml": "jobs:\n  lint: {cmd: taskq ran, if: taskq asked}\n  build: {cmd: x, matrix: {os: [linux, mac], n: [1]}}\n  'odd $(taskq x)': x\n",
-				"other.yml":  "jobs: {deploy: x}",
-				"sub/tool":   "#!/bin/sh\n", "at12:30.yaml": "", "host:dir/inner.yaml": "", "summary": "",
+				"taskq.yaml": "jobs:\n  lint: {cmd: taskq ran, if: taskq asked}\n" +
+					"  build: {cmd: x, matrix: {os: [linux, mac], n: [1]}}\n  'odd $(taskq x)': x\n",
+				"other.yml": "jobs: {deploy: x}",
+				"sub/tool":  "#!/bin/sh\n", "at12:30.yaml": "", "host:dir/inner.yaml": "", "summary": "",
 				"bin/taskq": recorder, "bin/someprogram": "#!/bin/sh\n",
 			})
 			keys, want := shell.setup+"\r", ""
@@ -98,7 +103,8 @@ func dirWith(t *testing.T, files map[string]string) string {
 		if strings.HasPrefix(text, "#!") {
 			mode = 0o755
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), mode)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), mode))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -110,7 +116,8 @@ func typeInto(t *testing.T, dir, keys, shell string, flags ...string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	// Keys that arrive between two prompts must not be edited by the terminal.
-	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", `stty -icanon; echo ready; exec "$@"`, "sh", shell}, flags...)...)
+	args := append([]string{"-c", `stty -icanon; echo ready; exec "$@"`, "sh", shell}, flags...)
+	cmd := exec.CommandContext(ctx, "sh", args...)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + dir + "/bin:" + os.Getenv("PATH"), "HOME=" + dir, "TERM=dumb"}
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 200})
@@ -131,7 +138,7 @@ func typeInto(t *testing.T, dir, keys, shell string, flags ...string) string {
 }
 
 func TestPageKeepsTextAsTyped(t *testing.T) {
-	page := Page("1.0", []Command{{Name: "x", Description: ".so other\n  printf '\\n' --é"}})
+	page := Page("1.0", []*cli.Command{{Name: "x", Description: ".so other\n  printf '\\n' --é"}})
 	if want := "\\&.so other\n.nf\n\\&  printf \\(aq\\en\\(aq \\-\\-\\[u00E9]\n"; !strings.Contains(page, want) {
 		t.Errorf("no %q in:\n%s", want, page)
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
@@ -40,17 +42,18 @@ fi
 `
 
 // Zsh returns the completion script for zsh.
-func Zsh(commands []Command) string {
+func Zsh(commands []*cli.Command) string {
 	escape := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, ":", `\:`).Replace
 	var names, cases strings.Builder
 	for _, c := range commands {
-		fmt.Fprintf(&names, "\t\t\t%s\n", shell.Quote(c.Name+":"+c.Summary))
-		options, operands := "-s -S", "*:operand:"+zshOffer(c.Operands.Takes, c.Operands.Choices)
-		if c.Operands.Takes == Program {
+		fmt.Fprintf(&names, "\t\t\t%s\n", shell.Quote(c.Name+":"+c.Usage))
+		kind, choices := operandsOf(c)
+		options, operands := "-s -S", "*:operand:"+zshOffer(kind, choices)
+		if kind == Program {
 			options, operands = options+" -A '-*'", "*:::program:_normal"
 		}
 		fmt.Fprintf(&cases, "\t%s)\n\t\t_arguments %s '--help[show the flags and examples]'", c.Name, options)
-		for _, f := range c.Flags {
+		for _, f := range flagsOf(c) {
 			for _, spelling := range f.spellings() {
 				var attach, value string
 				if f.TakesValue() {
@@ -59,7 +62,8 @@ func Zsh(commands []Command) string {
 						attach = "="
 					}
 				}
-				fmt.Fprintf(&cases, " \\\n\t\t\t%s", shell.Quote("*"+spelling+attach+"["+escape(f.explanation())+"]"+value))
+				spec := "*" + spelling + attach + "[" + escape(f.explanation) + "]" + value
+				fmt.Fprintf(&cases, " \\\n\t\t\t%s", shell.Quote(spec))
 			}
 		}
 		fmt.Fprintf(&cases, " \\\n\t\t\t%s\n\t\t;;\n", shell.Quote(operands))

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/taskq/taskq/internal/cli/manual"
+	"github.com/taskq/taskq/internal/text/hint"
+)
+
+// group is a heading in the help. Its methods declare a flag under it.
+//
+// names is a long name and perhaps a short one, as in "jobs j". In usage, backquotes mark the placeholder
+// of the value, which also says whether it is a path: see manual.Kind. Numbers and durations are text
+// flags too, since the library's own read 010 as 8 and give no hint.
+type group string
+
+const general group = ""
+
+func splitNames(names string) (long string, short []string) {
+	all := strings.Fields(names)
+	return all[0], all[1:]
+}
+
+// toggle declares a flag without a value.
+func (g group) toggle(names, usage string) cli.Flag {
+	long, short := splitNames(names)
+	return &cli.BoolFlag{Name: long, Aliases: short, Category: string(g), Usage: usage}
+}
+
+func (g group) text(names, usage string) cli.Flag { return g.textOr(names, usage, "") }
+
+// textOr is text for a flag whose help says what holds without it.
+func (g group) textOr(names, usage, byDefault string) cli.Flag {
+	long, short := splitNames(names)
+	return &cli.StringFlag{Name: long, Aliases: short, Category: string(g), Usage: usage, DefaultText: byDefault}
+}
+
+// list declares a flag that may be repeated.
+func (g group) list(names, usage string, choices ...string) cli.Flag {
+	f := g.choice(names, usage, "", choices...)
+	f.Usage += "; may be repeated"
+	return f
+}
+
+// choice declares a flag with a fixed set of values, in which a shell must find nothing to quote.
+func (g group) choice(names, usage, byDefault string, choices ...string) *cli.GenericFlag {
+	if last := len(choices) - 1; last > 0 {
+		usage += ": " + strings.Join(choices[:last], ", ") + " or " + choices[last]
+	}
+	long, short := splitNames(names)
+	return &cli.GenericFlag{
+		Name: long, Aliases: short, Category: string(g), Usage: usage, DefaultText: byDefault,
+		Value: &values{choices: choices},
+	}
+}
+
+// words converts constants to the choices of a flag.
+func words[T ~string](constants ...T) (choices []string) {
+	for _, constant := range constants {
+		choices = append(choices, string(constant))
+	}
+	return choices
+}
+
+// values holds what a list or a choice was given. cli.StringSlice would corrupt bytes that are not UTF-8.
+type values struct{ given, choices []string }
+
+// aliasCopy is what the library sets a flag to once more, for its other name. No argument holds a NUL.
+const aliasCopy = "\x00"
+
+func (v *values) Choices() []string { return v.choices }
+func (v *values) Serialize() string { return aliasCopy }
+
+func (v *values) Set(value string) error {
+	if value != aliasCopy {
+		v.given = append(v.given, value)
+	}
+	return nil
+}
+
+// String returns the last value.
+func (v *values) String() string {
+	if len(v.given) == 0 {
+		return ""
+	}
+	return v.given[len(v.given)-1]
+}
+
+// findFlag looks a flag up by its long or its short name.
+func findFlag(command *cli.Command, name string) (manual.Flag, bool) {
+	for _, f := range append(slices.Clip(command.Flags), cli.HelpFlag) {
+		if slices.Contains(f.Names(), name) {
+			return manual.Describe(f), true
+		}
+	}
+	return manual.Flag{}, false
+}
+
+func seeHelp(command *cli.Command) string { return "see `taskq " + command.Name + " --help`" }
+
+const many = math.MaxInt
+
+// takes bounds the number of a command's operands. noun names a missing one, as in "the name of a job".
+func takes(least, most int, noun, advice string) cli.BeforeFunc {
+	return func(c *cli.Context) error {
+		advice := cmp.Or(advice, seeHelp(c.Command))
+		switch {
+		case c.NArg() < least:
+			return hint.Errorf(advice, "%s needs %s", c.Command.Name, noun)
+		case c.NArg() > most:
+			return hint.Errorf(advice, "unexpected %q", c.Args().Get(most))
+		}
+		return nil
+	}
+}
+
+func takesNone(advice string) cli.BeforeFunc { return takes(0, 0, "", advice) }
