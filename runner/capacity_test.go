@@ -255,3 +255,16 @@ func TestRoomAndPendingFollowTheSlots(t *testing.T) {
 		m.run.Run(t.Context())
 	})
 }
+
+func TestNoTaskPassesOneThatCouldNotStart(t *testing.T) {
+	execute := func(ctx context.Context, a runner.Attempt[work]) runner.Result {
+		if a.ID == 0 && !a.AwaitRoom(ctx, tooFew) {
+			t.Error("it gave up at the first try")
+		}
+		return perform(ctx, a)
+	}
+	h := simulateWith(t, execute, options{}, time.Hour, task{Name: "a"}, task{Name: "b", Delay: time.Millisecond})
+	if got, want := h.ends(), "a 0-0.05 ok, b 0.05-0.05 ok"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -75,9 +75,9 @@ type request struct {
 	granted chan struct{}
 }
 
-// admit lets services go first, but one task may run however many of them do.
+// admit lets one task run however many services do, but none pass a start that has failed.
 func (g *capacityGate[T]) admit(_ *entry[T], wanted int, _ time.Time) int {
-	if g.stalled > 0 || g.runner.services.pending.head != nil {
+	if g.stalled > 0 {
 		return 0
 	}
 	return g.allow(wanted, g.held[forTask])

@@ -329,3 +329,15 @@ func TestRoomIsTheLeastThatAnyGateAllows(t *testing.T) {
 		}
 	}
 }
+
+func TestSpacingMakesUpOnlyForASlightlyLateStart(t *testing.T) {
+	for lasts, want := range map[time.Duration]string{
+		11 * time.Millisecond: "a 0-0.011 ok, b 0.011-0.011 ok, c 0.02-0.02 ok",
+		15 * time.Millisecond: "a 0-0.015 ok, b 0.015-0.015 ok, c 0.025-0.025 ok",
+	} {
+		tasks := []task{{Name: "a", Value: work{takes: lasts}}, {Name: "b"}, {Name: "c"}}
+		if got := simulate(t, options{Limit: 1, Spacing: second / 100}, time.Hour, tasks...).ends(); got != want {
+			t.Errorf("\n got %s\nwant %s", got, want)
+		}
+	}
+}

@@ -110,6 +110,13 @@ func TestAddRefusesWhatCouldNeverFinish(t *testing.T) {
 	}
 }
 
+func TestANameIsTakenForLaterBatchesToo(t *testing.T) {
+	run := runner.New(runner.ExecutorFunc[work](perform), options{})
+	if first, again := run.Add(task{Name: "a"}), run.Add(task{Name: "a"}); first != nil || again == nil {
+		t.Errorf("got %v, and then %v", first, again)
+	}
+}
+
 func TestTasksAreAddedWhileItRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		run := runner.New(runner.ExecutorFunc[work](perform), options{Limit: 1})
