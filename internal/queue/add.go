@@ -46,7 +46,7 @@ func (q Queue) Add(ctx context.Context, names []string, specs []Spec) ([]*Record
 	if err != nil {
 		return nil, err
 	}
-	err = q.raise(ctx, owedOutside(jobs))
+	err = q.raise(ctx, minimumsOutside(jobs))
 	if err == nil {
 		err = q.Settle(ctx)
 	}
@@ -69,7 +69,7 @@ func (q Queue) addAll(ctx context.Context, jobs []addition) (added []*Record, er
 		return nil, err
 	}
 	if isLarge {
-		if err := q.rehearse(names, known, add); err != nil {
+		if err := q.dryRun(names, known, add); err != nil {
 			return nil, err
 		}
 	}
@@ -98,9 +98,13 @@ func (q Queue) additionsOf(ctx context.Context, names []string, specs []Spec) ([
 	jobs, ties := make([]addition, len(specs)), map[When]int{}
 	for i, spec := range specs {
 		if name := names[i]; name == "" || len(name) > longestName || strings.Contains(name, "\x00") {
-			return nil, Refuse(hint.Errorf("a queued job's name is 1 to 1,000 bytes, none of them NUL", "%.60q cannot name a job", name))
+			return nil, Refuse(hint.Errorf("a queued job's name is 1 to 1,000 bytes, none of them NUL",
+				"%.60q cannot name a job", name))
 		}
-		jobs[i] = addition{Name: Text(names[i]), Spec: spec, Place: i, Tie: ties[spec.When], isAlone: len(specs) == 1 && spec.Origin.File == ""}
+		jobs[i] = addition{
+			Name: Text(names[i]), Spec: spec, Place: i, Tie: ties[spec.When],
+			isAlone: len(specs) == 1 && spec.Origin.File == "",
+		}
 		ties[spec.When]++
 	}
 	return q.arrange(ctx, jobs)
@@ -119,7 +123,10 @@ func (d *draft) add(job *addition) error {
 	d.relink = len(d.Spec.Needs)+len(job.Spec.Needs) > 0
 	d.Inherited, d.Verdict, d.Delay = job.Inherited, Pending, 0
 	// Nanoseconds apart, so that listings keep the order of a file.
-	d.Job = Job{Version: d.Version + 1, Spec: job.Spec, Added: d.now.Add(time.Duration(job.Place)), Paused: d.Paused && repeating}
+	d.Job = Job{
+		Version: d.Version + 1, Spec: job.Spec, Added: d.now.Add(time.Duration(job.Place)),
+		Paused: d.Paused && repeating,
+	}
 	if err := d.startOver(); err != nil {
 		if job.isAlone {
 			return err
@@ -167,10 +174,12 @@ func (q Queue) PreviewAdd(ctx context.Context, names []string, specs []Spec) ([]
 		return nil, err
 	}
 	effects := make([]Effect, len(jobs))
-	return effects, q.rehearse(names, known, once(func(i int, d *draft) error {
+	return effects, q.dryRun(names, known, once(func(i int, d *draft) error {
 		err := d.add(&jobs[i])
 		if d.before != nil && (err == nil || errors.Is(err, errUnchanged)) {
-			effects[jobs[i].Place] = Effect{Before: d.before, Kept: d.Version == d.before.Version, Changed: changedSettings(d.before.Spec, d.Spec)}
+			effects[jobs[i].Place] = Effect{
+				Before: d.before, Kept: d.Version == d.before.Version, Changed: changedSettings(d.before.Spec, d.Spec),
+			}
 		}
 		return err
 	}))

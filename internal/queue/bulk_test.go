@@ -17,13 +17,13 @@ import (
 
 var errKilled = errors.New("killed")
 
-// mortal is the store of a process that is killed after so many changes to it.
-type mortal struct {
+// killable is the store of a process that is killed after so many changes to it.
+type killable struct {
 	queue.Store
 	steps, largest int
 }
 
-func (s *mortal) Commit(ctx context.Context, changes ...queue.Change) error {
+func (s *killable) Commit(ctx context.Context, changes ...queue.Change) error {
 	s.steps--
 	if s.steps < 0 {
 		return errKilled
@@ -48,7 +48,7 @@ func TestALargeAddIsAllOrNothingWhereverItIsKilled(t *testing.T) {
 		for steps, want := range []int{0, 0, 501, 501, 501} {
 			p := open(p.T, p.address, fmt.Sprint("pool", steps))
 			clock := p.setBack()
-			adder := &mortal{Store: p.Store, steps: steps}
+			adder := &killable{Store: p.Store, steps: steps}
 			_, err := queue.Queue{Store: adder}.Add(p.Context(), names, make([]queue.Spec, len(names)))
 			equal(p, "killed", errors.Is(err, errKilled), steps < 4)
 			equal(p, "the largest step is small", adder.largest <= 501, true)
@@ -61,7 +61,8 @@ func TestALargeAddIsAllOrNothingWhereverItIsKilled(t *testing.T) {
 			jobs := must(p.Jobs(p.Context()))
 			equal(p, "jobs", len(jobs), want)
 			if want > 0 {
-				equal(p, "the first and the last", [2]queue.Text{jobs[0].Name, jobs[500].Name}, [2]queue.Text{"501", "1"})
+				equal(p, "the first and the last", [2]queue.Text{jobs[0].Name, jobs[500].Name},
+					[2]queue.Text{"501", "1"})
 				p.wantNames("taken", p.take("w", 2), "501", "500")
 			}
 		}
@@ -143,16 +144,19 @@ func TestAStoredBulkAddIsFinishedAndAStoredRunLeaseEnds(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		past := time.Unix(1e9, 0)
 		equal(p, "error", p.Commit(p.Context(), queue.Change{
-			Name: "\x00add", Revision: "r", Move: queue.Stay, Index: queue.Index{State: "adding", WakeAt: past, Awaited: true},
-			Data: []byte(`{"format":2,"name":"\\x00add","state":"adding","output":{"start":1,"end":3},"bulk":{"id":"x",` +
-				`"began":"2001-09-09T01:46:39Z","sealed":true,"lease":"2001-09-09T01:46:40Z"},` + noJob + `}`),
+			Name: "\x00add", Revision: "r", Move: queue.Stay,
+			Index: queue.Index{State: "adding", WakeAt: past, Awaited: true},
+			Data: []byte(`{"format":2,"name":"\\x00add","state":"adding","output":{"start":1,"end":3},` +
+				`"bulk":{"id":"x","began":"2001-09-09T01:46:39Z","sealed":true,"lease":"2001-09-09T01:46:40Z"},` +
+				noJob + `}`),
 			Output: []queue.Chunk{
 				{End: 2, Data: []byte(`[{"name":"b","place":500,"tie":500,"spec":{"cmd":"true"}}]`)},
 				{End: 3, Data: []byte(`[{"name":"a","place":501,"tie":501,"spec":{"cmd":"true"}}]`)},
 			},
 		}, queue.Change{
 			Name: "\x00run:s", Revision: "r", Move: queue.Stay, Index: queue.Index{State: "submitting", WakeAt: past},
-			Data: []byte(`{"format":2,"name":"\\x00run:s","state":"submitting","expires":"2001-09-09T01:46:40Z",` + noJob + `}`),
+			Data: []byte(`{"format":2,"name":"\\x00run:s","state":"submitting","expires":"2001-09-09T01:46:40Z",` +
+				noJob + `}`),
 		}), nil)
 		p.wantNames("listed", must(p.Jobs(p.Context())), "b", "a")
 		equal(p, "items", len(p.items()), 3)

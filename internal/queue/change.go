@@ -140,7 +140,7 @@ func (d *draft) fillHistory(ctx context.Context, c *Change, store OutputStore) e
 	if err := d.trim(ctx, store); err != nil {
 		return err
 	}
-	c.DropRows = d.forgotten
+	c.DropRows = d.droppedRows
 	for _, entry := range d.entries {
 		data, err := json.Marshal(entry)
 		if err != nil {
@@ -159,13 +159,13 @@ func (d *draft) topics(before *Record, move Move) []Topic {
 		}
 	}
 	wake := d.WakeAt()
-	// Workers may have left a job alone for one whose verdict was not heeded yet.
-	heeded := d.Verdict != before.Verdict
-	notify(TopicReady, move == Back || move == Front || heeded)
+	// Workers may have left a job alone for one whose verdict was not applied yet.
+	newVerdict := d.Verdict != before.Verdict
+	notify(TopicReady, move == Back || move == Front || newVerdict)
 	notify(TopicDue, !d.deleted && !wake.IsZero() && !wake.Equal(before.WakeAt()) && wake.Sub(d.now) < soon)
 	stopped := before.Attempt != nil && (d.deleted || d.Attempt != nil && d.Attempt.Stop != before.Attempt.Stop)
 	notify(TopicStop, stopped)
-	notify(TopicFinished, (heeded || before.Awaited() || d.damage != nil) && (d.deleted || !d.Awaited()))
+	notify(TopicFinished, (newVerdict || before.Awaited() || d.damage != nil) && (d.deleted || !d.Awaited()))
 	notify(d.ownerTopic(), d.ownerTopic() != "")
 	return topics
 }

@@ -30,8 +30,8 @@ func once(apply rule) rule {
 	}
 }
 
-// rehearse returns the error that a rule would give, and changes nothing.
-func (q Queue) rehearse(names []string, records []*Record, apply rule) error {
+// dryRun returns the error that a rule would give, and changes nothing.
+func (q Queue) dryRun(names []string, records []*Record, apply rule) error {
 	now := q.Now().UTC()
 	for i, record := range records {
 		if err := apply(i, newDraft(names[i], record, now)); err != nil && !errors.Is(err, errUnchanged) {
@@ -60,14 +60,16 @@ func (q Queue) updateInSteps(ctx context.Context, names []string, apply rule) ([
 		return nil, err
 	}
 	if len(names) > jobsPerStep {
-		if err := q.rehearse(names, known, apply); err != nil {
+		if err := q.dryRun(names, known, apply); err != nil {
 			return nil, err
 		}
 	}
 	var after []*Record
 	for from := 0; from < len(names); from += jobsPerStep {
 		to := min(from+jobsPerStep, len(names))
-		changed, err := q.update(ctx, names[from:to], known[from:to], func(i int, d *draft) error { return apply(from+i, d) })
+		changed, err := q.update(ctx, names[from:to], known[from:to], func(i int, d *draft) error {
+			return apply(from+i, d)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +118,7 @@ func (q Queue) Edit(ctx context.Context, name string, edit func(*Spec) (reschedu
 		return nil, err
 	}
 	if edited := records[0]; edited != nil {
-		err = q.raise(ctx, passOn(map[Text]int{}, edited.Spec.Needs, edited.Priority()))
+		err = q.raise(ctx, setMinimum(map[Text]int{}, edited.Spec.Needs, edited.Priority()))
 	}
 	return records[0], err
 }
@@ -208,7 +210,8 @@ func (q Queue) Unpause(ctx context.Context, names []string) ([]*Record, error) {
 func (q Queue) Retry(ctx context.Context, names []string) (retried []*Record, err error) {
 	sorted := distinct(names)
 	names = sorted
-	// If this process dies between two steps, a job could start on the old success of a need that is still to be retried.
+	// If this process dies between two steps, a job could start on the old success of a
+	// need that is still to be retried.
 	if len(names) > jobsPerStep {
 		names, err = q.NeedsFirst(ctx, names)
 	}

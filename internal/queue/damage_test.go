@@ -31,7 +31,8 @@ func (p *pool) overwriteRow(bucket, key, data string) {
 func TestADamagedRecordIsNamedAndTheOthersRun(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		p.setBack()
-		must(p.Add(p.Context(), []string{"ready", "due", "sound"}, []queue.Spec{{}, {When: queue.When{Delay: time.Second}}, {}}))
+		must(p.Add(p.Context(), []string{"ready", "due", "sound"},
+			[]queue.Spec{{}, {When: queue.When{Delay: time.Second}}, {}}))
 		p.overwrite("ready", `{"format":2,"name":"ready","state":"running"}`)
 		p.overwrite("due", "\xff")
 		var notes []string

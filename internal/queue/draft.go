@@ -36,7 +36,7 @@ type draft struct {
 	output                 []Chunk
 	dropped                []Span
 	entries                []Entry
-	forgotten              []RowKey
+	droppedRows            []RowKey
 }
 
 func newDraft(name string, before *Record, now time.Time) *draft {

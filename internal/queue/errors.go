@@ -42,7 +42,8 @@ func WrongFormat(where, format string) error {
 			"%w at %s: its data has been replaced by some of format %s", ErrUnusable, where, format)
 	}
 	return hint.Errorf("upgrade taskq",
-		"%w at %s: its data has format %s, and this taskq knows only up to format %d", ErrUnusable, where, format, Format)
+		"%w at %s: its data has format %s, and this taskq knows only up to format %d", ErrUnusable,
+		where, format, Format)
 }
 
 // Persist calls step until it succeeds, fails for good, or ctx ends, and

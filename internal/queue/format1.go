@@ -50,7 +50,9 @@ func decodeFormat1(data []byte) (*Record, []Entry, error) {
 		Output:  Output{Base: old.OutputBase, Start: old.OutputStart, End: old.OutputEnd},
 		History: History{Runs: old.Runs, OutputEnd: old.OutputEnd},
 	}
-	latest := Attempt{Version: 1, Run: max(old.Runs, 1), Number: old.Failures + old.Losses, Worker: old.Worker, Started: old.Started}
+	latest := Attempt{
+		Version: 1, Run: max(old.Runs, 1), Number: old.Failures + old.Losses, Worker: old.Worker, Started: old.Started,
+	}
 	if r.Last != nil {
 		r.Last.Attempt = latest
 	}
@@ -69,7 +71,10 @@ func (old *record1) readRun(r *Record, latest Attempt) {
 	if old.Last != nil {
 		due = old.Last.Ended
 	}
-	r.Run = &Run{Number: latest.Run, Due: due, Ticket: old.Ticket, Queued: due, Attempts: latest.Number, Failures: old.Failures, Losses: old.Losses}
+	r.Run = &Run{
+		Number: latest.Run, Due: due, Ticket: old.Ticket, Queued: due, Attempts: latest.Number,
+		Failures: old.Failures, Losses: old.Losses,
+	}
 	if r.Run.Attempts > 0 {
 		r.Run.Started, r.Run.Previous = old.Started, latest
 	}
@@ -89,7 +94,10 @@ func (old *record1) readRun(r *Record, latest Attempt) {
 
 // lastRun makes the last result the whole of r's history.
 func (old *record1) lastRun(r *Record) Entry {
-	entry := Entry{Result: *r.Last, Due: old.Started, Started: old.Started, Attempts: 1, Output: Span{old.OutputBase, old.OutputEnd}}
+	entry := Entry{
+		Result: *r.Last, Due: old.Started, Started: old.Started, Attempts: 1,
+		Output: Span{old.OutputBase, old.OutputEnd},
+	}
 	if old.Started.IsZero() || (r.Last.Status == runner.Cancelled && old.Started.Before(old.Added)) {
 		entry.Due, entry.Attempts = r.Last.Ended, 0
 	}

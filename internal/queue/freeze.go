@@ -8,7 +8,7 @@ import (
 
 const (
 	// freezeLease outlasts sealedLease, so that a large add which is left behind
-	// is taken over before the pool thaws.
+	// is taken over before the freeze ends.
 	freezeLease = 3 * time.Second
 	// fewJobs is how many a command changes without a freeze. Among more, a busy
 	// worker changes one during each try of the commit, until all have run.
@@ -22,7 +22,7 @@ type frozenKey struct{}
 
 func holdsFreeze(ctx context.Context) bool { return ctx.Value(frozenKey{}) != nil }
 
-// FrozenIf calls change. If needed, no job starts and no verdict is heeded meanwhile, so
+// FrozenIf calls change. If needed, no job starts and no verdict is applied meanwhile, so
 // that workers see its steps as one. change must not wait for a user, as by printing.
 func (q Queue) FrozenIf(ctx context.Context, needed bool, change func(context.Context) error) error {
 	if !needed || holdsFreeze(ctx) {

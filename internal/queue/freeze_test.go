@@ -92,7 +92,8 @@ func TestABusyWorkerDelaysNoCancelAndFalsifiesNoCount(t *testing.T) {
 			must(p.Add(p.Context(), countdown(count), make([]queue.Spec, count)))
 			store := p.raced()
 			store.early = true
-			applied := must(queue.Queue{Store: store}.Apply(p.Context(), queue.Selection{Names: countdown(count)}, queue.Queue.Cancel))
+			applied := must(queue.Queue{Store: store}.Apply(p.Context(),
+				queue.Selection{Names: countdown(count)}, queue.Queue.Cancel))
 			equal(p, "cancelled", len(applied.Changed), want)
 			equal(p, "ran", len(store.ran), count-want)
 		}
@@ -112,7 +113,9 @@ func TestPruningStartsNoJobThatItRemoves(t *testing.T) {
 				}
 			}))
 			equal(p, "error", batch.From(file, console.Prune), nil)
-			c := console.Console{Queue: console.Connection{Queue: queue.Queue{Store: store}}, Stdout: io.Discard, Stderr: io.Discard}
+			c := console.Console{
+				Queue: console.Connection{Queue: queue.Queue{Store: store}}, Stdout: io.Discard, Stderr: io.Discard,
+			}
 			equal(p, "error", c.Add(p.Context(), batch), nil)
 		}
 		deploy(p.Store, job.Job{Name: "build"}, job.Job{Name: "dropped", Needs: []string{"build"}})
@@ -122,10 +125,12 @@ func TestPruningStartsNoJobThatItRemoves(t *testing.T) {
 	})
 }
 
-func TestAPoolThawsWhenEachHolderHasLeftOrLapsed(t *testing.T) {
+func TestAFreezeEndsWhenEachHolderHasLeftOrLapsed(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		p.add("job", queue.Spec{})
-		freeze := func(holder string, lease time.Duration) { equal(p, "error", p.Freeze(p.Context(), holder, lease), nil) }
+		freeze := func(holder string, lease time.Duration) {
+			equal(p, "error", p.Freeze(p.Context(), holder, lease), nil)
+		}
 		freeze("killed", time.Millisecond)
 		freeze("first", time.Hour)
 		freeze("second", time.Hour)
@@ -137,7 +142,7 @@ func TestAPoolThawsWhenEachHolderHasLeftOrLapsed(t *testing.T) {
 	})
 }
 
-func TestARefusedCommandLeavesThePoolThawed(t *testing.T) {
+func TestARefusedCommandEndsItsFreeze(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		p.add("job", queue.Spec{})
 		_, err := p.Cancel(p.Context(), countdown(11))

@@ -68,16 +68,16 @@ func (g *graph) readNeeds(ctx context.Context, q Queue, jobs []addition) error {
 	for i := range jobs {
 		want(jobs[i].Spec.Needs)
 	}
-	mayLeadBack := false
+	mayFormCycle := false
 	for piece := range slices.Chunk(namesOfAdditions(jobs), jobsPerStep) {
-		if len(wanted) == 0 || mayLeadBack {
+		if len(wanted) == 0 || mayFormCycle {
 			break
 		}
 		needed, err := q.Needed(ctx, piece...)
 		if err != nil {
 			return err
 		}
-		mayLeadBack = needed
+		mayFormCycle = needed
 	}
 	for len(wanted) > 0 {
 		records, err := q.Find(ctx, wanted...)
@@ -87,7 +87,7 @@ func (g *graph) readNeeds(ctx context.Context, q Queue, jobs []addition) error {
 		wanted = nil
 		for _, record := range slices.DeleteFunc(records, func(r *Record) bool { return r == nil }) {
 			g.stored[record.Name] = record
-			if mayLeadBack {
+			if mayFormCycle {
 				want(record.Spec.Needs)
 			}
 		}
@@ -131,11 +131,14 @@ func (g *graph) checkNeeds(job *addition) error {
 	for _, name := range job.Spec.Needs {
 		switch need := g.spec(name); {
 		case need == nil:
-			return hint.Errorf(hint.Of(NoSuchJob(string(name))), "job %q needs %q, and no job is named so", job.Name, name)
+			return hint.Errorf(hint.Of(NoSuchJob(string(name))),
+				"job %q needs %q, and no job is named so", job.Name, name)
 		case need.Repeats():
-			return hint.Errorf("put both commands into the one job, joined by &&", "job %q cannot need %q, which repeats", job.Name, name)
+			return hint.Errorf("put both commands into the one job, joined by &&",
+				"job %q cannot need %q, which repeats", job.Name, name)
 		case need.Remote != nil:
-			return hint.Errorf("put both jobs into that run's file", "job %q cannot need %q, which belongs to a `taskq run --remote`", job.Name, name)
+			return hint.Errorf("put both jobs into that run's file",
+				"job %q cannot need %q, which belongs to a `taskq run --remote`", job.Name, name)
 		}
 	}
 	return nil
@@ -173,5 +176,6 @@ func cycleError(cycle []Text) error {
 	for _, name := range cycle {
 		names = append(names, escape(string(name)))
 	}
-	return hint.Errorf("drop one of those needs", "these jobs would wait for each other: %s", strings.Join(names, " needs "))
+	return hint.Errorf("drop one of those needs",
+		"these jobs would wait for each other: %s", strings.Join(names, " needs "))
 }

@@ -22,7 +22,10 @@ type lapsedWorker struct {
 func newLapsedWorker(t *testing.T) *lapsedWorker {
 	t.Parallel()
 	address := filepath.Join(t.TempDir(), "queue.db")
-	w := &lapsedWorker{pool: open(t, address, "default"), observer: open(t, address, "default"), heartbeat: address + ".worker.default.w"}
+	w := &lapsedWorker{
+		pool: open(t, address, "default"), observer: open(t, address, "default"),
+		heartbeat: address + ".worker.default.w",
+	}
 	w.self = queue.Worker{Name: "w", Lease: time.Hour}
 	w.add("job", queue.Spec{})
 	w.beat()

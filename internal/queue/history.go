@@ -88,7 +88,7 @@ func (h *History) add(e Entry) Entry {
 
 // FailedRuns counts the failures in the job's history.
 func (r *Record) FailedRuns(now time.Time) int {
-	if r.outlived(r.History.Kept.LastFailure, now) { // No worker has trimmed them yet.
+	if r.isPastKeep(r.History.Kept.LastFailure, now) { // No worker has trimmed them yet.
 		return 0
 	}
 	return r.History.Kept.Failed
@@ -102,9 +102,9 @@ func (r *Record) runEntry(result Result) Entry {
 	}
 }
 
-// rememberRun moves the current run into the history. A remote job has none:
+// recordRun moves the current run into the history. A remote job has none:
 // its submitter reports on it.
-func (d *draft) rememberRun(result Result) {
+func (d *draft) recordRun(result Result) {
 	entry := d.runEntry(result)
 	d.History.Runs, d.Run = d.Run.Number, nil
 	d.JustEnded = append(d.JustEnded, entry)
@@ -114,8 +114,8 @@ func (d *draft) rememberRun(result Result) {
 	}
 }
 
-// rememberTicks adds ticks that had no run to the streak, or begins another.
-func (d *draft) rememberTicks(ticks Entry) {
+// recordTicks adds ticks that had no run to the streak, or begins another.
+func (d *draft) recordTicks(ticks Entry) {
 	d.JustEnded = append(d.JustEnded, ticks)
 	if streak := d.History.Streak; streak != nil && streak.Status == ticks.Status && streak.Reason == ticks.Reason {
 		ticks.Due, ticks.Ticks = streak.Due, streak.Ticks+ticks.Ticks
@@ -127,18 +127,18 @@ func (d *draft) rememberTicks(ticks Entry) {
 
 func (d *draft) closeStreak() {
 	if streak := d.History.Streak; streak != nil {
-		d.rememberWithoutOutput(*streak)
+		d.recordWithoutOutput(*streak)
 		d.History.Streak = nil
 	}
 }
 
-// rememberSkip is for a job that is skipped for its needs. That ends no run.
-func (d *draft) rememberSkip(result Result) {
+// recordSkip is for a job that is skipped for its needs. That ends no run.
+func (d *draft) recordSkip(result Result) {
 	result.Attempt.Version = d.Version
-	d.rememberWithoutOutput(Entry{Result: result, Due: d.now})
+	d.recordWithoutOutput(Entry{Result: result, Due: d.now})
 }
 
-func (d *draft) rememberWithoutOutput(entry Entry) {
+func (d *draft) recordWithoutOutput(entry Entry) {
 	entry.Output = Span{d.History.OutputEnd, d.History.OutputEnd}
 	d.entries = append(d.entries, d.History.add(entry))
 }
@@ -156,7 +156,9 @@ func (r *Record) storedEntries(ctx context.Context, store OutputStore) ([]Entry,
 			oldest := r.History.Kept.Oldest
 			entries[i] = Entry{
 				Serial: row.Key.Serial, Due: oldest, Output: Span{row.Key.Offset, row.Key.Offset},
-				Result: Result{Status: runner.Status(Damaged), Exit: -1, Reason: "this entry cannot be read", Ended: oldest},
+				Result: Result{
+					Status: runner.Status(Damaged), Exit: -1, Reason: "this entry cannot be read", Ended: oldest,
+				},
 			}
 		}
 	}
@@ -176,11 +178,13 @@ func (q Queue) Entries(ctx context.Context, r *Record) ([]Entry, error) {
 	d := newDraft(string(r.Name), r, now)
 	d.missEarlierTicks()
 	d.closeStreak()
-	entries = slices.DeleteFunc(append(entries, d.entries...), func(e Entry) bool { return r.outlived(e.Ended, now) })
+	entries = slices.DeleteFunc(append(entries, d.entries...), func(e Entry) bool { return r.isPastKeep(e.Ended, now) })
 	if current, started := r.CurrentRun(); started {
 		entries = append(entries, current)
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(a.Due.Compare(b.Due), cmp.Compare(a.Attempt.Run, b.Attempt.Run)) })
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return cmp.Or(a.Due.Compare(b.Due), cmp.Compare(a.Attempt.Run, b.Attempt.Run))
+	})
 	return entries, nil
 }
 

@@ -111,10 +111,16 @@ func TestMissedTicksOutliveTheirSchedule(t *testing.T) {
 		for name, change := range map[string]func(name string){
 			"added": func(name string) { p.add(name, queue.Spec{When: queue.When{Cron: "@yearly", TZ: "UTC"}}) },
 			"rescheduled": func(name string) {
-				must(p.Edit(p.Context(), name, func(s *queue.Spec) (bool, error) { s.When = queue.When{Delay: time.Hour}; return true, nil }))
+				must(p.Edit(p.Context(), name, func(s *queue.Spec) (bool, error) {
+					s.When = queue.When{Delay: time.Hour}
+					return true, nil
+				}))
 			},
 			"limited": func(name string) {
-				must(p.Edit(p.Context(), name, func(s *queue.Spec) (bool, error) { s.When.Times = 9; return false, nil }))
+				must(p.Edit(p.Context(), name, func(s *queue.Spec) (bool, error) {
+					s.When.Times = 9
+					return false, nil
+				}))
 			},
 		} {
 			p.add(name, everyMinute)
@@ -126,7 +132,8 @@ func TestMissedTicksOutliveTheirSchedule(t *testing.T) {
 			change(name)
 			equal(p, name, p.history(name), "1 ok, 2x missed, 5x missed")
 			entries := p.entries(name)
-			equal(p, "causes", [2]queue.Text{entries[1].Reason, entries[2].Reason}, [2]queue.Text{"no worker was there to start it", "the job was paused"})
+			equal(p, "causes", [2]queue.Text{entries[1].Reason, entries[2].Reason},
+				[2]queue.Text{"no worker was there to start it", "the job was paused"})
 		}
 	})
 }
@@ -201,7 +208,8 @@ func TestTheOutputInAHistoryIsBounded(t *testing.T) {
 		p.add("job", everyMinute)
 		for run := range queue.MostHistoryBytes/queue.OutputCap + 1 {
 			claimed := p.start("w")
-			claimed = must(p.Write(p.Context(), claimed, []queue.Chunk{{End: claimed.Output.End + 4, Data: []byte("lost")}}))
+			claimed = must(p.Write(p.Context(), claimed,
+				[]queue.Chunk{{End: claimed.Output.End + 4, Data: []byte("lost")}}))
 			status := runner.OK
 			if run == 0 {
 				status = runner.Failed
@@ -211,7 +219,8 @@ func TestTheOutputInAHistoryIsBounded(t *testing.T) {
 		}
 		entries := p.entries("job")
 		equal(p, "runs kept", [3]int{len(entries), entries[0].Attempt.Run, entries[1].Attempt.Run}, [3]int{14, 1, 5})
-		equal(p, "the failure's output is its last", p.outputOf("job", entries[0]) == strings.Repeat("a", queue.OutputCap), true)
+		equal(p, "the failure's output is its last",
+			p.outputOf("job", entries[0]) == strings.Repeat("a", queue.OutputCap), true)
 		equal(p, "stored", p.storedBytes("job"), 14*queue.OutputCap)
 	})
 }

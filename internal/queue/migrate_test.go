@@ -55,7 +55,8 @@ func (p *pool) addFailuresInFormat1(count int) {
 	for i := 1; i <= count; i++ {
 		ended := now.Add(-time.Duration(i) * time.Second).Format(time.RFC3339)
 		records[strconv.Itoa(i)] = fmt.Sprintf(`{"name":"%d","revision":"r","added":%q,"spec":{"cmd":"false"},`+
-			`"state":"failed","worker":"w","started":%[2]q,"last":{"status":"failed","exit":1,"ended":%[2]q}}`, i, ended)
+			`"state":"failed","worker":"w","started":%[2]q,"last":{"status":"failed","exit":1,"ended":%[2]q}}`,
+			i, ended)
 	}
 	if strings.Contains(p.address, "://") {
 		batch := redistest.Client(p.T, p.address).Pipeline()
@@ -166,7 +167,8 @@ func TestAMigratedJobsLastResultBeginsItsHistory(t *testing.T) {
 func TestAnOlderWorkerKeepsThePoolFromBeingMigrated(t *testing.T) {
 	onFormat1(t, func(p *pool) {
 		pool, setLeaseEnd := "other", func(micros int64) { // A file has one format for all its pools.
-			p.overwriteRow("default/workers", "w", string(binary.BigEndian.AppendUint64(nil, uint64(micros)))+`{"name":"w"}`)
+			p.overwriteRow("default/workers", "w",
+				string(binary.BigEndian.AppendUint64(nil, uint64(micros)))+`{"name":"w"}`)
 		}
 		if strings.Contains(p.address, "://") {
 			pool, setLeaseEnd = "default", func(micros int64) {
@@ -176,7 +178,8 @@ func TestAnOlderWorkerKeepsThePoolFromBeingMigrated(t *testing.T) {
 		}
 		setLeaseEnd(time.Now().Add(time.Hour).UnixMicro())
 		_, err := console.Open(p.Context(), p.address, pool)
-		equal(p, "refused", errors.Is(err, queue.ErrUnusable) && strings.Contains(err.Error(), "are alive on it: w"), true)
+		equal(p, "refused",
+			errors.Is(err, queue.ErrUnusable) && strings.Contains(err.Error(), "are alive on it: w"), true)
 		_, err = openAsItIs(p.T, p.address).Awaited(p.Context())
 		equal(p, "still in format 1", strings.HasSuffix(fmt.Sprint(err), "format 1"), true)
 		setLeaseEnd(1)

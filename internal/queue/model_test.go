@@ -46,7 +46,8 @@ type modelRun struct {
 }
 
 func runLine(number, version, attempts int, status runner.Status, output string) string {
-	return fmt.Sprintf("run %d of version %d: %s after %d attempts, printing %q", number, version, status, attempts, output)
+	return fmt.Sprintf("run %d of version %d: %s after %d attempts, printing %q", number, version,
+		status, attempts, output)
 }
 
 func (m *model) state(j *modelJob) queue.State {
@@ -104,7 +105,8 @@ func (m *model) advance() {
 		}
 		return slices.MinFunc(slices.DeleteFunc(times, time.Time.IsZero), time.Time.Compare)
 	}
-	for _, j := range slices.SortedFunc(maps.Values(m.jobs), func(a, b *modelJob) int { return next(a).Compare(next(b)) }) {
+	sooner := func(a, b *modelJob) int { return next(a).Compare(next(b)) }
+	for _, j := range slices.SortedFunc(maps.Values(m.jobs), sooner) {
 		m.catchUp(j)
 	}
 }
@@ -148,7 +150,8 @@ func (m *model) edit(j *modelJob, spec queue.Spec) {
 }
 
 func (m *model) record(j *modelJob, status runner.Status) {
-	j.history = append(j.history, runLine(len(j.history)+1, cmp.Or(j.run.version, j.version), j.run.attempts, status, j.run.output))
+	j.history = append(j.history,
+		runLine(len(j.history)+1, cmp.Or(j.run.version, j.version), j.run.attempts, status, j.run.output))
 	j.run = nil
 }
 

@@ -95,7 +95,8 @@ func (m *model) reprioritise(j *modelJob, change func()) {
 func (m *model) raiseNeeds(j *modelJob) {
 	for names := j.spec.Needs; len(names) > 0; {
 		lower := slices.DeleteFunc(slices.Collect(maps.Values(m.jobs)), func(need *modelJob) bool {
-			return !slices.Contains(names, queue.Text(need.name)) || m.state(need) == "ok" || need.priority() >= j.priority()
+			return !slices.Contains(names, queue.Text(need.name)) || m.state(need) == "ok" ||
+				need.priority() >= j.priority()
 		})
 		slices.SortFunc(lower, func(a, b *modelJob) int { return a.order - b.order })
 		names = nil

@@ -132,8 +132,8 @@ func (d *draft) awaitNeeds(delay time.Duration) {
 	}
 }
 
-// heed acts on the store's verdict. That changes nothing for a run that has begun.
-func (d *draft) heed() {
+// applyVerdict acts on the store's verdict. That changes nothing for a run that has begun.
+func (d *draft) applyVerdict() {
 	d.Verdict = d.latestVerdict
 	if d.Due.IsZero() {
 		return
@@ -151,7 +151,7 @@ func (d *draft) heed() {
 func (d *draft) skip() {
 	d.Last = &Result{Status: runner.Skipped, Exit: -1, Reason: explainCause(d.Verdict), Ended: d.now}
 	if d.State != Skipped { // A job that is skipped already only gets another cause.
-		d.rememberSkip(*d.Last)
+		d.recordSkip(*d.Last)
 	}
 	d.State, d.BadRuns = Skipped, 1
 	if d.Expires.IsZero() {
@@ -181,7 +181,7 @@ func (q Queue) Settle(ctx context.Context) error {
 			if d.Verdict == d.latestVerdict {
 				return errUnchanged
 			}
-			d.heed()
+			d.applyVerdict()
 			return nil
 		})
 		if err != nil {

@@ -20,7 +20,8 @@ func (p *pool) counts() string { return fmt.Sprint(must(p.Summary(p.Context(), 0
 // settleAsAWorker stands for one that comes after the process which made a change has died.
 func (p *pool) settleAsAWorker() {
 	other := open(p.T, p.address, "default")
-	for pulse := must(other.Beat(p.Context(), queue.Worker{Name: "other", Lease: time.Hour})); !pulse.Next.IsZero() && !pulse.Next.After(other.Now()); {
+	pulse := must(other.Beat(p.Context(), queue.Worker{Name: "other", Lease: time.Hour}))
+	for !pulse.Next.IsZero() && !pulse.Next.After(other.Now()) {
 		var err error
 		_, pulse.Next, err = other.Advance(p.Context())
 		equal(p, "error", err, nil)
@@ -97,7 +98,8 @@ func TestACycleIsRefusedThoughItRunsThroughARemovedJob(t *testing.T) {
 		must(p.Remove(p.Context(), []string{"a"}))
 		equal(p, "the cause", p.get("c").Last.Reason, "it needs a, which was removed")
 		_, err := p.Add(p.Context(), []string{"a"}, []queue.Spec{needing("c")})
-		equal(p, "refused", errors.Is(err, queue.ErrRefused) && strings.HasSuffix(err.Error(), "a needs c needs b needs a"), true)
+		equal(p, "refused",
+			errors.Is(err, queue.ErrRefused) && strings.HasSuffix(err.Error(), "a needs c needs b needs a"), true)
 		p.add("a", queue.Spec{})
 		p.wantState("c", queue.Waiting)
 	})
@@ -106,7 +108,8 @@ func TestACycleIsRefusedThoughItRunsThroughARemovedJob(t *testing.T) {
 func TestADelayCountsFromTheEndOfTheLastNeed(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		p.setBack()
-		must(p.Add(p.Context(), []string{"a", "b"}, []queue.Spec{{}, {Needs: []queue.Text{"a"}, When: queue.When{Delay: time.Minute}}}))
+		must(p.Add(p.Context(), []string{"a", "b"},
+			[]queue.Spec{{}, {Needs: []queue.Text{"a"}, When: queue.When{Delay: time.Minute}}}))
 		p.pass(time.Hour)
 		p.finish(p.start("w"), runner.OK)
 		p.advance()
@@ -122,11 +125,12 @@ func TestTheBacklogDoesNotPassAnUrgentJobWhoseNeedHasJustEnded(t *testing.T) {
 		for _, priority := range []int{1, 0, -99} {
 			p := open(p.T, p.address, fmt.Sprint(priority))
 			low := queue.Spec{Priority: priority - 1}
-			must(p.Add(p.Context(), []string{"backlog", "urgent", "need"}, []queue.Spec{low, {Needs: []queue.Text{"need"}, Priority: priority}, low}))
+			must(p.Add(p.Context(), []string{"backlog", "urgent", "need"},
+				[]queue.Spec{low, {Needs: []queue.Text{"need"}, Priority: priority}, low}))
 			need := p.start("w")
 			equal(p, "first", need.Name, "need")
 			p.finish(need, runner.OK)
-			p.wantNames("taken before the verdict is heeded", p.take("w", 2))
+			p.wantNames("taken before the verdict is applied", p.take("w", 2))
 			p.advance()
 			p.wantNames("taken after", p.take("w", 2), "urgent", "backlog")
 		}

@@ -105,16 +105,16 @@ func (p *pool) items(states ...queue.State) (records []*queue.Record) {
 	return records
 }
 
-// longAgo is a store on a clock that the test sets, years behind the real one.
+// pastClock is a store on a clock that the test sets, years behind the real one.
 // The store therefore finds every time due, and its index is still what finds them.
-type longAgo struct {
+type pastClock struct {
 	queue.Store
 	now time.Time
 }
 
-func (s *longAgo) Now() time.Time { return s.now }
+func (s *pastClock) Now() time.Time { return s.now }
 
-func (s *longAgo) Due(ctx context.Context, limit int) ([]queue.Stored, time.Time, error) {
+func (s *pastClock) Due(ctx context.Context, limit int) ([]queue.Stored, time.Time, error) {
 	due, _, err := s.Store.Due(ctx, limit)
 	return slices.DeleteFunc(due, func(item queue.Stored) bool {
 		return item.Record() != nil && item.Record().WakeAt().After(s.now)
@@ -122,8 +122,8 @@ func (s *longAgo) Due(ctx context.Context, limit int) ([]queue.Stored, time.Time
 }
 
 // setBack gives the pool such a clock.
-func (p *pool) setBack() *longAgo {
-	clock := &longAgo{p.Store, time.Date(2001, 1, 1, 12, 0, 0, 0, time.UTC)}
+func (p *pool) setBack() *pastClock {
+	clock := &pastClock{p.Store, time.Date(2001, 1, 1, 12, 0, 0, 0, time.UTC)}
 	p.Store = clock
 	return clock
 }
@@ -131,7 +131,7 @@ func (p *pool) setBack() *longAgo {
 // pass lets time pass in a pool that is set back, with a worker that looks at its end.
 func (p *pool) pass(d time.Duration) {
 	p.Helper()
-	clock := p.Store.(*longAgo)
+	clock := p.Store.(*pastClock)
 	clock.now = clock.now.Add(d)
 	p.advance()
 }

@@ -35,7 +35,8 @@ func TestTheSummaryFollowsTheJobs(t *testing.T) {
 		equal(p, "waiting since", s.WaitingSince, oldest)
 		equal(p, "next due", s.NextDue.UTC(), due)
 		equal(p, "overdue", s.Overdue, 1)
-		equal(p, "failures, and the newest", [2]int{len(s.Failures), s.Failures[0].Exit}, [2]int{queue.RecentFailures, queue.RecentFailures})
+		equal(p, "failures, and the newest", [2]int{len(s.Failures), s.Failures[0].Exit},
+			[2]int{queue.RecentFailures, queue.RecentFailures})
 	})
 }
 

@@ -23,32 +23,34 @@ func (d *draft) followPriority() {
 	}
 }
 
-// passOn notes that the needs are to have at least the priority.
-func passOn(owed map[Text]int, needs []Text, priority int) map[Text]int {
+// setMinimum notes that the needs are to have at least the priority.
+func setMinimum(minimums map[Text]int, needs []Text, priority int) map[Text]int {
 	for _, name := range needs {
-		if noted, is := owed[name]; !is || noted < priority {
-			owed[name] = priority
+		if noted, is := minimums[name]; !is || noted < priority {
+			minimums[name] = priority
 		}
 	}
-	return owed
+	return minimums
 }
 
-// owedOutside returns the priorities that an add passes on to jobs that are not its own.
-func owedOutside(jobs []addition) map[Text]int {
-	owed := map[Text]int{}
+// minimumsOutside returns the priorities that an add passes on to jobs that are not its own.
+func minimumsOutside(jobs []addition) map[Text]int {
+	minimums := map[Text]int{}
 	for _, job := range slices.Backward(jobs) { // Each comes before its needs.
-		delete(owed, job.Name)
-		passOn(owed, job.Spec.Needs, job.priority())
+		delete(minimums, job.Name)
+		setMinimum(minimums, job.Spec.Needs, job.priority())
 	}
-	return owed
+	return minimums
 }
 
-// raise gives jobs the priorities that they are owed, and likewise all that they need.
-func (q Queue) raise(ctx context.Context, owed map[Text]int) error {
-	isLower := func(r *Record) bool { return r != nil && r.State != State(runner.OK) && r.Priority() < owed[r.Name] }
-	for len(owed) > 0 {
+// raise gives jobs at least those priorities, and likewise all that they need.
+func (q Queue) raise(ctx context.Context, minimums map[Text]int) error {
+	isLower := func(r *Record) bool {
+		return r != nil && r.State != State(runner.OK) && r.Priority() < minimums[r.Name]
+	}
+	for len(minimums) > 0 {
 		var names []string
-		for name := range owed {
+		for name := range minimums {
 			names = append(names, string(name))
 		}
 		records, err := q.Get(ctx, names...)
@@ -63,16 +65,16 @@ func (q Queue) raise(ctx context.Context, owed map[Text]int) error {
 				if !isLower(&d.Record) {
 					return errUnchanged
 				}
-				d.Inherited = new(owed[d.Name])
+				d.Inherited = new(minimums[d.Name])
 				d.followPriority()
-				passOn(further, d.Spec.Needs, d.Priority())
+				setMinimum(further, d.Spec.Needs, d.Priority())
 				return nil
 			})
 			if err != nil {
 				return err
 			}
 		}
-		owed = further
+		minimums = further
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ var seeds = flag.Uint64("seeds", 4, "how many random histories the model test tr
 type trial struct {
 	*pool
 	model  *model
-	clock  *longAgo
+	clock  *pastClock
 	random *rand.Rand
 	// attempts has one for each live worker, and stale those that may report no more.
 	attempts []trialAttempt
@@ -37,7 +37,10 @@ func TestBothStoresAgreeWithTheModel(t *testing.T) {
 	onBothStores(t, func(p *pool) {
 		for seed := range *seeds {
 			p.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-				r := &trial{pool: open(t, p.address, fmt.Sprint(seed)), model: &model{jobs: map[string]*modelJob{}}, random: rand.New(rand.NewPCG(seed, 0))}
+				r := &trial{
+					pool: open(t, p.address, fmt.Sprint(seed)), model: &model{jobs: map[string]*modelJob{}},
+					random: rand.New(rand.NewPCG(seed, 0)),
+				}
 				r.clock = r.setBack()
 				defer func() {
 					if t.Failed() {
@@ -115,7 +118,9 @@ func (r *trial) wantAllowed(err error, allowed bool) {
 }
 
 func (r *trial) someSpec() queue.Spec {
-	spec := queue.Spec{Command: queue.Command{Cmd: fmt.Sprint(len(r.log))}, Retries: r.random.IntN(3), Backoff: 2 * time.Second}
+	spec := queue.Spec{
+		Command: queue.Command{Cmd: fmt.Sprint(len(r.log))}, Retries: r.random.IntN(3), Backoff: 2 * time.Second,
+	}
 	spec.Priority, spec.AllowFailure = []int{0, 0, 0, 1, 100, -100}[r.random.IntN(6)], r.random.IntN(5) == 0
 	schedules := []queue.When{{}, {}, {}, {}, {Delay: 5 * time.Second}, {Every: 3 * time.Second}}
 	spec.When = schedules[r.random.IntN(len(schedules))]
@@ -124,7 +129,8 @@ func (r *trial) someSpec() queue.Spec {
 
 func (r *trial) command(job *modelJob) {
 	m, names, allowed := r.model, []string{job.name}, true
-	command := []string{"edit", "reschedule", "pause", "unpause", "unpause", "cancel", "retry", "retry", "rm"}[r.random.IntN(9)]
+	commands := []string{"edit", "reschedule", "pause", "unpause", "unpause", "cancel", "retry", "retry", "rm"}
+	command := commands[r.random.IntN(len(commands))]
 	r.logf("%s %s", command, job.name)
 	var err error
 	switch command {
@@ -141,7 +147,10 @@ func (r *trial) command(job *modelJob) {
 			m.startOver(job)
 		}
 		m.raiseNeeds(job)
-		_, err = r.Edit(r.Context(), job.name, func(s *queue.Spec) (bool, error) { *s = spec; return command != "edit", nil })
+		_, err = r.Edit(r.Context(), job.name, func(s *queue.Spec) (bool, error) {
+			*s = spec
+			return command != "edit", nil
+		})
 	case "pause":
 		_, err = r.Pause(r.Context(), names)
 		allowed = m.pause(job)

@@ -87,7 +87,7 @@ type Ticks struct {
 	Skipped int       `json:"skipped,omitempty"`
 }
 
-// Run is one turn of a job, from when it is due until its last attempt has ended.
+// Run is one execution of a job, from when it is due until its last attempt has ended.
 type Run struct {
 	// Number counts from 1, through all versions of the job.
 	Number int       `json:"number"`
@@ -195,7 +195,9 @@ func (r *Record) LatestAttempt() Attempt {
 // start begins an attempt of a job that is ready.
 func (r *Record) start(worker string, now time.Time) {
 	r.State = Running
-	r.Attempt = &Attempt{Version: r.Version, Run: r.Run.Number, Number: r.Run.Failures + r.Run.Losses + 1, Worker: worker, Started: now}
+	r.Attempt = &Attempt{
+		Version: r.Version, Run: r.Run.Number, Number: r.Run.Failures + r.Run.Losses + 1, Worker: worker, Started: now,
+	}
 }
 
 // Next is when the job is next due, or zero.

@@ -41,7 +41,8 @@ func (q Queue) Finish(ctx context.Context, claimed *Record, output []Chunk, resu
 // findResult returns the job if it has this result of the claimed attempt, and else ErrNotOwner.
 func (q Queue) findResult(ctx context.Context, claimed *Record, result Result) (*Record, error) {
 	matches := func(stored Result) bool {
-		return stored.Attempt.Worker == claimed.Attempt.Worker && stored.Attempt.Started.Equal(claimed.Attempt.Started) &&
+		return stored.Attempt.Worker == claimed.Attempt.Worker &&
+			stored.Attempt.Started.Equal(claimed.Attempt.Started) &&
 			stored.Status == result.Status && stored.Exit == result.Exit && stored.Reason == result.Reason
 	}
 	found, err := q.Get(ctx, string(claimed.Name))

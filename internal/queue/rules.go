@@ -27,7 +27,8 @@ func (d *draft) startOver() error {
 	}
 	first := when.First(d.now).Round(0).UTC()
 	if first.Before(d.now.Truncate(time.Second)) {
-		return hint.Errorf("give a time that is still to come, or none to run the job now", "%q is in the past", d.Spec.When.At)
+		return hint.Errorf("give a time that is still to come, or none to run the job now",
+			"%q is in the past", d.Spec.When.At)
 	}
 	d.closeStreak()
 	d.Due, d.Ticks, d.BadRuns, d.Expires = first, Ticks{}, 0, time.Time{}
@@ -51,11 +52,13 @@ func (d *draft) dropRun() {
 		d.Run = nil
 		return
 	}
-	result := Result{Status: runner.Cancelled, Exit: -1, Reason: "the job was replaced", Ended: d.now, Attempt: d.Run.Previous}
+	result := Result{
+		Status: runner.Cancelled, Exit: -1, Reason: "the job was replaced", Ended: d.now, Attempt: d.Run.Previous,
+	}
 	if last := d.Last; last != nil && last.Attempt.Run == d.Run.Number {
 		result = *last
 	}
-	d.rememberRun(result)
+	d.recordRun(result)
 }
 
 // await puts a job that is not running where its times say.
@@ -141,7 +144,7 @@ func (d *draft) endRun(result Result) {
 		result.Attempt = Attempt{Version: d.Version, Run: d.Run.Number}
 	}
 	replaced := d.Run.Replaced
-	d.rememberRun(result)
+	d.recordRun(result)
 	if replaced {
 		d.beginReplacement()
 		return

@@ -107,7 +107,8 @@ func TestARunIsRestartedThreeTimesAtMost(t *testing.T) {
 
 		p.add("job", queue.Spec{})
 		for range 5 {
-			equal(p, "state after a shutdown", must(p.GiveBack(p.Context(), p.start("w"), nil, false)).State, queue.Ready)
+			equal(p, "state after a shutdown",
+				must(p.GiveBack(p.Context(), p.start("w"), nil, false)).State, queue.Ready)
 		}
 	})
 }
@@ -158,7 +159,7 @@ func TestARemoteJobEndsWithItsSubmitter(t *testing.T) {
 	pass(queue.DefaultLease - 1)
 	taken := p.take("w", 1)
 	p.wantNames("taken", taken, "job")
-	p.Store.(*longAgo).now = p.Now().Add(1)
+	p.Store.(*pastClock).now = p.Now().Add(1)
 	p.wantNames("claimed after the submitter's lease", must(p.Claim(p.Context(), "w", taken)))
 	equal(p, "the record", p.get("job"), nil)
 }

@@ -149,7 +149,8 @@ func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 		return nil, Refuse(hint.Errorf(hint.Of(NoSuchJob(glob)), "no job matches %q", glob))
 	case slices.ContainsFunc(all, func(r *Record) bool { return strings.HasPrefix(string(r.Name), glob+":") }):
 		// A job that was migrated from format 1 does not know its matrix.
-		return nil, Refuse(hint.Errorf("the glob "+shell.Quote(glob+":*")+" takes the jobs whose names begin so", "no job is named %q", glob))
+		return nil, Refuse(hint.Errorf("the glob "+shell.Quote(glob+":*")+" takes the jobs whose names begin so",
+			"no job is named %q", glob))
 	}
 	if closest := hint.Closest(glob, NamesOf(all)); closest != "" {
 		return nil, Refuse(hint.Errorf(fmt.Sprintf("did you mean %q?", closest), "%w", NoSuchJob(glob)))

@@ -21,12 +21,13 @@ func TestAJobThatLeavesTheSelectionMeanwhileIsPassedOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	ready := queue.Selection{Where: func(r *queue.Record) bool { return r.State == queue.Ready }}
-	applied, err := q.Apply(t.Context(), ready, func(selecting queue.Queue, ctx context.Context, names []string) ([]*queue.Record, error) {
-		if _, err := q.Pause(ctx, []string{"stays"}); err != nil {
-			return nil, err
-		}
-		return selecting.Remove(ctx, names)
-	})
+	applied, err := q.Apply(t.Context(), ready,
+		func(selecting queue.Queue, ctx context.Context, names []string) ([]*queue.Record, error) {
+			if _, err := q.Pause(ctx, []string{"stays"}); err != nil {
+				return nil, err
+			}
+			return selecting.Remove(ctx, names)
+		})
 	left, _ := q.Jobs(t.Context())
 	if err != nil || len(applied.PassedOver) != 1 || len(left) != 1 || left[0].Name != "stays" {
 		t.Errorf("got %+v and %v, and left %q", applied, err, queue.NamesOf(left))

@@ -80,7 +80,7 @@ type PoolStore interface {
 	Tally(ctx context.Context, overdue time.Time) (Tally, error)
 	// SetPaused says whether workers are kept from taking jobs.
 	SetPaused(ctx context.Context, paused bool) error
-	// Freeze keeps workers from taking jobs and from heeding verdicts, until each
+	// Freeze keeps workers from taking jobs and from applying verdicts, until each
 	// holder's lease is over. A lease of zero ends it at once.
 	Freeze(ctx context.Context, holder string, lease time.Duration) error
 }

@@ -24,7 +24,11 @@ func TestAnyBytesSurvive(t *testing.T) {
 			every = append(every, byte(b+1))
 		}
 		text := string(every) + `\x41 \" é` + "\u2028\ufffd"
-		spec := queue.Spec{Command: queue.Command{Cmd: text, Argv: []string{text, "", "\x00"}, Env: []string{text}, Dir: text, Shell: text}}
+		spec := queue.Spec{
+			Command: queue.Command{
+				Cmd: text, Argv: []string{text, "", "\x00"}, Env: []string{text}, Dir: text, Shell: text,
+			},
+		}
 		p.add(text, spec)
 		claimed := p.start("w")
 		if string(claimed.Name) != text || !reflect.DeepEqual(claimed.Spec, spec) {
@@ -104,7 +108,8 @@ func TestAResentCommitActsOnce(t *testing.T) {
 		p.add("job", queue.Spec{})
 		claimed := p.start("w")
 		p.wantNames("a second entry", p.take("w", 1))
-		must(p.Finish(p.Context(), claimed, []queue.Chunk{{End: 1, Data: []byte("x")}}, queue.Result{Status: runner.OK}))
+		must(p.Finish(p.Context(), claimed, []queue.Chunk{{End: 1, Data: []byte("x")}},
+			queue.Result{Status: runner.OK}))
 		equal(p, "chunks", len(must(p.Store.Output(p.Context(), "job", allOutput))), 1)
 		must(p.Remove(p.Context(), []string{"job"}))
 	})
@@ -215,7 +220,8 @@ func TestOnlyTheLastOutputIsKept(t *testing.T) {
 		}
 		var text strings.Builder
 		var dropped int64
-		equal(p, "error", p.Copy(p.Context(), record, &queue.Reader{Stdout: &text, Dropped: func(n int64) { dropped += n }}), nil)
+		equal(p, "error",
+			p.Copy(p.Context(), record, &queue.Reader{Stdout: &text, Dropped: func(n int64) { dropped += n }}), nil)
 		equal(p, "dropped", dropped, half)
 		equal(p, "the rest is whole", text.String() == strings.Repeat("b", half)+strings.Repeat("c", half), true)
 		must(p.Remove(p.Context(), []string{"job"}))

@@ -27,13 +27,16 @@ const storedData = "../../testdata/queue/"
 // fill leaves a job in each state, one of them with a dead worker.
 func (p *pool) fill() {
 	p.add("done", queue.Spec{Command: queue.Command{Cmd: "printf '\xff'", Env: []string{"A=b"}}})
-	must(p.Finish(p.Context(), p.start("w"), []queue.Chunk{{End: 1, Data: []byte{0xff}}}, queue.Result{Status: runner.OK}))
+	must(p.Finish(p.Context(), p.start("w"), []queue.Chunk{{End: 1, Data: []byte{0xff}}},
+		queue.Result{Status: runner.OK}))
 	p.add("running", queue.Spec{Command: queue.Command{Cmd: "sleep 1"}})
 	p.start("w")
 	p.die("w")
 	p.add("ready", queue.Spec{Command: queue.Command{Cmd: "true", Timeout: time.Minute}, Retries: 2})
-	p.add("scheduled", queue.Spec{Command: queue.Command{Cmd: "true"}, When: queue.When{At: "2200-01-01 00:00", TZ: "UTC"}})
-	p.add("paused", queue.Spec{Command: queue.Command{Cmd: "true"}, When: queue.When{Cron: "@daily", TZ: "Europe/Berlin"}})
+	p.add("scheduled",
+		queue.Spec{Command: queue.Command{Cmd: "true"}, When: queue.When{At: "2200-01-01 00:00", TZ: "UTC"}})
+	p.add("paused",
+		queue.Spec{Command: queue.Command{Cmd: "true"}, When: queue.When{Cron: "@daily", TZ: "Europe/Berlin"}})
 	must(p.Pause(p.Context(), []string{"paused"}))
 	p.fillGraph()
 }
@@ -56,7 +59,8 @@ func (p *pool) wantFilled() {
 func (p *pool) fillGraph() {
 	const century = 100 * 365 * 24 * time.Hour
 	p = open(p.T, p.address, "graph")
-	must(p.Add(p.Context(), []string{"backlog", "build", "deploy"}, []queue.Spec{{}, {Keep: century}, {Needs: []queue.Text{"build"}, Priority: 5}}))
+	must(p.Add(p.Context(), []string{"backlog", "build", "deploy"},
+		[]queue.Spec{{}, {Keep: century}, {Needs: []queue.Text{"build"}, Priority: 5}}))
 	p.end(p.start("w"), runner.Failed, "no compiler")
 	must(p.Retry(p.Context(), []string{"build"}))
 }
@@ -80,7 +84,8 @@ func (p *pool) wantStored(format int) {
 }
 
 func keepOnce(t *testing.T, extension string, data []byte) {
-	file, err := os.OpenFile(fmt.Sprint(storedData, "format-", queue.Format, extension), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := os.OpenFile(fmt.Sprint(storedData, "format-", queue.Format, extension),
+		os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -176,8 +181,10 @@ func TestABadFileIsRefusedAndLeftAsItWas(t *testing.T) {
 		"another program": {boltWith("other"), "not a taskq queue"},
 		"newer":           {boltWith("taskq"), "has format 99"},
 		"cut short":       {good[:metaPages], "damaged"},
-		"overwritten":     {append(good[:metaPages:metaPages], bytes.Repeat([]byte{0xaa}, len(good)-metaPages)...), "damaged"},
-		"a bad record":    {bytes.ReplaceAll(good, []byte(`"name":"ready"`), []byte(`"name":;ready"`)), "damaged"},
+		"overwritten": {
+			append(good[:metaPages:metaPages], bytes.Repeat([]byte{0xaa}, len(good)-metaPages)...), "damaged",
+		},
+		"a bad record": {bytes.ReplaceAll(good, []byte(`"name":"ready"`), []byte(`"name":;ready"`)), "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := fileWith(t, bad.data)

@@ -57,7 +57,9 @@ func (q Queue) Summary(ctx context.Context, late time.Duration) (Summary, error)
 	}
 	delete(tally.Counts, adding)
 	delete(tally.Counts, submitting)
-	s := Summary{Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Paused: tally.Paused}
+	s := Summary{
+		Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Paused: tally.Paused,
+	}
 	for _, item := range tally.Heads {
 		if head := item.Record(); head != nil && head.State == Ready {
 			s.WaitingSince = earliest(s.WaitingSince, head.Run.Queued)

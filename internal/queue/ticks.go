@@ -40,7 +40,7 @@ func (d *draft) tick(status runner.Status, cause Text) {
 		return
 	}
 	if d.heldByPool {
-		d.rememberTicks(d.streak(Missed, poolPaused, latest, latest, 1))
+		d.recordTicks(d.streak(Missed, poolPaused, latest, latest, 1))
 		return
 	}
 	d.Ticks.Skipped++
@@ -48,12 +48,12 @@ func (d *draft) tick(status runner.Status, cause Text) {
 	if _, started := d.CurrentRun(); !started {
 		busy = stillWaiting
 	}
-	d.rememberTicks(d.streak(runner.Skipped, busy, latest, latest, 1))
+	d.recordTicks(d.streak(runner.Skipped, busy, latest, latest, 1))
 }
 
-// whyUnanswered is the cause for the ticks that have come. It is empty if none
+// whyMissed is the cause for the ticks that have come. It is empty if none
 // has, or if they wait for a replaced attempt to end.
-func (d *draft) whyUnanswered() Text {
+func (d *draft) whyMissed() Text {
 	switch {
 	case !hasCome(d.Ticks.Next, d.now):
 		return ""
@@ -67,7 +67,7 @@ func (d *draft) whyUnanswered() Text {
 
 // missEarlierTicks leaves only the latest of the ticks that have come to be answered.
 func (d *draft) missEarlierTicks() {
-	if cause := d.whyUnanswered(); cause != "" {
+	if cause := d.whyMissed(); cause != "" {
 		d.Ticks.Next = d.passTicks(Missed, cause)
 	}
 }
@@ -75,9 +75,9 @@ func (d *draft) missEarlierTicks() {
 // missAllTicks is for a schedule that is about to be replaced, after which
 // nothing could tell which of its ticks had no run.
 func (d *draft) missAllTicks() {
-	if cause := d.whyUnanswered(); cause != "" {
+	if cause := d.whyMissed(); cause != "" {
 		latest := d.passTicks(Missed, cause)
-		d.rememberTicks(d.streak(Missed, cause, latest, latest, 1))
+		d.recordTicks(d.streak(Missed, cause, latest, latest, 1))
 	}
 }
 
@@ -96,11 +96,14 @@ func (d *draft) passTicks(status runner.Status, cause Text) (latest time.Time) {
 		}
 	}
 	if count > 0 {
-		d.rememberTicks(d.streak(status, cause, first, last, count))
+		d.recordTicks(d.streak(status, cause, first, last, count))
 	}
 	return latest
 }
 
 func (d *draft) streak(status runner.Status, cause Text, first, last time.Time, count int) Entry {
-	return Entry{Result: Result{Status: status, Exit: -1, Reason: cause, Ended: last, Attempt: Attempt{Version: d.Version}}, Due: first, Ticks: count}
+	return Entry{
+		Result: Result{Status: status, Exit: -1, Reason: cause, Ended: last, Attempt: Attempt{Version: d.Version}},
+		Due:    first, Ticks: count,
+	}
 }

@@ -22,7 +22,9 @@ const (
 // Keeps is how long the job's runs are remembered.
 func (s *Spec) Keeps() time.Duration { return cmp.Or(s.Keep, DefaultKeep) }
 
-func (r *Record) outlived(ended, now time.Time) bool { return hasCome(ended.Add(r.Spec.Keeps()), now) }
+func (r *Record) isPastKeep(ended, now time.Time) bool {
+	return hasCome(ended.Add(r.Spec.Keeps()), now)
+}
 
 // trimAt is when old entries are to go, or zero. It is a little late, so that
 // they go several at a time; readers leave them out meanwhile.
@@ -48,38 +50,38 @@ func (d *draft) trim(ctx context.Context, store OutputStore) error {
 			return err
 		}
 	}
-	entries := d.survivors(slices.Concat(stored, d.entries))
-	survives := map[int64]bool{}
+	entries := d.entriesToKeep(slices.Concat(stored, d.entries))
+	stays := map[int64]bool{}
 	d.History.Kept = Totals{}
 	for i := range entries {
-		survives[entries[i].Serial] = true
+		stays[entries[i].Serial] = true
 		d.History.Kept.count(&entries[i])
 	}
 	for _, e := range stored {
-		if !survives[e.Serial] {
-			d.forgotten = append(d.forgotten, e.key())
+		if !stays[e.Serial] {
+			d.droppedRows = append(d.droppedRows, e.key())
 		}
 	}
-	d.entries = slices.DeleteFunc(d.entries, func(e Entry) bool { return !survives[e.Serial] })
+	d.entries = slices.DeleteFunc(d.entries, func(e Entry) bool { return !stays[e.Serial] })
 	d.dropped = d.outputOutside(entries)
 	return nil
 }
 
-// survivors returns the entries that stay, oldest first. It drops an eighth more
+// entriesToKeep returns the entries that stay, oldest first. It drops an eighth more
 // than it must, so that the next runs have room.
-func (d *draft) survivors(entries []Entry) []Entry {
+func (d *draft) entriesToKeep(entries []Entry) []Entry {
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Serial, b.Serial) })
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return d.outlived(e.Ended, d.now) })
-	entries = shed(entries, MostEntries, newestEntries, func(*Entry) int64 { return 1 })
-	return shed(entries, MostHistoryBytes, 1, func(e *Entry) int64 { return e.storedOutput().size() })
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return d.isPastKeep(e.Ended, d.now) })
+	entries = dropOldest(entries, MostEntries, newestEntries, func(*Entry) int64 { return 1 })
+	return dropOldest(entries, MostHistoryBytes, 1, func(e *Entry) int64 { return e.storedOutput().size() })
 }
 
-// shed drops entries if they weigh more than the limit: the oldest first, failures
+// dropOldest drops entries if their total size is over the limit: the oldest first, failures
 // only when no others are left, and none of the newest.
-func shed(entries []Entry, limit int64, newest int, weigh func(*Entry) int64) []Entry {
+func dropOldest(entries []Entry, limit int64, newest int, sizeOf func(*Entry) int64) []Entry {
 	var total int64
 	for i := range entries {
-		total += weigh(&entries[i])
+		total += sizeOf(&entries[i])
 	}
 	if total <= limit {
 		return entries
@@ -88,9 +90,9 @@ func shed(entries []Entry, limit int64, newest int, weigh func(*Entry) int64) []
 	for _, failuresToo := range []bool{false, true} {
 		var kept []Entry
 		for _, e := range entries {
-			weight := weigh(&e)
-			if total > limit-limit/8 && weight > 0 && e.Serial < spared && (failuresToo || !e.Failed()) {
-				total -= weight
+			size := sizeOf(&e)
+			if total > limit-limit/8 && size > 0 && e.Serial < spared && (failuresToo || !e.Failed()) {
+				total -= size
 			} else {
 				kept = append(kept, e)
 			}

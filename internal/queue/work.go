@@ -59,7 +59,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 	// case, since another version of taskq may have given it that time.
 	after, err := q.updateKnown(ctx, due, func(i int, d *draft) error {
 		if d.Verdict != d.latestVerdict {
-			d.heed()
+			d.applyVerdict()
 		} else if d.before != due[i] && !hasCome(d.WakeAt(), d.now) {
 			return errUnchanged
 		}
@@ -82,7 +82,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 	return skipped, next, err
 }
 
-// withAffected returns the records, and after them those that have a verdict to heed.
+// withAffected returns the records, and after them those that have a verdict to applyVerdict.
 func (q Queue) withAffected(ctx context.Context, records []*Record) ([]*Record, error) {
 	if !q.Unsettled() {
 		return records, nil
@@ -141,7 +141,9 @@ func (q Queue) commit(ctx context.Context, changes ...Change) (err error) {
 // along with the step's commit. So Finish or Advance and the claim together take
 // one round trip, or one write to the disk. Jobs may be claimed despite an error.
 // more is set if further jobs may be ready.
-func (q Queue) AndStart(ctx context.Context, worker string, limit int, step func(Queue) error) (claimed []*Record, more bool, err error) {
+func (q Queue) AndStart(
+	ctx context.Context, worker string, limit int, step func(Queue) error,
+) (claimed []*Record, more bool, err error) {
 	s := &starting{worker: worker, limit: limit, done: limit == 0}
 	q.starting = s
 	if step != nil {

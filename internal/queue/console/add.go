@@ -109,7 +109,7 @@ func (c *Console) complete(ctx context.Context, batch *Batch) error {
 	zone := sync.OnceValue(schedule.LocalZone)
 	batch.nameTheRest()
 	for i := range batch.specs {
-		c.settle(&batch.specs[i], zone)
+		c.makeAbsolute(&batch.specs[i], zone)
 	}
 	if len(batch.needs) == 0 {
 		return nil

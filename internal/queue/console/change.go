@@ -63,9 +63,11 @@ func (c Change) applySchedule(spec *queue.Spec) error {
 	when.Times = 0
 	switch {
 	case c.TZ != nil && when.At == "":
-		return hint.Errorf("add --at or --cron; to give the command a zone, use --env TZ=…", "--tz %q: only for a job with a schedule", *c.TZ)
+		return hint.Errorf("add --at or --cron; to give the command a zone, use --env TZ=…",
+			"--tz %q: only for a job with a schedule", *c.TZ)
 	case c.Times != nil:
-		return hint.Errorf("add --every or --cron; to try again after a failure, use --retries", `--times "%d": only for a job that repeats`, *c.Times)
+		return hint.Errorf("add --every or --cron; to try again after a failure, use --retries",
+			`--times "%d": only for a job that repeats`, *c.Times)
 	}
 	return nil
 }
@@ -76,9 +78,9 @@ func set[T any](field, value *T) {
 	}
 }
 
-// settle fixes what would mean something else on a worker: a relative
+// makeAbsolute fixes what would mean something else on a worker: a relative
 // directory, and a time with no zone.
-func (c *Console) settle(spec *queue.Spec, localZone func() string) {
+func (c *Console) makeAbsolute(spec *queue.Spec, localZone func() string) {
 	c.Queue.Place(spec)
 	if when := &spec.When; when.TZ == "" && (when.At != "" || when.Cron != "") {
 		when.TZ = localZone()
@@ -91,7 +93,7 @@ func (c *Console) Edit(ctx context.Context, name string, change Change) error {
 	record, err := c.Queue.Edit(ctx, name, func(spec *queue.Spec) (bool, error) {
 		repeated = spec.Repeats()
 		err := change.apply(spec)
-		c.settle(spec, schedule.LocalZone)
+		c.makeAbsolute(spec, schedule.LocalZone)
 		return change.reschedules(), err
 	})
 	if err != nil {

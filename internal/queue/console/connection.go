@@ -37,7 +37,7 @@ type Connection struct {
 	// withPasswords is a server's whole address.
 	withPasswords string
 	// local is set for a file, whose workers share the submitter's file system.
-	local func() surroundings
+	local func() environment
 }
 
 // Open opens a URL or a file, and migrates it if it is old. An empty address means the user's own file.
@@ -52,7 +52,7 @@ func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 		if c.Address, err = filePath(address); err != nil {
 			return c, queue.Refuse(err)
 		}
-		c.local = sync.OnceValue(currentSurroundings)
+		c.local = sync.OnceValue(currentEnvironment)
 		c.store, err = openFile(ctx, c.Address, pool)
 	}
 	if err != nil {
@@ -81,10 +81,12 @@ func (c Connection) HookEnv() []string {
 
 func filePath(address string) (string, error) {
 	if looksLikeServer(address) {
-		return "", hint.Errorf("write redis://host:port for a server, or begin with ./ for a file", "the queue address is neither a URL nor clearly a file")
+		return "", hint.Errorf("write redis://host:port for a server, or begin with ./ for a file",
+			"the queue address is neither a URL nor clearly a file")
 	}
 	if info, err := os.Stat(address); err == nil && info.Mode()&os.ModeSocket != 0 {
-		return "", hint.Errorf("for a Redis server, write unix:// and the socket's full path", "%s is a socket, not a file", address)
+		return "", hint.Errorf("for a Redis server, write unix:// and the socket's full path",
+			"%s is a socket, not a file", address)
 	}
 	if address != "" {
 		return filepath.Abs(address)
@@ -93,7 +95,8 @@ func filePath(address string) (string, error) {
 	if !filepath.IsAbs(state) {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return "", hint.Errorf("name one with --queue or TASKQ_QUEUE", "there is no place for the queue's file: %w", err)
+			return "", hint.Errorf("name one with --queue or TASKQ_QUEUE",
+				"there is no place for the queue's file: %w", err)
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
@@ -110,12 +113,12 @@ func looksLikeServer(address string) bool {
 	return err == nil && !strings.Contains(address, "/")
 }
 
-// surroundings are a process's directory and its PATH=… pair. Each is empty if there is none.
-type surroundings struct{ dir, path string }
+// environment is a process's directory and its PATH=… pair. Each is empty if there is none.
+type environment struct{ dir, path string }
 
-func currentSurroundings() surroundings {
+func currentEnvironment() environment {
 	dir, _ := os.Getwd() // It fails only if the directory is gone.
-	s := surroundings{dir: dir}
+	s := environment{dir: dir}
 	if path, set := os.LookupEnv("PATH"); set {
 		s.path = "PATH=" + path
 	}

@@ -53,7 +53,8 @@ func (c *Console) find(ctx context.Context, name string) (*queue.Record, error) 
 }
 
 func (c *Console) damageNote(r *queue.Record) string {
-	return fmt.Sprintf("the record of job %q is damaged, so it does not run; remove it with %s", r.Name, c.suggest("rm", string(r.Name)))
+	return fmt.Sprintf("the record of job %q is damaged, so it does not run; remove it with %s", r.Name,
+		c.suggest("rm", string(r.Name)))
 }
 
 // NoWorkers is the note for a pool that has none.

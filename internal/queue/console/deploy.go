@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/taskq/taskq/internal/job"
@@ -33,10 +35,12 @@ func (b *Batch) From(path string, pruning Pruning) error {
 	absolute, errPath := filepath.Abs(path)
 	host, errHost := os.Hostname()
 	info, errFile := os.Stat(path)
-	isDescriptor := strings.HasPrefix(absolute, "/dev/fd/") || strings.HasPrefix(absolute, "/proc/") || absolute == "/dev/stdin"
+	isDescriptor := strings.HasPrefix(absolute, "/dev/fd/") || strings.HasPrefix(absolute, "/proc/") ||
+		absolute == "/dev/stdin"
 	if cmp.Or(errPath, errHost, errFile) != nil || !info.Mode().IsRegular() || isDescriptor {
 		if pruning != NoPruning {
-			return hint.Errorf("save the jobs in a file, and name that with -f", "--prune knows a file by its host and path, so it cannot take stdin or a pipe")
+			return hint.Errorf("save the jobs in a file, and name that with -f",
+				"--prune knows a file by its host and path, so it cannot take stdin or a pipe")
 		}
 		return nil
 	}
@@ -67,7 +71,8 @@ func (c *Console) toPrune(ctx context.Context, batch *Batch) ([]*queue.Record, e
 		return dropped, err
 	}
 	return nil, queue.Refuse(hint.Errorf("check that the file is whole; if it is meant to be empty, add --allow-empty",
-		"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file, phrase.Some(queue.NamesOf(dropped))))
+		"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file,
+		phrase.Some(queue.NamesOf(dropped))))
 }
 
 // addAndPrune removes last, so that a batch that is refused removes nothing. The
@@ -145,4 +150,18 @@ func describeEffect(e queue.Effect) (verb, remark string) {
 		return "replace", " (the same, and it starts over)"
 	}
 	return "replace", " (" + strings.Join(e.Changed, ", ") + ")"
+}
+
+// checkPool refuses a job for another pool. No step spans two pools, so neither
+// could the batch be added whole, nor one job wait for another.
+func (b *Batch) checkPool(own string) error {
+	for _, pool := range slices.Sorted(maps.Keys(b.pools)) {
+		if pool != own {
+			advice := "add that pool's jobs from a file of their own, with --pool " + pool +
+				", or use `taskq run --remote FILE`"
+			return queue.Refuse(hint.Errorf(advice,
+				"job %q is for the pool %s, but one add fills one pool, here %s", b.pools[pool], pool, own))
+		}
+	}
+	return nil
 }

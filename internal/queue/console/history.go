@@ -40,7 +40,8 @@ func (c *Console) History(ctx context.Context, names []string, asJSON bool) erro
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b historyRow) int { return a.Due.Compare(b.Due) })
-	return printListing(c, asJSON, rows, "NAME RUN DUE START DURATION WORKER ATTEMPTS STATUS REASON", "there are no runs to show")
+	return printListing(c, asJSON, rows, "NAME RUN DUE START DURATION WORKER ATTEMPTS STATUS REASON",
+		"there are no runs to show")
 }
 
 // historyRow is a contract: it is what history --json prints.
@@ -66,8 +67,10 @@ type historyRow struct {
 
 func historyRowOf(name string, e *queue.Entry) historyRow {
 	row := historyRow{
-		Name: name, Run: orNull(e.Attempt.Run), Ticks: e.Ticks, Version: e.Attempt.Version, Due: e.Due, Started: orNull(e.Started), Ended: orNull(e.Ended),
-		Worker: orNull(e.Attempt.Worker), Attempts: e.Attempts, Status: string(e.Status), Exit: exitOf(&e.Result), Reason: orNull(string(e.Reason)), Replaced: e.Replaced,
+		Name: name, Run: orNull(e.Attempt.Run), Ticks: e.Ticks, Version: e.Attempt.Version, Due: e.Due,
+		Started: orNull(e.Started), Ended: orNull(e.Ended),
+		Worker: orNull(e.Attempt.Worker), Attempts: e.Attempts, Status: string(e.Status), Exit: exitOf(&e.Result),
+		Reason: orNull(string(e.Reason)), Replaced: e.Replaced,
 	}
 	if row.Started != nil && row.Ended != nil {
 		row.Duration = new(max(0, e.Ended.Sub(e.Started)).Seconds())

@@ -102,8 +102,10 @@ func (r retries) MarshalJSON() ([]byte, error) {
 
 func settingsOf(spec *queue.Spec) settings {
 	s := settings{
-		At: spec.When.At, Delay: durationIfSet(spec.When.Delay), Times: spec.When.Times, Timeout: durationIfSet(spec.Timeout),
-		Priority: spec.Priority, Retries: retries(spec.Retries), AllowFailure: spec.AllowFailure, Dir: spec.Dir, Shell: spec.Shell, Keep: durationIfSet(spec.Keeps()), Options: spec.Options,
+		At: spec.When.At, Delay: durationIfSet(spec.When.Delay), Times: spec.When.Times,
+		Timeout:  durationIfSet(spec.Timeout),
+		Priority: spec.Priority, Retries: retries(spec.Retries), AllowFailure: spec.AllowFailure, Dir: spec.Dir,
+		Shell: spec.Shell, Keep: durationIfSet(spec.Keeps()), Options: spec.Options,
 	}
 	if spec.Retries > 0 {
 		s.Backoff = durationIfSet(spec.Backoff)
@@ -135,11 +137,13 @@ func rowOf(r *queue.Record, now time.Time) jobRow {
 	latest := r.LatestAttempt()
 	row := jobRow{
 		Name: string(r.Name), Cmd: r.Spec.Cmd, State: r.State, Next: orNull(r.Next()), Worker: orNull(latest.Worker),
-		Added: r.Added, Started: orNull(latest.Started), Every: durationIfSet(r.Spec.When.Every), Cron: r.Spec.When.Cron, TZ: r.Spec.When.TZ,
+		Added: r.Added, Started: orNull(latest.Started), Every: durationIfSet(r.Spec.When.Every),
+		Cron: r.Spec.When.Cron, TZ: r.Spec.When.TZ,
 		Runs: r.Ticks.Fired, Skipped: r.Ticks.Skipped, Failed: r.FailedRuns(now), settings: settingsOf(&r.Spec),
 	}
 	if last := r.Last; last != nil {
-		row.Status, row.Reason, row.Ended, row.Exit = orNull(string(last.Status)), orNull(string(last.Reason)), &last.Ended, exitOf(last)
+		row.Status, row.Reason = orNull(string(last.Status)), orNull(string(last.Reason))
+		row.Ended, row.Exit = &last.Ended, exitOf(last)
 	}
 	return row
 }
@@ -160,7 +164,8 @@ func (r jobRow) cells() []string {
 		remarks = append(remarks, "needs "+phrase.Some(r.Needs))
 	}
 	// The one failure of a job that has failed goes without saying.
-	if failedForGood := (queue.Result{Status: runner.Status(r.State)}).Failed(); r.Failed > 1 || (r.Failed == 1 && !failedForGood) {
+	failedForGood := queue.Result{Status: runner.Status(r.State)}.Failed()
+	if r.Failed > 1 || (r.Failed == 1 && !failedForGood) {
 		remarks = append(remarks, fmt.Sprintf("runs failed: %d", r.Failed))
 	}
 	if r.Skipped > 0 {

@@ -62,9 +62,11 @@ func (c *Console) runOf(ctx context.Context, record *queue.Record, number int) (
 	case i >= 0:
 		return entries[i], nil
 	case number <= record.History.Runs:
-		return queue.Entry{}, queue.Refuse(hint.Errorf(c.suggest("history", name)+" lists those that are", "run %d of %q is no longer kept", number, name))
+		return queue.Entry{}, queue.Refuse(hint.Errorf(c.suggest("history", name)+" lists those that are",
+			"run %d of %q is no longer kept", number, name))
 	}
-	return queue.Entry{}, queue.Refuse(hint.Errorf(c.suggest("history", name)+" lists its runs", "%q has no run %d", name, number))
+	return queue.Entry{}, queue.Refuse(hint.Errorf(c.suggest("history", name)+" lists its runs",
+		"%q has no run %d", name, number))
 }
 
 func (c *Console) reader() *queue.Reader {
@@ -74,7 +76,9 @@ func (c *Console) reader() *queue.Reader {
 }
 
 // copy calls look once or, with follow, until it is done.
-func (c *Console) copy(ctx context.Context, name string, follow bool, reader *queue.Reader, look func() (bool, error)) (err error) {
+func (c *Console) copy(
+	ctx context.Context, name string, follow bool, reader *queue.Reader, look func() (bool, error),
+) (err error) {
 	if follow {
 		err = c.Queue.Follow(ctx, []queue.Topic{queue.JobTopic(name)}, look)
 	} else {

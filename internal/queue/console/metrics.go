@@ -37,11 +37,13 @@ func (s *status) metrics() string {
 	if len(s.Failures) > 0 {
 		lastFailure = float64(s.Failures[0].Ended.Unix())
 	}
-	gauge("healthy", "1 unless work is due with no worker alive, a tick is overdue, or a record is damaged.", oneIf(s.Healthy))
+	gauge("healthy",
+		"1 unless work is due with no worker alive, a tick is overdue, or a record is damaged.", oneIf(s.Healthy))
 	gauge("paused", "1 if the whole pool is paused.", oneIf(s.Paused))
 	gauge("oldest_wait_seconds", "How long the oldest ready job has waited for a worker.", s.OldestWait)
 	gauge("overdue_jobs", fmt.Sprintf("Jobs with an overdue tick, up to %d.", queue.MostOverdue), float64(s.Overdue))
-	gauge("recent_failures", fmt.Sprintf("Runs that failed within a day, up to %d.", queue.RecentFailures), float64(len(s.Failures)))
+	gauge("recent_failures", fmt.Sprintf("Runs that failed within a day, up to %d.", queue.RecentFailures),
+		float64(len(s.Failures)))
 	gauge("last_failure_timestamp_seconds", "When the latest of those ended, or 0.", lastFailure)
 	gauge("workers", "Live workers.", float64(len(s.Workers)))
 	gauge("worker_slots", "The slots of the live workers that have a limit.", slots)
@@ -62,7 +64,8 @@ const scrapeTimeout = 10 * time.Second
 func (c *Console) serveMetrics(address string) (url string, stop func(), err error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return "", nil, queue.Refuse(hint.Errorf("name a free port, as in --metrics 127.0.0.1:9464, or :9464 for every interface", "cannot serve metrics: %w", err))
+		advice := "name a free port, as in --metrics 127.0.0.1:9464, or :9464 for every interface"
+		return "", nil, queue.Refuse(hint.Errorf(advice, "cannot serve metrics: %w", err))
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
@@ -74,7 +77,10 @@ func (c *Console) serveMetrics(address string) (url string, stop func(), err err
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		_, _ = io.WriteString(w, s.metrics()) // It fails only if the client has gone.
 	})
-	server := &http.Server{Handler: http.TimeoutHandler(routes, scrapeTimeout, "the queue does not answer\n"), ReadTimeout: scrapeTimeout, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{
+		Handler: http.TimeoutHandler(routes, scrapeTimeout, "the queue does not answer\n"), ReadTimeout: scrapeTimeout,
+		IdleTimeout: 2 * time.Minute,
+	}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -16,7 +16,8 @@ func (c *Console) PausePool(ctx context.Context, paused bool) error {
 	}
 	summary, err := c.Queue.Summary(ctx, 0)
 	if n := summary.Counts[queue.Paused]; n > 0 {
-		c.note("%s paused one by one, and still so; %s lets them start", phrase.Count(n, "job"), c.suggest("unpause", "*"))
+		c.note("%s paused one by one, and still so; %s lets them start", phrase.Count(n, "job"),
+			c.suggest("unpause", "*"))
 	}
 	return err
 }
@@ -68,7 +69,10 @@ func (c *Console) describePool(ctx context.Context, name string) (poolRow, error
 	}
 	defer pool.Close()
 	s, err := readStatus(ctx, pool)
-	row := poolRow{Name: name, Ready: s.Jobs[queue.Ready], Running: s.Jobs[queue.Running], Workers: len(s.Workers), Paused: s.Paused, Healthy: s.Healthy}
+	row := poolRow{
+		Name: name, Ready: s.Jobs[queue.Ready], Running: s.Jobs[queue.Running], Workers: len(s.Workers),
+		Paused: s.Paused, Healthy: s.Healthy,
+	}
 	for _, n := range s.Jobs {
 		row.Jobs += n
 	}
@@ -87,7 +91,10 @@ type poolRow struct {
 }
 
 func (r poolRow) cells() []string {
-	return []string{r.Name, strconv.Itoa(r.Jobs), strconv.Itoa(r.Ready), strconv.Itoa(r.Running), strconv.Itoa(r.Workers), poolState(r.Paused, r.Healthy)}
+	return []string{
+		r.Name, strconv.Itoa(r.Jobs), strconv.Itoa(r.Ready), strconv.Itoa(r.Running), strconv.Itoa(r.Workers),
+		poolState(r.Paused, r.Healthy),
+	}
 }
 
 func poolState(paused, healthy bool) string {

@@ -66,7 +66,8 @@ func (c *Console) Apply(ctx context.Context, s Selection, act queue.Action, done
 	case passedOver == selected:
 		return firstReason(applied)
 	case passedOver > 0:
-		c.note("%s %s, and left %d alone: %s", done, phrase.Count(changed, "job"), passedOver, cell(firstReason(applied).Error()))
+		c.note("%s %s, and left %d alone: %s", done, phrase.Count(changed, "job"), passedOver,
+			cell(firstReason(applied).Error()))
 	case len(s.States) > 0 || !sameNames(s.Names, applied.Selected):
 		c.note("%s %s", done, phrase.Count(changed, "job"))
 	}
@@ -119,7 +120,8 @@ func (c *Console) LogsOfAll(ctx context.Context, pattern string, run *int, follo
 		return err
 	}
 	if follow && len(names) > 1 {
-		return queue.Refuse(hint.Errorf("name one, as "+c.suggest("ls", pattern)+" lists them", "--follow is for one job, and %q matches %d", pattern, len(names)))
+		return queue.Refuse(hint.Errorf("name one, as "+c.suggest("ls", pattern)+" lists them",
+			"--follow is for one job, and %q matches %d", pattern, len(names)))
 	}
 	for _, name := range names {
 		if name != pattern {

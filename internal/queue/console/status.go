@@ -120,7 +120,8 @@ func (c *Console) Status(ctx context.Context, format StatusFormat) (healthy bool
 			c.note("%s names the damaged jobs", c.suggestFlag("ls", "--state=damaged"))
 		}
 		if s.isUnused() {
-			c.note("pool %s at %s has neither jobs nor workers; check --queue and --pool", s.Pool, WithoutCredentials(c.Queue.Address))
+			c.note("pool %s at %s has neither jobs nor workers; check --queue and --pool", s.Pool,
+				WithoutCredentials(c.Queue.Address))
 		}
 	}
 	return s.Healthy, err

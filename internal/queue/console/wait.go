@@ -59,7 +59,7 @@ func (w *waiter) forAll(ctx context.Context) error {
 		case record.State == queue.Waiting:
 			w.note("%q needs a job that is paused, and was not waited for", record.Name)
 		case record.Finished():
-			w.judge(record)
+			w.noteResult(record)
 		}
 	}
 	return err
@@ -88,7 +88,7 @@ func (w *waiter) forNamed(ctx context.Context, names []string) error {
 				w.failed = true
 				w.note("%q was removed", names[i])
 			case record.Finished():
-				w.judge(record)
+				w.noteResult(record)
 			default:
 				if record.State == queue.Paused && first {
 					w.note("%q is paused; %s lets it start", record.Name, w.suggest("unpause", names[i]))
@@ -114,7 +114,7 @@ func (w *waiter) findSettled(ctx context.Context, names []string) ([]*queue.Reco
 	return w.Queue.Find(ctx, names...)
 }
 
-func (w *waiter) judge(r *queue.Record) {
+func (w *waiter) noteResult(r *queue.Record) {
 	if r.State == queue.Damaged {
 		w.failed = true
 		w.note("%s", w.damageNote(r))

@@ -42,7 +42,8 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 	}, w.Kill)
 	defer unwatch()
 	defer signals.WatchLimit(w.ChangeLimit)()
-	log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), c.Queue.Pool, WithoutCredentials(c.Queue.Address)))
+	log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), c.Queue.Pool,
+		WithoutCredentials(c.Queue.Address)))
 	if metricsURL != "" {
 		log("metrics are at " + metricsURL)
 	}

@@ -22,7 +22,9 @@ func (c *Console) ListWorkers(ctx context.Context, asJSON bool) error {
 func workerRowsOf(workers []queue.Worker) []workerRow {
 	rows := make([]workerRow, len(workers))
 	for i, w := range workers {
-		rows[i] = workerRow{Name: w.Name, Slots: w.Slots, Running: w.Running, Started: w.Started.UTC(), Seen: w.Seen.UTC()}
+		rows[i] = workerRow{
+			Name: w.Name, Slots: w.Slots, Running: w.Running, Started: w.Started.UTC(), Seen: w.Seen.UTC(),
+		}
 	}
 	slices.SortFunc(rows, func(a, b workerRow) int { return strings.Compare(a.Name, b.Name) })
 	return rows

@@ -9,7 +9,7 @@ import (
 // PutBlob implements queue.Store.
 func (s *Store) PutBlob(ctx context.Context, owner, hash string, data []byte, lease time.Duration) error {
 	return s.update(ctx, func(p *pool) error {
-		p.dropLapsedBlobs()
+		p.dropExpiredBlobs()
 		p.put(blobs, append(under(owner), hash...), data)
 		p.put(blobOwners, []byte(owner), number(p.now.Add(lease).UnixMicro()))
 		return nil
@@ -33,7 +33,7 @@ func (s *Store) KeepBlobs(ctx context.Context, owner string, lease time.Duration
 		if p.ownsBlobs(owner) {
 			p.put(blobOwners, []byte(owner), number(p.now.Add(lease).UnixMicro()))
 		}
-		p.dropLapsedBlobs()
+		p.dropExpiredBlobs()
 		return nil
 	})
 }
@@ -53,8 +53,8 @@ func (p *pool) ownsBlobs(owner string) bool {
 	return end != nil && readMoment(end).After(p.now)
 }
 
-// lapsedOwners count as dead workers in a pulse, so that a live one drops their blobs.
-func (p *pool) lapsedOwners() (owners []string) {
+// expiredOwners count as dead workers in a pulse, so that a live one drops their blobs.
+func (p *pool) expiredOwners() (owners []string) {
 	for owner, end := range p.scan(blobOwners, nil, nil) {
 		if !readMoment(end).After(p.now) {
 			owners = append(owners, string(owner))
@@ -63,8 +63,8 @@ func (p *pool) lapsedOwners() (owners []string) {
 	return owners
 }
 
-func (p *pool) dropLapsedBlobs() {
-	for _, owner := range p.lapsedOwners() {
+func (p *pool) dropExpiredBlobs() {
+	for _, owner := range p.expiredOwners() {
 		p.removeAll(blobs, under(owner))
 		p.remove(blobOwners, []byte(owner))
 	}

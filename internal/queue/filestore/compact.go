@@ -52,7 +52,8 @@ func compactIfSparse(db *bbolt.DB, file *os.File, path string) error {
 		return err
 	}
 	defer compact.Close()
-	err = errors.Join(os.Chown(name, int(owner.Uid), int(owner.Gid)), os.Chmod(name, info.Mode().Perm()), bbolt.Compact(compact, db, 0))
+	err = errors.Join(os.Chown(name, int(owner.Uid), int(owner.Gid)), os.Chmod(name, info.Mode().Perm()),
+		bbolt.Compact(compact, db, 0))
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,9 @@ type Store struct {
 
 // Open checks the file at path, or creates it, private to its owner.
 func Open(ctx context.Context, path, poolName string) (*Store, error) {
-	s := &Store{path: path, pool: poolName, turn: make(chan struct{}, 1), own: ownHeartbeats{files: map[string]*os.File{}}}
+	s := &Store{
+		path: path, pool: poolName, turn: make(chan struct{}, 1), own: ownHeartbeats{files: map[string]*os.File{}},
+	}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -102,7 +104,8 @@ func initialise(path string) error {
 }
 
 func (s *Store) unusable(err error) error {
-	return hint.Errorf("name another file with --queue, or move this one away to start an empty queue", "%w at %s: %w", queue.ErrUnusable, s.path, err)
+	return hint.Errorf("name another file with --queue, or move this one away to start an empty queue",
+		"%w at %s: %w", queue.ErrUnusable, s.path, err)
 }
 
 func (s *Store) view(ctx context.Context, step func(*pool) error) error {

@@ -63,7 +63,8 @@ func (s *Store) Output(ctx context.Context, name string, span queue.Span) (chunk
 				break
 			}
 			if row.Serial == 0 {
-				chunks = append(chunks, queue.Chunk{End: row.Offset, Stderr: value[0] == 2, Data: bytes.Clone(value[1:])})
+				chunks = append(chunks,
+					queue.Chunk{End: row.Offset, Stderr: value[0] == 2, Data: bytes.Clone(value[1:])})
 			}
 		}
 		return nil

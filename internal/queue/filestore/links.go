@@ -15,9 +15,9 @@ type dependant struct {
 	Link     int64 `json:"l"`
 	Priority int   `json:"p,omitempty"`
 	Unmet    int   `json:"u,omitempty"`
-	// Verdict is the store's, and Heeded the record's.
+	// Verdict is the store's, and Applied the record's.
 	Verdict queue.Outcome `json:"v,omitempty"`
-	Heeded  queue.Outcome `json:"h,omitempty"`
+	Applied queue.Outcome `json:"h,omitempty"`
 	Follows bool          `json:"f,omitempty"`
 }
 
@@ -27,7 +27,7 @@ func (d *dependant) rank() []byte {
 }
 
 // announcement is an outcome that the links after one number and up to another
-// are still to hear of. Later links have read it for themselves.
+// are still to get. Later links have read it for themselves.
 type announcement struct {
 	Need    queue.Text    `json:"n"`
 	Outcome queue.Outcome `json:"o"`
@@ -37,7 +37,8 @@ type announcement struct {
 
 func (p *pool) announce(name []byte, outcome queue.Outcome) {
 	if p.has(dependants, under(string(name))) {
-		p.putJSON(spreading, number(p.count(announced, +1)), announcement{Need: queue.Text(name), Outcome: outcome, UpTo: p.count(linked, 0)})
+		p.putJSON(spreading, number(p.count(announced, +1)),
+			announcement{Need: queue.Text(name), Outcome: outcome, UpTo: p.count(linked, 0)})
 	}
 }
 
@@ -45,7 +46,7 @@ func (p *pool) announce(name []byte, outcome queue.Outcome) {
 func (p *pool) changeLinks(c *queue.Change, was indexRow, is *indexRow) {
 	name, links, d := []byte(c.Name), &c.Links, &is.Dependant
 	is.Dependant, is.Outcome = was.Dependant, was.Outcome
-	if d.Verdict != d.Heeded {
+	if d.Verdict != d.Applied {
 		p.remove(affected, d.rank())
 	}
 	if links.Relink && d.Link != 0 {
@@ -62,8 +63,8 @@ func (p *pool) changeLinks(c *queue.Change, was indexRow, is *indexRow) {
 		p.link(c.Name, links.Needs, d)
 	}
 	if d.Link != 0 {
-		d.Heeded, d.Follows, d.Priority = links.Applied, links.Follows, c.Index.Priority
-		p.judge(name, is)
+		d.Applied, d.Follows, d.Priority = links.Applied, links.Follows, c.Index.Priority
+		p.updateVerdict(name, is)
 	}
 }
 
@@ -75,7 +76,7 @@ func (p *pool) link(name string, names []queue.Text, d *dependant) {
 		if row.Revision == "" {
 			row.Outcome = queue.CauseOf(queue.Removed, need)
 		}
-		d.hear(p, slices.Concat(under(name), []byte(need)), queue.Met, row.Outcome)
+		d.noteOutcome(p, slices.Concat(under(name), []byte(need)), queue.Met, row.Outcome)
 	}
 }
 
@@ -87,8 +88,8 @@ func (p *pool) unlink(name string, link int64) {
 	p.removeAll(blockers, under(name))
 }
 
-// hear notes a need's outcome under its key in needs.
-func (d *dependant) hear(p *pool, key []byte, was, outcome queue.Outcome) {
+// noteOutcome stores a need's outcome under its key in needs.
+func (d *dependant) noteOutcome(p *pool, key []byte, was, outcome queue.Outcome) {
 	p.put(needs, key, []byte(outcome))
 	if queue.IsCause(outcome) {
 		p.put(blockers, key, []byte(outcome))
@@ -103,8 +104,8 @@ func (d *dependant) hear(p *pool, key []byte, was, outcome queue.Outcome) {
 	}
 }
 
-// judge gives a dependant that is not among the affected jobs its verdict.
-func (p *pool) judge(name []byte, row *indexRow) {
+// updateVerdict gives a dependant that is not among the affected jobs its verdict.
+func (p *pool) updateVerdict(name []byte, row *indexRow) {
 	d, cause := &row.Dependant, queue.Pending
 	for _, outcome := range p.scan(blockers, under(string(name)), nil) {
 		cause = queue.Outcome(outcome)
@@ -118,7 +119,7 @@ func (p *pool) judge(name []byte, row *indexRow) {
 		row.Outcome = cause
 		p.announce(name, cause)
 	}
-	if d.Verdict != d.Heeded {
+	if d.Verdict != d.Applied {
 		p.put(affected, d.rank(), name)
 	}
 }
@@ -140,7 +141,7 @@ func (p *pool) spread() {
 			names, a.After = append(names, bytes.Clone(name)), link
 		}
 		for _, name := range names {
-			p.tell(name, a)
+			p.deliver(name, a)
 		}
 		if len(names) == budget {
 			p.putJSON(spreading, key, a)
@@ -151,23 +152,24 @@ func (p *pool) spread() {
 	}
 }
 
-func (p *pool) tell(name []byte, a announcement) {
+func (p *pool) deliver(name []byte, a announcement) {
 	key, row := slices.Concat(under(string(name)), []byte(a.Need)), p.row(name)
 	if was := queue.Outcome(p.get(needs, key)); was != a.Outcome {
 		p.remove(affected, row.Dependant.rank())
-		row.Dependant.hear(p, key, was, a.Outcome)
-		p.judge(name, &row)
+		row.Dependant.noteOutcome(p, key, was, a.Outcome)
+		p.updateVerdict(name, &row)
 		p.putJSON(index, name, row)
 	}
 }
 
 func (p *pool) unsettled() bool { return p.has(affected, nil) || p.has(spreading, nil) }
 
-// mayGiveOut reports whether the job at a place in readyQueue is at least as urgent as
+// mayStart reports whether the job at a place in readyQueue is at least as urgent as
 // any that may be about to be ready.
-func (p *pool) mayGiveOut(place []byte) bool {
+func (p *pool) mayStart(place []byte) bool {
 	rank, _ := p.first(affected)
-	return rank == nil || rank[0] == 2*queue.MostPriority || bytes.Compare(place, firstPlace(queue.MostPriority-int(rank[0])-1)) < 0
+	return rank == nil || rank[0] == 2*queue.MostPriority ||
+		bytes.Compare(place, firstPlace(queue.MostPriority-int(rank[0])-1)) < 0
 }
 
 // Unsettled implements queue.Store.

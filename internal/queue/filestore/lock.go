@@ -35,7 +35,8 @@ func (s *Store) lock(ctx context.Context, write bool) (file *os.File, unlock fun
 		}
 		waited := time.Since(began)
 		if ctx.Err() != nil || waited > lockTimeout {
-			return nil, nil, hint.Errorf("resume or end that process", "cannot lock the queue at %s: it is held by %s", s.path, s.holder())
+			return nil, nil, hint.Errorf("resume or end that process",
+				"cannot lock the queue at %s: it is held by %s", s.path, s.holder())
 		}
 		if waited > noteLockAfter && !noted {
 			noted = true

@@ -72,7 +72,10 @@ func (p *pool) frozen() bool {
 // Tally implements queue.Store.
 func (s *Store) Tally(ctx context.Context, overdue time.Time) (tally queue.Tally, err error) {
 	err = s.view(ctx, func(p *pool) error {
-		tally = queue.Tally{Counts: map[queue.State]int{}, Heads: p.heads(), FirstStart: p.firstTime(starts, nil), Paused: p.count(paused, 0) != 0}
+		tally = queue.Tally{
+			Counts: map[queue.State]int{}, Heads: p.heads(), FirstStart: p.firstTime(starts, nil),
+			Paused: p.count(paused, 0) != 0,
+		}
 		for counter, value := range p.scan(counts, []byte(inState), nil) {
 			if count := int(readNumber(value)); count != 0 {
 				tally.Counts[queue.State(counter[len(inState):])] = count

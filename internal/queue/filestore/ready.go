@@ -36,7 +36,9 @@ func (p *pool) leavePlace(place []byte) {
 }
 
 // Take implements queue.Store.
-func (s *Store) Take(ctx context.Context, worker string, limit int, changes ...queue.Change) (taken []queue.Stored, err error) {
+func (s *Store) Take(
+	ctx context.Context, worker string, limit int, changes ...queue.Change,
+) (taken []queue.Stored, err error) {
 	err = s.update(ctx, func(p *pool) error {
 		if err := p.commit(changes); err != nil {
 			return err
@@ -53,7 +55,7 @@ func (s *Store) Take(ctx context.Context, worker string, limit int, changes ...q
 func (p *pool) take(worker string, limit int) (taken []queue.Stored) {
 	var names [][]byte
 	for place, name := range p.scan(readyQueue, nil, nil) {
-		if len(names) == limit || !p.mayGiveOut(place) {
+		if len(names) == limit || !p.mayStart(place) {
 			break
 		}
 		names = append(names, bytes.Clone(name))
@@ -77,7 +79,7 @@ func (p *pool) take(worker string, limit int) (taken []queue.Stored) {
 	return taken
 }
 
-// heads returns the first job of each lane. It leaps from one to the next that is in use.
+// heads returns the first job of each lane. It seeks from one to the next that is in use.
 func (p *pool) heads() (records []queue.Stored) {
 	pastLast := bytes.Repeat([]byte{0xff}, numberSize)
 	for from, found := []byte(nil), true; found; {

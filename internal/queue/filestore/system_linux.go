@@ -11,7 +11,8 @@ import (
 // lock belongs to the open file. One that belonged to the process would be hidden
 // from that process, and lost when it closed any other descriptor of the file.
 func lockTime(file *os.File, t time.Time) error {
-	if err := unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Len: t.UnixMicro()}); err != nil {
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Len: t.UnixMicro()}
+	if err := unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &lock); err != nil {
 		return err
 	}
 	// The range reaches further if the clock has been set back.

@@ -10,12 +10,12 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-const lookEvery = 70 * time.Millisecond
+const pollEvery = 70 * time.Millisecond
 
 // Watch implements queue.Store. Every commit rewrites one of the file's first
 // two pages, and looking at them needs no lock. The modification time would be
 // too coarse.
-func (s *Store) Watch(_ context.Context, heard func(queue.Topic, string), _ ...queue.Topic) (stop func(), err error) {
+func (s *Store) Watch(_ context.Context, notify func(queue.Topic, string), _ ...queue.Topic) (stop func(), err error) {
 	file, err := os.Open(s.path)
 	if err != nil {
 		return nil, s.unusable(err)
@@ -24,9 +24,9 @@ func (s *Store) Watch(_ context.Context, heard func(queue.Topic, string), _ ...q
 	last, current := make([]byte, 2*os.Getpagesize()), make([]byte, 2*os.Getpagesize())
 	_, _ = file.ReadAt(last, 0) // a file that cannot be read fails the next step
 	stopped := make(chan struct{})
-	var looker sync.WaitGroup
-	looker.Go(func() {
-		for ticks := time.Tick(lookEvery); ; {
+	var poller sync.WaitGroup
+	poller.Go(func() {
+		for ticks := time.Tick(pollEvery); ; {
 			select {
 			case <-stopped:
 				return
@@ -36,13 +36,13 @@ func (s *Store) Watch(_ context.Context, heard func(queue.Topic, string), _ ...q
 			_, _ = file.ReadAt(current, 0)
 			if !bytes.Equal(last, current) {
 				last, current = current, last
-				heard("", "")
+				notify("", "")
 			}
 		}
 	})
 	return func() {
 		close(stopped)
-		looker.Wait()
+		poller.Wait()
 		file.Close()
 	}, nil
 }

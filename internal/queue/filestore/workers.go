@@ -56,7 +56,7 @@ func (p *pool) knows(worker queue.Worker) bool {
 // Abandoned implements queue.Store.
 func (s *Store) Abandoned(ctx context.Context) (records []queue.Stored, err error) {
 	err = s.update(ctx, func(p *pool) error {
-		p.dropLapsedBlobs()
+		p.dropExpiredBlobs()
 		for _, m := range p.members() {
 			if m.alive {
 				continue
@@ -85,7 +85,8 @@ func (s *Store) Beat(ctx context.Context, worker queue.Worker) (pulse queue.Puls
 			return nil
 		})
 		switch {
-		case err != nil && briefly.Err() != nil && !errors.Is(err, queue.ErrUnusable): // The file is locked, and the lease holds all the same.
+		case err != nil && briefly.Err() != nil && !errors.Is(err, queue.ErrUnusable):
+			// The file is locked, and the lease holds all the same.
 			return queue.Pulse{}, nil
 		case err != nil || known:
 			return pulse, err
@@ -109,7 +110,8 @@ func (s *Store) Beat(ctx context.Context, worker queue.Worker) (pulse queue.Puls
 func (p *pool) pulse(worker string) queue.Pulse {
 	pulse := queue.Pulse{
 		Holding: p.has(held, under(worker)), Waiting: p.count(paused, 0) == 0 && p.has(readyQueue, nil),
-		Dead: len(p.lapsedOwners()) > 0, Next: p.firstTime(dueTimes, nil), Created: time.UnixMicro(p.count(created, 0)),
+		Dead: len(p.expiredOwners()) > 0, Next: p.firstTime(dueTimes, nil),
+		Created: time.UnixMicro(p.count(created, 0)),
 	}
 	for _, m := range p.members() {
 		pulse.Dead = pulse.Dead || !m.alive

@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-const addressForms = "write redis://[user:password@]host:port[/db], rediss://… or unix:///path; in a password, write @ : / ? # % & + as %40 %3A %2F %3F %23 %25 %26 %2B"
+const addressForms = "write redis://[user:password@]host:port[/db], rediss://… or unix:///path; " +
+	"in a password, write @ : / ? # % & + as %40 %3A %2F %3F %23 %25 %26 %2B"
 
 var errBadOptions = errors.New("its options are not valid")
 

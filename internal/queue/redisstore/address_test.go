@@ -22,9 +22,12 @@ func TestWithoutPasswords(t *testing.T) {
 // Nothing is dialled here: a client connects at its first command.
 func TestABadAddressIsRefusedWithoutBeingShown(t *testing.T) {
 	for _, address := range []string{
-		"redis://", "redis://:secret@", "redis://user:1/secret@host", "redis://user:1#secret@host", "redis://user:1?secret@host",
-		"redis://user:a@b/secret@host", "redis://user:a@b?secret@host", "redis://:secret@host/x", "redis://:secret@host?nonsense=1",
-		"redis://:secret@host?cluster=yes", "redis://:secret@host?ca=file", "rediss://:secret@host?skip_verify=true", "http://:secret@host", "unix://",
+		"redis://", "redis://:secret@", "redis://user:1/secret@host", "redis://user:1#secret@host",
+		"redis://user:1?secret@host",
+		"redis://user:a@b/secret@host", "redis://user:a@b?secret@host", "redis://:secret@host/x",
+		"redis://:secret@host?nonsense=1",
+		"redis://:secret@host?cluster=yes", "redis://:secret@host?ca=file", "rediss://:secret@host?skip_verify=true",
+		"http://:secret@host", "unix://",
 		"redis://host?master_name=m&password=a&secret",
 	} {
 		if _, err := newClient(address); err == nil || strings.Contains(err.Error(), "secret") {

@@ -72,7 +72,8 @@ func clientFor(u *url.URL) (redis.UniversalClient, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.TLSConfig, o.ContextTimeoutEnabled, o.ReadTimeout, o.WriteTimeout = security, true, sentinelTimeout, sentinelTimeout
+		o.TLSConfig, o.ContextTimeoutEnabled = security, true
+		o.ReadTimeout, o.WriteTimeout = sentinelTimeout, sentinelTimeout
 		o.DialerRetries, o.DisableIdentity, o.MaxRetries = 1, true, 1
 		// The library waits for every Sentinel. They keep the short timeouts, and the master has none.
 		return redis.NewFailoverClient(o).WithTimeout(0), nil
@@ -95,7 +96,7 @@ func newClusterClient(options *redis.ClusterOptions) *redis.ClusterClient {
 	client.OnNewNode(func(node *redis.Client) { node.AddHook(commandHook(boundLayoutRequest)) })
 	client.AddHook(commandHook(func(ctx context.Context, cmd redis.Cmder, send redis.ProcessHook) error {
 		err := send(ctx, cmd)
-		if silence, ok := errors.AsType[net.Error](err); ok && silence.Timeout() {
+		if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 			client.ReloadState(ctx)
 		}
 		return err

@@ -3,7 +3,6 @@ package redisstore
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"syscall"
@@ -33,7 +32,7 @@ func (s *Store) explain(err error) error {
 	unusable := func(advice string) error {
 		return hint.Errorf(advice, "%w at %s: %w", queue.ErrUnusable, s.shown, err)
 	}
-	var distrusted *tls.CertificateVerificationError
+	var unverified *tls.CertificateVerificationError
 	_, moved := redis.IsMovedError(err)
 	sentinel := strings.Contains(s.shown, "master_name=")
 	text := err.Error()
@@ -42,7 +41,8 @@ func (s *Store) explain(err error) error {
 		_, format, _ := strings.Cut(text, "WRONGFORMAT ")
 		return queue.WrongFormat(s.shown, format)
 	case sentinel && redis.IsAuthError(err):
-		return unusable("the user and password before the @ are the Sentinel's; the master's go in &username=…&password=…")
+		return unusable("the user and password before the @ are the Sentinel's; " +
+			"the master's go in &username=…&password=…")
 	case sentinel && strings.Contains(text, "unknown command"):
 		return unusable("this server is no Sentinel: name one, or remove master_name from the address")
 	case sentinel && strings.Contains(text, "redis: nil"):
@@ -51,23 +51,26 @@ func (s *Store) explain(err error) error {
 		return unusable("the server answered, so check the database number and the options in the address")
 	case redis.IsAuthError(err), strings.Contains(text, "without any password configured"):
 		return unusable("check the user and password, as in redis://user:password@host:6379")
-	case redis.IsPermissionError(err), strings.Contains(text, "The user executing the script"), strings.Contains(text, "ACL failure"):
+	case redis.IsPermissionError(err), strings.Contains(text, "The user executing the script"),
+		strings.Contains(text, "ACL failure"):
 		return unusable("the user needs the ACL rules ~taskq:* &taskq:* +@all -@dangerous")
-	case errors.As(err, &distrusted):
+	case errors.As(err, &unverified):
 		return unusable("name the certificate of the server's authority, as in rediss://host:6379?ca=/path/ca.pem")
 	case moved && !s.isResharding(err):
 		return unusable("the server is part of a cluster: add ?cluster=true to the address")
 	case strings.Contains(text, "unknown command"):
 		return unusable("taskq needs Redis 7 or later, or Valkey; for a Sentinel, add ?master_name=NAME to the address")
 	case errors.Is(err, errEvicted), strings.Contains(text, "WRONGTYPE"), strings.Contains(text, "NOGROUP"):
-		return unusable(fmt.Sprintf("something else has changed the keys %s*: set maxmemory-policy noeviction, and use another --pool", s.prefix))
+		return unusable("something else has changed the keys " + s.prefix + "*: " +
+			"set maxmemory-policy noeviction, and use another --pool")
 	case redis.IsOOMError(err):
-		return hint.Errorf("raise the server's maxmemory, or `taskq rm` finished jobs", "the queue at %s is full: %w", s.shown, err)
+		return hint.Errorf("raise the server's maxmemory, or `taskq rm` finished jobs",
+			"the queue at %s is full: %w", s.shown, err)
 	}
 	if advice := s.adviceOnRefusal(err); advice != "" {
 		return hint.Errorf(advice, "the queue at %s refuses: %w", s.shown, err)
 	}
-	return hint.Errorf(s.adviceOnSilence(err), "cannot reach the queue at %s: %w", s.shown, err)
+	return hint.Errorf(s.adviceOnNoAnswer(err), "cannot reach the queue at %s: %w", s.shown, err)
 }
 
 // adviceOnRefusal is for a server that has answered, and may answer otherwise
@@ -91,7 +94,8 @@ func (s *Store) adviceOnRefusal(err error) string {
 	case says("CLUSTERDOWN"):
 		return "the cluster has lost a master, or is not set up: see `redis-cli --cluster check`"
 	case s.isResharding(err):
-		return "the pool is being moved to another node: try again, or finish a stuck move with `redis-cli --cluster fix`"
+		return "the pool is being moved to another node: " +
+			"try again, or finish a stuck move with `redis-cli --cluster fix`"
 	case says("BUSY"):
 		return "another client's script is holding up the server: try again, or end it with `redis-cli script kill`"
 	case says("max number of clients"):
@@ -102,7 +106,7 @@ func (s *Store) adviceOnRefusal(err error) string {
 	return "the server answered, so see its log"
 }
 
-func (s *Store) adviceOnSilence(err error) string {
+func (s *Store) adviceOnNoAnswer(err error) string {
 	const checkTheServer = "check that the server is running, and the address in --queue or TASKQ_QUEUE"
 	scheme, _, _ := strings.Cut(s.shown, ":")
 	usesTLS := scheme == "rediss" || scheme == "valkeys"
@@ -112,7 +116,8 @@ func (s *Store) adviceOnSilence(err error) string {
 	rejected := hungUp || strings.Contains(err.Error(), "remote error: tls")
 	switch {
 	case usesTLS && rejected && strings.Contains(s.shown, "cert="):
-		return "the server hung up: check that its authority has signed the client certificate in cert=, and that it has not expired"
+		return "the server hung up: check that its authority has signed the client certificate in cert=, " +
+			"and that it has not expired"
 	case usesTLS && rejected:
 		return "the server hung up: if it wants a client certificate, add cert=FILE&key=FILE to the address"
 	case usesTLS:

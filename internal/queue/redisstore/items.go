@@ -29,7 +29,8 @@ func decodeAll(reply []string) []queue.Stored {
 // decodeListed is for records that an index names, and so must exist.
 func (s *Store) decodeListed(reply []string, err error) ([]queue.Stored, error) {
 	records := decodeAll(reply)
-	if slices.ContainsFunc(records, func(item queue.Stored) bool { return item.Revision == "" && len(item.Data) == 0 }) {
+	isMissing := func(item queue.Stored) bool { return item.Revision == "" && len(item.Data) == 0 }
+	if slices.ContainsFunc(records, isMissing) {
 		return nil, s.explain(errEvicted)
 	}
 	return records, err
@@ -140,7 +141,8 @@ func (s *Store) Rows(ctx context.Context, name string) ([]queue.Row, error) {
 	var rows []queue.Row
 	for pair := range slices.Chunk(reply, 2) {
 		row := queue.Row{Data: []byte(pair[1])}
-		if _, err := fmt.Sscanf(pair[0], rowFieldForm, &row.Key.Serial, &row.Key.Offset); err == nil { // Any other field is not ours.
+		if _, err := fmt.Sscanf(pair[0], rowFieldForm, &row.Key.Serial, &row.Key.Offset); err == nil {
+			// Any other field is not ours.
 			rows = append(rows, row)
 		}
 	}

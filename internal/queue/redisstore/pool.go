@@ -46,7 +46,10 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (queue.Tally, erro
 	if err != nil {
 		return queue.Tally{}, err
 	}
-	tally := queue.Tally{Paused: reply[0] == "true", FirstStart: parseTime(reply[1]), Overdue: number(reply[2]), Counts: map[queue.State]int{}}
+	tally := queue.Tally{
+		Paused: reply[0] == "true", FirstStart: parseTime(reply[1]), Overdue: number(reply[2]),
+		Counts: map[queue.State]int{},
+	}
 	counts, reply := cutList(reply[3:])
 	for pair := range slices.Chunk(counts, 2) {
 		tally.Counts[queue.State(pair[0])] = number(pair[1])
@@ -96,7 +99,9 @@ func (s *Store) Pools(ctx context.Context) ([]string, error) {
 	}
 	var err error
 	if cluster, ok := s.client.(*redis.ClusterClient); ok {
-		err = cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return scan(ctx, master) })
+		err = cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+			return scan(ctx, master)
+		})
 	} else {
 		err = scan(ctx, s.client)
 	}
@@ -121,7 +126,8 @@ func (s *Store) Warnings(ctx context.Context) []string {
 	}
 	for line := range strings.FieldsSeq(server.Info(ctx, "memory").Val()) {
 		if policy, found := strings.CutPrefix(line, "maxmemory_policy:"); found && policy != "noeviction" {
-			return []string{"the server's maxmemory-policy is " + policy + ", so when it is full it evicts keys, and jobs can be lost: set noeviction"}
+			return []string{"the server's maxmemory-policy is " + policy +
+				", so when it is full it evicts keys, and jobs can be lost: set noeviction"}
 		}
 	}
 	return nil

@@ -48,8 +48,8 @@ type Store struct {
 	unsettled atomic.Bool
 
 	mu sync.Mutex
-	// serverTime was the server's clock, at the latest, when ours read heardAt.
-	serverTime, heardAt time.Time
+	// serverTime was the server's clock, at the latest, when ours read receivedAt.
+	serverTime, receivedAt time.Time
 }
 
 // Open connects to the server at address, and checks that the pool is usable.
@@ -97,8 +97,8 @@ func (s *Store) setClock(serverTime time.Time) {
 	// A reading that is behind may only have taken longer to arrive. It counts
 	// once the last one is old, since the server's clock may have been set back.
 	now := time.Now()
-	if age := now.Sub(s.heardAt); age > time.Second || serverTime.After(s.serverTime.Add(age)) {
-		s.serverTime, s.heardAt = serverTime, now
+	if age := now.Sub(s.receivedAt); age > time.Second || serverTime.After(s.serverTime.Add(age)) {
+		s.serverTime, s.receivedAt = serverTime, now
 	}
 }
 
@@ -106,7 +106,7 @@ func (s *Store) setClock(serverTime time.Time) {
 func (s *Store) Now() time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.serverTime.Add(time.Since(s.heardAt))
+	return s.serverTime.Add(time.Since(s.receivedAt))
 }
 
 // parseTime reads microseconds, which as a score may come with an exponent.

@@ -22,7 +22,9 @@ const (
 
 // Watch implements queue.Store. It does not leave reconnecting to the library,
 // which stays with a frozen master for as long as its pings can be sent.
-func (s *Store) Watch(ctx context.Context, heard func(queue.Topic, string), topics ...queue.Topic) (stop func(), err error) {
+func (s *Store) Watch(
+	ctx context.Context, notify func(queue.Topic, string), topics ...queue.Topic,
+) (stop func(), err error) {
 	channels := make([]string, len(topics))
 	for i, topic := range topics {
 		channels[i] = s.prefix + string(topic)
@@ -35,9 +37,9 @@ func (s *Store) Watch(ctx context.Context, heard func(queue.Topic, string), topi
 	var listener sync.WaitGroup
 	listener.Go(func() {
 		for subscription != nil {
-			s.listen(watching, subscription, heard)
+			s.listen(watching, subscription, notify)
 			subscription = s.resubscribe(watching, channels)
-			heard("", "")
+			notify("", "")
 		}
 	})
 	return func() {
@@ -73,7 +75,7 @@ func (s *Store) resubscribe(ctx context.Context, channels []string) *redis.PubSu
 }
 
 // listen passes on messages until ctx ends or the server is lost, and closes the subscription.
-func (s *Store) listen(ctx context.Context, subscription *redis.PubSub, heard func(queue.Topic, string)) {
+func (s *Store) listen(ctx context.Context, subscription *redis.PubSub, notify func(queue.Topic, string)) {
 	defer subscription.Close()
 	defer context.AfterFunc(ctx, func() { subscription.Close() })()
 	for pinged := false; ; {
@@ -89,7 +91,7 @@ func (s *Store) listen(ctx context.Context, subscription *redis.PubSub, heard fu
 			return
 		}
 		if message, ok := reply.(*redis.Message); ok {
-			heard(queue.Topic(strings.TrimPrefix(message.Channel, s.prefix)), message.Payload)
+			notify(queue.Topic(strings.TrimPrefix(message.Channel, s.prefix)), message.Payload)
 		}
 	}
 }

@@ -139,7 +139,8 @@ end
 
 -- Each list in the reply follows its length.
 function steps.tally(overdue)
-  local reply = {tostring(paused ~= false), firstScore(starts, '-inf'), tostring(call('ZCOUNT', starts, '-inf', overdue))}
+  local late = call('ZCOUNT', starts, '-inf', overdue)
+  local reply = {tostring(paused ~= false), firstScore(starts, '-inf'), tostring(late)}
   for _, list in ipairs({call('HGETALL', counts), call('LRANGE', failures, 0, -1)}) do
     reply[#reply + 1] = tostring(#list)
     for _, item in ipairs(list) do reply[#reply + 1] = item end
