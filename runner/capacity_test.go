@@ -15,8 +15,8 @@ import (
 
 const tooFew = "too few processes"
 
-// machine is a system with room for so many processes. It performs work as a
-// session does: each service has a probe, and each job lingers without its slot.
+// machine is a system with room for so many processes. It performs work as
+// taskq does: each service has a probe, and each job lingers without its slot.
 type machine struct {
 	run     *runner.Runner[work]
 	lingers time.Duration
@@ -28,7 +28,7 @@ type machine struct {
 
 func newMachine(room int, rules options) *machine {
 	m := &machine{room: room, limit: rules.Limit}
-	m.run = runner.New(m, rules)
+	m.run = runner.New(m.execute, rules)
 	return m
 }
 
@@ -60,11 +60,11 @@ func (m *machine) process(ctx context.Context, awaitRoom runner.AwaitRoom, body 
 	return false
 }
 
-func (m *machine) Execute(ctx context.Context, a runner.Attempt[work]) runner.Result {
+func (m *machine) execute(ctx context.Context, a runner.Attempt[work]) runner.Result {
 	result := runner.Result{Status: runner.Failed, Reason: tooFew}
 	if a.Slot == 0 {
 		m.process(ctx, a.AwaitRoom, func() {
-			m.run.Aside(ctx, func(awaitRoom runner.AwaitRoom) {
+			m.run.RunAuxiliary(ctx, func(awaitRoom runner.AwaitRoom) {
 				if m.process(ctx, awaitRoom, func() { time.Sleep(a.Value.ready) }) {
 					result.Reason = ""
 				}
@@ -85,7 +85,7 @@ func (m *machine) Execute(ctx context.Context, a runner.Attempt[work]) runner.Re
 	})
 	vacate := sync.OnceFunc(func() {
 		m.change(func() { m.slots-- })
-		a.Vacate()
+		a.FreeSlot()
 	})
 	defer vacate()
 	m.process(ctx, a.AwaitRoom, func() {
@@ -159,7 +159,7 @@ func TestTheLimitHoldsUnderShortagesServicesAndChanges(t *testing.T) {
 					time.Sleep(tenths(random, 5) + time.Microsecond) // so never as a task starts
 					limit := random.IntN(6)
 					m.change(func() { m.room, m.limit = least+random.IntN(8), limit })
-					m.run.Offer(limit)
+					m.run.SetDefaultLimit(limit)
 				}
 			})
 			counts, _ := m.finish(t, tasks...)
@@ -227,12 +227,12 @@ func TestALoweredLimitRisesAgain(t *testing.T) {
 	}
 }
 
-func TestAnOfferReplacesOnlyADefaultLimit(t *testing.T) {
-	run := runner.New(runner.ExecutorFunc[work](perform), options{Limit: 2, LimitIsDefault: true})
-	run.Offer(8)
+func TestOnlyADefaultLimitIsReplaced(t *testing.T) {
+	run := runner.New(perform, options{Limit: 2, LimitIsDefault: true})
+	run.SetDefaultLimit(8)
 	offered := run.Limit()
 	run.ChangeLimit(-5)
-	run.Offer(9)
+	run.SetDefaultLimit(9)
 	if offered != 8 || run.Limit() != 3 {
 		t.Errorf("the limit was %d, then %d", offered, run.Limit())
 	}

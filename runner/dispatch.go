@@ -58,7 +58,7 @@ func (r *Runner[T]) work() {
 		r.mu.Unlock()
 
 		r.deliver()
-		result := r.executor.Execute(ctx, attempt)
+		result := r.executor(ctx, attempt)
 
 		r.mu.Lock()
 		now := time.Now()
@@ -79,8 +79,8 @@ func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 	ctx := r.ctx
 	attempt := Attempt[T]{
 		Value: e.Value, ID: e.id, Number: e.attempt, Slot: e.slot, Units: e.unitsHeld(), Restarted: e.restarted,
-		Ready:  doNothing,
-		Vacate: func() { r.update(func(time.Time) { r.slots.release(e) }) },
+		Ready:    doNothing,
+		FreeSlot: func() { r.update(func(time.Time) { r.slots.release(e) }) },
 		AwaitRoom: func(ctx context.Context, reason string) bool {
 			return r.capacity.awaitRoom(ctx, &e.permit, reason)
 		},

@@ -9,10 +9,10 @@ import (
 )
 
 func Example() {
-	say := runner.ExecutorFunc[string](func(_ context.Context, attempt runner.Attempt[string]) runner.Result {
+	say := func(_ context.Context, attempt runner.Attempt[string]) runner.Result {
 		fmt.Println(attempt.Value)
 		return runner.Result{Status: runner.OK}
-	})
+	}
 	run := runner.New(say, runner.Options[string]{Limit: 4})
 	err := run.Add(
 		runner.Task[string]{Value: "testing", Needs: []string{"build"}},

@@ -74,7 +74,7 @@ func simulate(t *testing.T, rules options, interrupt time.Duration, tasks ...tas
 }
 
 func simulateWith(
-	t *testing.T, executor runner.ExecutorFunc[work], rules options, interrupt time.Duration, tasks ...task,
+	t *testing.T, executor runner.Executor[work], rules options, interrupt time.Duration, tasks ...task,
 ) (h history) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {

@@ -189,17 +189,14 @@ func (g *capacityGate[T]) rise(time.Time) {
 	}
 }
 
-// Aside does work that is no task, such as a readiness probe or a hook. It
-// takes no slot, but waits until the capacity allows it. It reports false if
-// ctx ended before the work could begin.
-func (r *Runner[T]) Aside(ctx context.Context, work func(AwaitRoom)) bool {
+// RunAuxiliary does work that is no task, such as a readiness probe or a hook. It takes
+// no slot, but waits until the capacity allows it. If ctx ends first, work is not called.
+func (r *Runner[T]) RunAuxiliary(ctx context.Context, work func(AwaitRoom)) {
 	g, own := &r.capacity, &permit{purpose: forAuxiliary}
 	defer r.update(func(time.Time) { g.free(own) })
-	if !g.await(ctx, &request{permit: own}) {
-		return false
+	if g.await(ctx, &request{permit: own}) {
+		work(func(ctx context.Context, reason string) bool { return g.awaitRoom(ctx, own, reason) })
 	}
-	work(func(ctx context.Context, reason string) bool { return g.awaitRoom(ctx, own, reason) })
-	return true
 }
 
 // awaitRoom takes the work in progress as all that the system can bear. Like

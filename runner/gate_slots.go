@@ -52,10 +52,9 @@ func (r *Runner[T]) ChangeLimit(by int) (limit int) {
 	return limit
 }
 
-// Offer says how many tasks the Executor would like at a time, as one that
-// hands them to other machines can tell. That replaces a limit which is only
-// a default, and never one that was chosen.
-func (r *Runner[T]) Offer(slots int) {
+// SetDefaultLimit replaces a limit which is only a default, and never one that
+// was chosen. It is for an Executor that learns how many slots other machines have.
+func (r *Runner[T]) SetDefaultLimit(slots int) {
 	r.update(func(time.Time) {
 		if r.slots.isDefault {
 			r.slots.limit = slots

@@ -71,7 +71,7 @@ func TestOrderSlotsAndResources(t *testing.T) {
 func TestALaterTaskRaisesANeedThatIsAlreadyReady(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var order []string
-		run := runner.New(runner.ExecutorFunc[work](perform), options{Limit: 1, Observe: func(e event) {
+		run := runner.New(perform, options{Limit: 1, Observe: func(e event) {
 			if e.Kind == runner.Started {
 				order = append(order, e.Value.name)
 			}
@@ -95,7 +95,7 @@ func TestAddRefusesUsesThatCannotBeMet(t *testing.T) {
 		"twice":          {Uses: uses("db", "db")},
 		"is a service":   {Uses: uses("db"), Service: true},
 	} {
-		run := runner.New(runner.ExecutorFunc[work](perform), options{Resources: map[string]int{"db": 1}})
+		run := runner.New(perform, options{Resources: map[string]int{"db": 1}})
 		if err := run.Add(bad); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -222,7 +222,7 @@ func TestHeadroomHoldsBackAllButOne(t *testing.T) {
 
 func TestChangeLimitNeverGoesBelowOne(t *testing.T) {
 	for _, test := range []struct{ limit, by, want int }{{2, 1, 3}, {2, -1, 1}, {1, -1, 1}, {0, 1, 0}, {0, -1, 1}} {
-		got := runner.New(runner.ExecutorFunc[work](perform), options{Limit: test.limit}).ChangeLimit(test.by)
+		got := runner.New(perform, options{Limit: test.limit}).ChangeLimit(test.by)
 		if got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
@@ -233,12 +233,12 @@ func TestAResourceGrowsAndShrinksDuringARun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running atomic.Int32
 		end := make(chan struct{})
-		r := runner.New(runner.ExecutorFunc[int](func(context.Context, runner.Attempt[int]) runner.Result {
+		r := runner.New(func(context.Context, runner.Attempt[int]) runner.Result {
 			running.Add(1)
 			defer running.Add(-1)
 			<-end
 			return runner.Result{Status: runner.OK}
-		}), runner.Options[int]{})
+		}, runner.Options[int]{})
 		wantRunning := func(want int32) {
 			t.Helper()
 			synctest.Wait()
@@ -324,7 +324,7 @@ func TestRoomIsTheLeastThatAnyGateAllows(t *testing.T) {
 		1: {Spacing: second},
 	} {
 		rules.Resources = map[string]int{"gpu": 13}
-		if got := runner.New(runner.ExecutorFunc[work](perform), rules).Room(64, gpus); got != want {
+		if got := runner.New(perform, rules).Room(64, gpus); got != want {
 			t.Errorf("room for %d, want %d", got, want)
 		}
 	}

@@ -14,7 +14,7 @@ func TestAServiceForgetsTheDependantsThatHaveEnded(t *testing.T) {
 		}
 		return Result{Status: OK}
 	}
-	r := New(ExecutorFunc[string](execute), Options[string]{Observe: func(event Event[string]) {
+	r := New(execute, Options[string]{Observe: func(event Event[string]) {
 		if event.Final && event.Value == "job" {
 			ended <- struct{}{}
 		}

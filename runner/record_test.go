@@ -21,7 +21,7 @@ func TestEndsAreRecordedWhileTheObserverBlocks(t *testing.T) {
 		}
 		return Result{Status: OK}
 	}
-	r := New(ExecutorFunc[int](execute), Options[int]{
+	r := New(execute, Options[int]{
 		Observe: func(e Event[int]) {
 			if e.Kind == Ended {
 				block()

@@ -78,11 +78,11 @@ func steer(
 				s.name))
 			return runner.Result{Status: status}
 		}
-		r := runner.New(runner.ExecutorFunc[*step](execute), o)
+		r := runner.New(execute, o)
 		if err := r.Add(tasks...); err != nil {
 			t.Fatal(err)
 		}
-		r.Sustain(func(s *step) bool { return s.name == "goal" })
+		r.SetGoals(func(s *step) bool { return s.name == "goal" })
 		r.Close()
 		ctx, cancel := context.WithTimeout(t.Context(), 100*second)
 		defer cancel()

@@ -25,11 +25,11 @@ var ErrClosed = errors.New("the run takes no more tasks")
 type Options[T any] struct {
 	// Limit is the most tasks that run at a time. Zero is no limit.
 	Limit int
-	// LimitIsDefault lets Offer replace Limit.
+	// LimitIsDefault lets SetDefaultLimit replace Limit.
 	LimitIsDefault bool
 	// Measure, if set, estimates the system's capacity while so much work is in
 	// progress, and names what bounds it. Unlike Limit, the capacity counts all
-	// work: services, attempts that have given up their slots, and work done Aside.
+	// work: services, attempts that have given up their slots, and RunAuxiliary.
 	// Measure is called when more than a few tasks are to run, and again each
 	// second that some are held back. It must not call the runner.
 	Measure func(inProgress int) (most int, reason string)

@@ -102,7 +102,7 @@ func TestAddRefusesWhatCouldNeverFinish(t *testing.T) {
 		"does not exist":      {{Name: "a", Needs: []string{"b"}}},
 		"which repeats":       {{Name: "a", Repeat: everyTwoSeconds}, {Needs: []string{"a"}}},
 	} {
-		run := runner.New(runner.ExecutorFunc[work](perform), options{})
+		run := runner.New(perform, options{})
 		err := run.Add(tasks...)
 		if err == nil || !strings.Contains(err.Error(), want) || run.Counts() != (runner.Counts{}) {
 			t.Errorf("got %v and %+v, want %q and no task added", err, run.Counts(), want)
@@ -111,7 +111,7 @@ func TestAddRefusesWhatCouldNeverFinish(t *testing.T) {
 }
 
 func TestANameIsTakenForLaterBatchesToo(t *testing.T) {
-	run := runner.New(runner.ExecutorFunc[work](perform), options{})
+	run := runner.New(perform, options{})
 	if first, again := run.Add(task{Name: "a"}), run.Add(task{Name: "a"}); first != nil || again == nil {
 		t.Errorf("got %v, and then %v", first, again)
 	}
@@ -119,7 +119,7 @@ func TestANameIsTakenForLaterBatchesToo(t *testing.T) {
 
 func TestTasksAreAddedWhileItRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		run := runner.New(runner.ExecutorFunc[work](perform), options{Limit: 1})
+		run := runner.New(perform, options{Limit: 1})
 		go func() {
 			for _, next := range []task{
 				{Name: "good"}, {Name: "bad", Value: fails(1)}, {Needs: []string{"good"}}, {Needs: []string{"bad"}},
@@ -156,7 +156,7 @@ func TestWorkThatIsLeftOutLetsItsDependantsGoOn(t *testing.T) {
 		execute := func(_ context.Context, a runner.Attempt[runner.Status]) runner.Result {
 			return runner.Result{Status: a.Value}
 		}
-		r := runner.New(runner.ExecutorFunc[runner.Status](execute), runner.Options[runner.Status]{Limit: 1})
+		r := runner.New(execute, runner.Options[runner.Status]{Limit: 1})
 		err := r.Add(
 			runner.Task[runner.Status]{Name: "optional", Value: runner.Skipped, Service: service, Retries: 2},
 			runner.Task[runner.Status]{Needs: []string{"optional"}, Value: runner.OK},
@@ -175,7 +175,7 @@ func TestAQueuedAttemptIsPendingUntilItBegins(t *testing.T) {
 	var run *runner.Runner[bool]
 	var kinds []runner.Kind
 	var counts []runner.Counts
-	run = runner.New(runner.ExecutorFunc[bool](func(_ context.Context, a runner.Attempt[bool]) runner.Result {
+	run = runner.New(func(_ context.Context, a runner.Attempt[bool]) runner.Result {
 		counts = append(counts, run.Counts())
 		if begins := a.Value; begins {
 			a.Begin()
@@ -183,7 +183,7 @@ func TestAQueuedAttemptIsPendingUntilItBegins(t *testing.T) {
 			counts = append(counts, run.Counts())
 		}
 		return runner.Result{Status: runner.OK}
-	}), runner.Options[bool]{Limit: 1, Queued: true, Observe: func(e runner.Event[bool]) {
+	}, runner.Options[bool]{Limit: 1, Queued: true, Observe: func(e runner.Event[bool]) {
 		kinds = append(kinds, e.Kind)
 		if e.Queued != (e.Kind == runner.Started) {
 			t.Errorf("got %+v", e)

@@ -27,10 +27,10 @@ func (s *services[T]) review(e *entry[T]) { s.toReview = append(s.toReview, e) }
 // happens once in a run.
 func (s *services[T]) reviewAll() { s.toReview = append(s.toReview, s.all...) }
 
-// Sustain says which of the services added so far the run is for. Until they
+// SetGoals says which of the services added so far the run is for. Until they
 // have all ended, no service is stopped because nothing needs it. Call it before
 // Close. isGoal must not call the runner.
-func (r *Runner[T]) Sustain(isGoal func(T) bool) {
+func (r *Runner[T]) SetGoals(isGoal func(T) bool) {
 	r.update(func(time.Time) {
 		for _, e := range r.services.all {
 			if e.state != ended && !e.goal && isGoal(e.Value) {

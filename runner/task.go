@@ -49,20 +49,9 @@ type Task[T any] struct {
 	Times int
 }
 
-// Executor runs attempts, many at a time.
-type Executor[T any] interface {
-	// Execute returns when the attempt is over. When ctx ends, it stops the
-	// work first; context.Cause says why.
-	Execute(ctx context.Context, attempt Attempt[T]) Result
-}
-
-// ExecutorFunc makes an Executor of a function.
-type ExecutorFunc[T any] func(ctx context.Context, attempt Attempt[T]) Result
-
-// Execute calls f.
-func (f ExecutorFunc[T]) Execute(ctx context.Context, attempt Attempt[T]) Result {
-	return f(ctx, attempt)
-}
+// Executor runs an attempt, and is called for many at a time. When ctx ends, it
+// stops the work before it returns; context.Cause says why.
+type Executor[T any] func(ctx context.Context, attempt Attempt[T]) Result
 
 // Attempt is one execution of a task.
 type Attempt[T any] struct {
@@ -81,8 +70,8 @@ type Attempt[T any] struct {
 	Ready func()
 	// Begin is nil unless Options.Queued is set.
 	Begin func()
-	// Vacate gives up the slot while Execute winds down.
-	Vacate func()
+	// FreeSlot lets another task start before the Executor has returned.
+	FreeSlot func()
 	// AwaitRoom is for when the work cannot start for want of something.
 	AwaitRoom AwaitRoom
 }
@@ -96,7 +85,7 @@ type Result struct {
 	Reason string
 	// Worker names the machine that did the work, if it was another one.
 	Worker string
-	// Waited is the time that passed in Execute before the work began.
+	// Waited is the time that passed in the Executor before the work began.
 	Waited time.Duration
 	// UpToDate marks an OK for which there was no work to do.
 	UpToDate bool

@@ -105,7 +105,7 @@ func (c *cleanups) runAll(counts runner.Counts) runner.Counts {
 		r.record(event)
 		r.observe(event)
 	}
-	own := runner.New(runner.ExecutorFunc[job.Entry](execute), runner.Options[job.Entry]{Limit: 1, Observe: observe})
+	own := runner.New(execute, runner.Options[job.Entry]{Limit: 1, Observe: observe})
 	for _, owner := range slices.Backward(c.started) {
 		if c.setDue(owner, false) {
 			cleanup := r.Input.Graph.AppendCleanup(owner).Whole()

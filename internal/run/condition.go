@@ -22,7 +22,7 @@ func conditionStage(r *run) Stage {
 		}
 		var said lastLine
 		outcome := r.backend.Run(ctx, a.check(a.Node.If, &said, a.AwaitRoom))
-		result := resultOf(outcome)
+		result := outcome.Result()
 		switch {
 		case result.Status == runner.OK:
 			return a.Next(ctx)

@@ -177,7 +177,7 @@ func (f *feeder) end(stack job.View) {
 	}
 	f.mu.Unlock()
 	if stack != nil {
-		r.runner.Sustain(func(service job.Entry) bool { return stack.Has(service.ID) })
+		r.runner.SetGoals(func(service job.Entry) bool { return stack.Has(service.ID) })
 	}
 	r.runner.Close()
 	r.output.InputDone()

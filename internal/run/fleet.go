@@ -147,7 +147,7 @@ func (f *fleet) offer(pool string, slots int) {
 		total += slots
 	}
 	f.run.runner.SetResource(slotsOf(pool), slots)
-	f.run.runner.Offer(total)
+	f.run.runner.SetDefaultLimit(total)
 }
 
 func (f *fleet) Run(ctx context.Context, call Call) proc.Outcome {

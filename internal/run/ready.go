@@ -60,7 +60,7 @@ func (r *run) readinessOf(ctx context.Context, call Call) (readiness, error) {
 func (r *run) runProbe(ctx context.Context, call Call) error {
 	var said lastLine
 	outcome := proc.Outcome{Ending: proc.Stopped}
-	r.runner.Aside(ctx, func(awaitRoom runner.AwaitRoom) {
+	r.runner.RunAuxiliary(ctx, func(awaitRoom runner.AwaitRoom) {
 		outcome = r.backend.Run(ctx, call.check(call.Node.Ready, &said, awaitRoom))
 	})
 	switch {

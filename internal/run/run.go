@@ -128,7 +128,7 @@ func newRun(config Config) *run {
 	r.state, r.checker = config.remembered()
 	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
-	r.runner = runner.New(runner.ExecutorFunc[job.Entry](r.execute), r.rules())
+	r.runner = runner.New(r.execute, r.rules())
 	r.output = r.newOutput()
 	r.feeder = newFeeder(r)
 	collectLater(config.Input.Selected)

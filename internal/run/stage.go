@@ -45,7 +45,7 @@ func (a *Attempt) Next(ctx context.Context) runner.Result {
 // execute is what the runner calls for each attempt.
 func (r *run) execute(ctx context.Context, attempt runner.Attempt[job.Entry]) runner.Result {
 	a := &Attempt{Attempt: attempt, Call: r.callOf(attempt.Value.Node, attempt), run: r, rest: r.stages}
-	a.Streams.Started, a.Streams.Lingering = attempt.Begin, attempt.Vacate
+	a.Streams.Started, a.Streams.Lingering = attempt.Begin, attempt.FreeSlot
 	return a.Next(ctx)
 }
 
@@ -66,22 +66,7 @@ func (r *run) launch(ctx context.Context, call Call) runner.Result {
 	if outcome.OutputCut {
 		r.output.WarnOnce(proc.OutputCutWarning, r.output.Title(call.Node.Job)+": "+proc.OutputCutWarning)
 	}
-	return resultOf(outcome)
-}
-
-func resultOf(outcome proc.Outcome) runner.Result {
-	result := runner.Result{Exit: outcome.Exit, Reason: outcome.Reason, Worker: outcome.Worker, Waited: outcome.Waited}
-	switch {
-	case outcome.Ending == proc.TimedOut:
-		result.Status = runner.TimedOut
-	case outcome.Ending == proc.Stopped:
-		result.Status = runner.Cancelled
-	case outcome.Exit != 0:
-		result.Status = runner.Failed
-	default:
-		result.Status = runner.OK
-	}
-	return result
+	return outcome.Result()
 }
 
 // failure is the result of an attempt whose command cannot start.

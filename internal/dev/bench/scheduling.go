@@ -52,7 +52,7 @@ func schedule(ctx context.Context, n int) time.Duration {
 	runtime.GC()
 
 	began := time.Now()
-	run := runner.New(runner.ExecutorFunc[int](succeed), runner.Options[int]{Limit: 8, Resources: sizes})
+	run := runner.New(succeed, runner.Options[int]{Limit: 8, Resources: sizes})
 	check(run.Add(tasks...))
 	run.Close()
 	if counts := run.Run(ctx); counts.OK != n {

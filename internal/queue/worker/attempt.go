@@ -46,7 +46,7 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 	latest, rest := output.close()
 	// Unless a hook may need the slot, the report takes the next job for it.
 	if w.options.OnEnd == "" && (w.options.OnFailure == "" || outcome.Reason == "") {
-		slot.Vacate()
+		slot.FreeSlot()
 	}
 	after := w.report(latest, rest, outcome, context.Cause(a.ctx))
 	if w.queue.Unsettled() { // This is sooner than the notification.

@@ -44,7 +44,7 @@ func (w *Worker) hookCalls(r *queue.Record) (calls []hookCall) {
 func (w *Worker) startHooks(r *queue.Record) {
 	if len(w.hookCalls(r)) > 0 {
 		w.hooks.Go(func() {
-			w.runner.Aside(w.retrying, func(awaitRoom runner.AwaitRoom) { w.runHooks(r, awaitRoom) })
+			w.runner.RunAuxiliary(w.retrying, func(awaitRoom runner.AwaitRoom) { w.runHooks(r, awaitRoom) })
 		})
 	}
 }

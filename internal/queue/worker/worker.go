@@ -100,7 +100,7 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 	}
 	w.retrying, w.giveUp = context.WithCancelCause(queue.WithNotes(context.Background(), w.troubles.note))
 	w.stopping, w.stopJobs = context.WithCancelCause(w.retrying)
-	w.runner = runner.New(runner.ExecutorFunc[*attempt](w.execute), w.rules())
+	w.runner = runner.New(w.execute, w.rules())
 	var err error
 	proc.MakeRoomFor(options.Slots)
 	w.launcher, err = proc.NewLauncher(proc.Options{

@@ -62,7 +62,7 @@ func (tr trial) run(t testing.TB, path string) string {
 		}
 		return runner.Result{Status: runner.OK}
 	}
-	r := runner.New(runner.ExecutorFunc[job.Entry](execute), runner.Options[job.Entry]{
+	r := runner.New(execute, runner.Options[job.Entry]{
 		Limit: 2,
 		Observe: func(e runlog.Event) {
 			if err := log.Observe(e); err != nil {
