@@ -105,14 +105,12 @@ func skipPlain(text, value string) string {
 }
 
 // commentCanFollow reports whether a shell would take " #" after script for a
-// comment. A script that cannot be read gets the benefit of the doubt.
+// comment.
 func commentCanFollow(script string) bool {
 	if !strings.ContainsAny(script, "'\"`\\{([<") { // Nothing is opened, so the costly scan is not needed.
 		return true
 	}
-	scanned := shell.Scan(script)
-	end := scanned.Contexts[len(script)]
-	return end == shell.Bare || end == shell.Comment || scanned.Err != nil
+	return shell.Parse(script).CommentCanFollow()
 }
 
 // checkFolds looks at each place where YAML made one line of two.
@@ -121,21 +119,21 @@ func (p *parser) checkFolds(n *yaml.Node) {
 		return
 	}
 	// The scan is costly, so each case asks for it last.
-	contexts := sync.OnceValue(func() []shell.Context { return shell.Scan(n.Value).Contexts })
+	script := sync.OnceValue(func() *shell.Script { return shell.Parse(n.Value) })
 	hasHash := strings.Contains(n.Value, "#")
 	for _, f := range p.folds(n) {
 		at := position{f.line, f.indent + 1}
 		switch before := n.Value[:f.offset]; {
-		case strings.HasSuffix(before, `\`) && contexts()[f.offset] == shell.Escaped:
+		case strings.HasSuffix(before, `\`) && script().ContextAt(f.offset) == shell.Escaped:
 			p.failAt(at, blockHint, `YAML joins this line to the one above, so the \ there escapes a space`)
-		case n.Style == yaml.FoldedStyle && hasHash && contexts()[f.offset] == shell.Comment:
+		case n.Style == yaml.FoldedStyle && hasHash && script().ContextAt(f.offset) == shell.Comment:
 			p.failAt(at, blockHint, "YAML joins this line to the comment above")
 		case n.Style == 0 && (f.text == "-" || strings.HasPrefix(f.text, "- ")):
 			p.failAt(at, "line the dash up with the one above; if it is part of the command, use | or quotes",
 				"this list item is indented into the command above it")
 		case n.Style == 0 && startsWithKey(f.text):
 			p.failAt(at, "line it up with the job's other keys, with a space after the colon", "this key is indented into the command above it")
-		case n.Style == 0 && f.indent == n.Column-1 && p.startsLine(n) && !continues(before, f.text) && contexts()[f.offset] == shell.Bare:
+		case n.Style == 0 && f.indent == n.Column-1 && p.startsLine(n) && !continues(before, f.text) && script().ContextAt(f.offset) == shell.Bare:
 			p.failAt(at, blockHint+", or after > to join them", "YAML joins this line to the one above, as more arguments")
 		default:
 			continue
@@ -204,12 +202,12 @@ func (p *parser) checkBlock(n *yaml.Node) {
 	if n.Style&block == 0 || !mayHoldYAML(n.Value) {
 		return
 	}
-	for _, command := range shell.Scan(n.Value).Commands {
+	for _, command := range shell.Parse(n.Value).Commands {
 		if len(command.Words) < 2 || len(command.Assignments) > 0 {
 			continue
 		}
 		first := command.Words[0]
-		if !isDashOrKey(first.In(n.Value)) {
+		if !isDashOrKey(first.Text) {
 			continue
 		}
 		at := positionOf(n)

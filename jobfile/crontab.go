@@ -122,7 +122,7 @@ func (c *crontab) addRule() error {
 	j := c.base
 	j.Cron, j.Cmd, j.Name, j.Line = rule, command, programName(command), c.lines.Number
 	if input != nil {
-		if strings.HasSuffix(command, "+") || shell.Scan(command).Err != nil {
+		if strings.HasSuffix(command, "+") || shell.Parse(command).Err != nil {
 			c.note(`as in cron, the command ends at its first %, and the rest is its input; write \% for a percent sign`)
 		}
 		reader := append(strings.Fields(cmp.Or(j.Shell, shell.System)), "-c", command)

@@ -97,7 +97,7 @@ func TestUnquotedCommandIsWholeOrRefused(t *testing.T) {
 			return
 		}
 		rest, whole := strings.CutPrefix(cmd, file.Jobs[0].Cmd)
-		if !whole || rest != "" && shell.Scan(cmd).Contexts[len(cmd)] != shell.Comment {
+		if !whole || rest != "" && shell.Parse(cmd).ContextAt(len(cmd)) != shell.Comment {
 			t.Fatalf("%q became %q", cmd, file.Jobs[0].Cmd)
 		}
 	})

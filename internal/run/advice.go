@@ -44,11 +44,11 @@ func explainMissingFunction(output *display.Output, j *job.Job) {
 
 // explainNoMatch says why a search fails on most blocks of a stream.
 func explainNoMatch(output *display.Output, script string) {
-	commands := shell.Scan(script).Commands
+	commands := shell.Parse(script).Commands
 	if len(commands) != 1 || len(commands[0].Words) == 0 {
 		return
 	}
-	switch program := filepath.Base(commands[0].Words[0].In(script)); program {
+	switch program := filepath.Base(commands[0].Program()); program {
 	case "grep", "egrep", "fgrep", "rg":
 		output.WarnOnce("no match", program+" exits 1 for a block without a match; to allow that, make the command "+
 			shell.Quote(script+" || [ $? = 1 ]"))

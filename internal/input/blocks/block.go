@@ -50,6 +50,19 @@ func (b *Block) Digest() string {
 // String says where the records are in the input.
 func (b *Block) String() string { return fmt.Sprintf("bytes %d to %d", b.start+1, b.end) }
 
+// HasTitle reports whether the block is of a table whose first row has one filled cell, and whose next has more.
+func (b *Block) HasTitle(separator rune) bool {
+	start, _ := io.ReadAll(io.LimitReader(b.Open(), 64<<10)) // The job that reads the block meets any error too.
+	format := Format{Separator: separator}
+	var widths []int
+	for row := range bytes.Lines(start) {
+		if cells := format.filledCells(row); cells > 0 {
+			widths = append(widths, cells)
+		}
+	}
+	return separator != 0 && len(widths) > 1 && widths[0] == 1 && widths[1] > 1
+}
+
 // Release lets a later block use the memory. No reader of this one may be in use.
 func (b *Block) Release() {
 	if memory := b.memory[:0]; cap(memory) > 2*readSize {

@@ -1,15 +1,16 @@
 // Package blocks cuts a file or a stream into blocks of whole records, and changes
-// no byte. It knows nothing of jobs or flags, or of how many blocks may be held.
+// no byte. It knows nothing of jobs, or of how many blocks may be held.
 package blocks
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"os"
 	"time"
+
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // longestRecord bounds what a stream with no record ends makes us hold.
@@ -29,19 +30,6 @@ type Options struct {
 	// Timeout, if set, is how long records wait for the rest of their block.
 	Timeout time.Duration
 }
-
-// TooLongError is returned for a record that is longer than Limit.
-type TooLongError struct{ Offset, Limit int64 }
-
-func (e *TooLongError) Error() string {
-	return fmt.Sprintf("the record at byte %d is longer than the limit of %d MiB", e.Offset+1, e.Limit>>20)
-}
-
-// The errors for text whose records cannot be told apart by their bytes.
-var (
-	ErrUTF16          = errors.New("this is UTF-16 text, which cannot be cut as it is")
-	ErrCarriageReturn = errors.New("the lines end in a bare carriage return")
-)
 
 // errTimeout means that the bytes in hand have waited long enough for more.
 var errTimeout = errors.New("the input is slow")
@@ -65,7 +53,9 @@ func Cut(file *os.File, options Options) iter.Seq2[*Block, error] {
 	if blocks := Preview(file, options); blocks != nil {
 		return blocks
 	}
-	return func(yield func(*Block, error) bool) { newCutter(newStream(file, options.Timeout), options).all(yield) }
+	return func(yield func(*Block, error) bool) {
+		newCutter(newStream(file, options.Timeout), options).all(yield)
+	}
 }
 
 // Preview is Cut for a file that can be read more than once, and otherwise nil.
@@ -110,18 +100,12 @@ func (c *cutter) all(yield func(*Block, error) bool) {
 // begin returns the header, if there is to be one.
 func (c *cutter) begin() (header []byte, err error) {
 	// Plain lines may be any data, as for a compressor, which begins as it likes.
-	if isText := c.Header || c.Record.Separator != 0 || c.Record.Start != "" || c.Record.Lines > 1; isText && c.isUTF16() {
-		return nil, ErrUTF16
+	isText := c.Header || c.Record.Separator != 0 || c.Record.Start != "" || c.Record.Lines > 1
+	if isText && c.isUTF16() {
+		return nil, hint.Errorf("pipe it through iconv -f UTF-16 -t UTF-8",
+			"this is UTF-16 text, which cannot be cut as it is")
 	}
-	if !c.Header {
-		return nil, nil
-	}
-	return c.readHeader()
-}
-
-// readHeader takes what precedes a table's header for part of it.
-func (c *cutter) readHeader() (header []byte, err error) {
-	for {
+	for c.Header { // Empty rows above the header of a table count as part of it.
 		block, err := c.next(func() (int64, error) { return c.endOfRecord(c.start, c.start) })
 		if err != nil {
 			return nil, err
@@ -132,11 +116,13 @@ func (c *cutter) readHeader() (header []byte, err error) {
 		case err != nil:
 			return nil, err
 		case !c.Record.Null && !bytes.HasSuffix(record, []byte("\n")) && bytes.Contains(record, []byte("\r")):
-			return nil, ErrCarriageReturn // The input would be all header, and nothing would be done with it.
+			// The input would be all header, and nothing would be done with it.
+			return nil, hint.Errorf(`convert them with tr '\r' '\n'`, "the lines end in a bare carriage return")
 		case c.Record.Separator == 0 || c.Record.filledCells(record) > 0 || c.start > c.limit:
 			return header, nil
 		}
 	}
+	return nil, nil
 }
 
 func (c *cutter) isUTF16() bool {
@@ -193,7 +179,9 @@ func (c *cutter) endOfRecord(start, from int64) (int64, error) {
 		case err != nil && !ended:
 			return start, err
 		case from-start > c.limit:
-			return start, &TooLongError{Offset: start, Limit: c.limit}
+			return start, hint.Errorf("if the records are not lines, say so, as with -0; "+
+				"if they are that long, set --block to half their length or more",
+				"the record at byte %d is longer than the limit of %d MiB", start+1, c.limit>>20)
 		case ended:
 			return from, err
 		}

@@ -1,8 +1,8 @@
 package blocks
 
 import (
-	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -65,7 +65,8 @@ func cutAll(file *os.File, options Options) (texts []string, err error) {
 func drawRecords(t *rapid.T) (Format, []string) {
 	text := func(letters string) string {
 		short := rapid.StringOfN(rapid.RuneFrom([]rune(letters)), 0, 5, -1).Draw(t, "text")
-		return short + strings.Repeat("x", rapid.SampledFrom([]int{0, 0, 0, 0, 0, 0, 0, 4090, 70_000}).Draw(t, "padding"))
+		padding := rapid.SampledFrom([]int{0, 0, 0, 0, 0, 0, 0, 4090, 70_000}).Draw(t, "padding")
+		return short + strings.Repeat("x", padding)
 	}
 	several := func(least, most int, one func() string) (all []string) {
 		for range rapid.IntRange(least, most).Draw(t, "count") {
@@ -80,7 +81,9 @@ func drawRecords(t *rapid.T) (Format, []string) {
 		}
 		return rapid.SampledFrom([]string{"", "a", `5"`, `é "b`, `a "Групп"`, `ç"`}).Draw(t, "cell")
 	}
-	format := rapid.SampledFrom([]Format{{}, {Null: true}, {Lines: 4}, {Start: ">"}, {Start: ">>é"}, {Separator: ','}, {Separator: '§'}}).Draw(t, "format")
+	format := rapid.SampledFrom([]Format{
+		{}, {Null: true}, {Lines: 4}, {Start: ">"}, {Start: ">>é"}, {Separator: ','}, {Separator: '§'},
+	}).Draw(t, "format")
 	records := several(0, 30, func() string {
 		switch {
 		case format.Null:
@@ -89,7 +92,8 @@ func drawRecords(t *rapid.T) (Format, []string) {
 			nearMiss := func() string { return format.Start[:len(format.Start)-1] + "a" + line() }
 			return format.Start + line() + strings.Join(several(0, 3, nearMiss), "")
 		case format.Separator != 0:
-			return strings.Join(several(1, 3, cell), string(format.Separator)) + rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")
+			return strings.Join(several(1, 3, cell), string(format.Separator)) +
+				rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")
 		}
 		lines := max(format.Lines, 1)
 		return strings.Join(several(lines, lines, line), "")
@@ -111,7 +115,8 @@ func TestBlocksJoinedAreTheInputAndSplitNoRecord(t *testing.T) {
 			Count: rapid.SampledFrom([]int{0, 0, 0, 1, 3}).Draw(t, "records in a block"),
 		}
 		if options.Header && format.Separator != 0 && len(records) > 0 {
-			records[0] = rapid.SampledFrom([]string{"", "\n", "\uFEFF,\r\n"}).Draw(t, "empty rows") + `"id"` + string(format.Separator) + records[0]
+			records[0] = rapid.SampledFrom([]string{"", "\n", "\uFEFF,\r\n"}).Draw(t, "empty rows") + `"id"` +
+				string(format.Separator) + records[0]
 		}
 		input := strings.Join(records, "")
 		header := ""
@@ -174,8 +179,8 @@ func TestRecordMayBeAsLongAsTheLimit(t *testing.T) {
 					got += contents(block)
 				}
 			}
-			tooLong, refused := errors.AsType[*TooLongError](last)
-			if length == limit && (got != input || last != nil) || length > limit && (got != "a\n" || !refused || tooLong.Offset != 2) {
+			refused := got == "a\n" && strings.Contains(fmt.Sprint(last), "the record at byte 3 is longer")
+			if length == limit && (got != input || last != nil) || length > limit && !refused {
 				t.Errorf("a record of %d bytes from %T: got %q, %v", length, from, got, last)
 			}
 		}

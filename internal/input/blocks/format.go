@@ -2,6 +2,7 @@ package blocks
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -118,4 +119,24 @@ func (s *scanner) precedesCell(text []byte) bool {
 // separates allows for all usual separators, so that a sheet is cut right whichever it has.
 func (f *Format) separates(r rune) bool {
 	return r == f.Separator || r == ',' || r == ';' || r == '\t' || r == '|'
+}
+
+// filledCells finds none in the line that names the separator for Excel, such as sep=;
+func (f *Format) filledCells(row []byte) (cells int) {
+	text := strings.TrimRight(strings.TrimPrefix(string(row), "\uFEFF"), "\r\n")
+	if named, found := strings.CutPrefix(strings.ToLower(text), "sep="); found && utf8.RuneCountInString(named) == 1 {
+		return 0
+	}
+	quoted, counted := false, false
+	for _, r := range text {
+		switch {
+		case r == '"':
+			quoted = !quoted
+		case !quoted && f.separates(r):
+			counted = false
+		case r != ' ' && !counted:
+			cells, counted = cells+1, true
+		}
+	}
+	return cells
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
-// The insides of braces that are placeholders elsewhere, or with other options.
+// Braces that are placeholders elsewhere, or with other options.
 var (
-	numberedForm = lazyPattern(`^-?[1-9][0-9]*(\.|/|//|/\.)?$`)
+	numberedForm = lazyPattern(`^\{-?[1-9][0-9]*(\.|/|//|/\.)?\}$`)
 	parallelForm = lazyPattern(`^([1-9][0-9]*)?(##|0[#%]|:[0-9]+(:[0-9]+)?|=.*=|\^\^?[^ ]+)$|^seq-1$`)
 	perlForm     = lazyPattern(`\{=[0-9]* [^{}]* =\}`) // Its spaces may spread it over several words.
 	namedForm    = lazyPattern(`^\pL[\pL\pN_ -]*(\.[\pL\pN_-]+)*(/?\.{1,3}|//?)?$`)
@@ -25,19 +25,26 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 // strayBraces finds the first braces that look like a placeholder and are none.
 func (s *Source) strayBraces(c *command, header []string) error {
 	for _, words := range c.simpleCommands() {
-		if code := perlForm().FindString(strings.Join(words, " ")); code != "" && !slices.ContainsFunc(words, hasPlaceholdersOfItsOwn) {
-			return notAPlaceholder(code[1:len(code)-1], inShell)
+		if all := strings.Join(words, " "); strings.Contains(all, "{=") && !namesOneOf(all, placeholderPrograms) {
+			if code := perlForm().FindString(all); code != "" {
+				return notAPlaceholder(code, inShell)
+			}
 		}
 		hasOwnBraces := false
-		for _, text := range words {
-			for field := range strings.FieldsSeq(shell.Unquote(text)) {
-				if isOneOf(field, placeholderPrograms) {
-					return nil
-				}
-				hasOwnBraces = hasOwnBraces || isOneOf(field, bracePrograms)
+		for _, word := range words {
+			if namesOneOf(word, placeholderPrograms) {
+				return nil
 			}
-			if problem := s.strayBracesIn(text, hasOwnBraces, c.appended, header); problem != nil {
-				return problem
+			hasOwnBraces = hasOwnBraces || namesOneOf(word, bracePrograms)
+			for at := range len(word) {
+				braces := leadingBraces(word[at:])
+				if len(braces) <= len("{}") ||
+					belongsToProgram(word[:at], braces, word[at+len(braces):], hasOwnBraces) {
+					continue
+				}
+				if advice := s.adviceOnBraces(braces, c.appended, header); advice != "" {
+					return notAPlaceholder(braces, advice)
+				}
 			}
 		}
 	}
@@ -45,88 +52,69 @@ func (s *Source) strayBraces(c *command, header []string) error {
 }
 
 // simpleCommands returns the words of each command, with the placeholders masked.
-func (c *command) simpleCommands() [][]string {
+func (c *command) simpleCommands() (commands [][]string) {
 	if !c.isScript() {
 		words := make([]string, len(c.words))
-		for i, parts := range c.words {
-			words[i] = masked(parts)
+		for i, word := range c.words {
+			words[i] = word.masked()
 		}
 		return [][]string{words}
 	}
-	text := masked(c.words[0])
-	if !strings.Contains(text, "{") {
-		return nil
-	}
-	scanned := shell.Scan(text)
-	var commands [][]string
-	for _, command := range append(scanned.Commands, shell.Command{Words: scanned.Operands}) {
+	parsed := c.script.parsed
+	for _, command := range append(slices.Clip(parsed.Commands), shell.Command{Words: parsed.Operands}) {
 		var words []string
-		for _, span := range slices.Concat(command.Redirects, command.Assignments, command.Words) {
-			words = append(words, span.In(text))
+		for _, word := range slices.Concat(command.Redirects, command.Assignments, command.Words) {
+			words = append(words, word.Text)
 		}
 		commands = append(commands, words)
 	}
 	return commands
 }
 
-func (s *Source) strayBracesIn(word string, hasOwnBraces, appended bool, header []string) error {
-	for at := range len(word) {
-		if word[at] != '{' {
-			continue
-		}
-		length := strings.IndexAny(word[at+1:], "{}")
-		if length < 1 || word[at+1+length] != '}' {
-			continue
-		}
-		before, inside, after := word[:at], word[at+1:at+1+length], word[at+2+length:]
-		if belongsToProgram(before, inside, after, hasOwnBraces) {
-			continue
-		}
-		if advice := s.adviceOnBraces(inside, appended, header); advice != "" {
-			return notAPlaceholder(inside, advice)
-		}
-	}
-	return nil
-}
-
 const inShell = `work on the item in a shell command, as in 'f={}; echo "${f%%.*}"'`
 
-func notAPlaceholder(inside, advice string) error {
-	return hint.Errorf(advice, "{%s} is not a placeholder here, and stays as it is", inside)
+func notAPlaceholder(braces, advice string) error {
+	return hint.Errorf(advice, "%s is not a placeholder here, and stays as it is", braces)
 }
 
-func hasPlaceholdersOfItsOwn(word string) bool {
-	return slices.ContainsFunc(strings.Fields(shell.Unquote(word)), func(field string) bool { return isOneOf(field, placeholderPrograms) })
+// namesOneOf reports whether one of the programs in list stands anywhere in shell text.
+func namesOneOf(text, list string) bool {
+	fields := strings.Fields(shell.Unquote(text))
+	return slices.ContainsFunc(fields, func(field string) bool { return isOneOf(field, list) })
 }
 
 // belongsToProgram recognises ${1}, HEAD@{1}, %{code}, {{.Name}}, a{2} and the text of an awk program.
-func belongsToProgram(before, inside, after string, hasOwnBraces bool) bool {
+func belongsToProgram(before, braces, after string, hasOwnBraces bool) bool {
 	const quotes, separators = `'"`, " \t\n/=:,_-<>"
 	before, after = strings.TrimLeft(before, quotes), strings.TrimRight(after, quotes)
-	if around := before + after; hasOwnBraces && around != "" && (shell.Quote(around) != around || !numberedForm().MatchString(inside)) {
+	around := before + after
+	if hasOwnBraces && around != "" && (shell.Quote(around) != around || !numberedForm().MatchString(braces)) {
 		return true
 	}
 	if before == "" {
 		return false
 	}
 	last := before[len(before)-1:]
-	repeatsLast := strings.Trim(inside, "0123456789") == "" && !strings.ContainsAny(last, separators+quotes)
-	return strings.ContainsAny(last, `$@%\{`) || repeatsLast && (inside != "1" || hasOwnBraces || strings.ContainsAny(last, "])"))
+	repeatsLast := strings.Trim(braces, "{0123456789}") == "" && !strings.ContainsAny(last, separators+quotes)
+	return strings.ContainsAny(last, `$@%\{`) ||
+		repeatsLast && (braces != "{1}" || hasOwnBraces || strings.ContainsAny(last, "])"))
 }
 
 // adviceOnBraces returns what to write instead, or "" if the braces look like no placeholder.
-func (s *Source) adviceOnBraces(inside string, appended bool, header []string) string {
-	_, path := cutPath(inside)
+func (s *Source) adviceOnBraces(braces string, appended bool, header []string) string {
+	inside := braces[1 : len(braces)-1]
 	withPlus := vocabulary{plus: true, columns: -1, named: header != nil, header: header}
-	further, _ := withPlus.plusPlaceholder("{"+inside+"}", "")
-	switch isNumbered := numberedForm().MatchString(inside); {
+	further, _ := withPlus.placeholderAt("", braces)
+	needsPlus := further.kind == slotFromZero || further.isData() && pathEdit(further.form) == nil
+	switch isNumbered := numberedForm().MatchString(braces); {
 	case isNumbered && inside[0] == '-':
 		return "count lists and columns from the left, as in {1}"
 	case isNumbered && s.options.MaxItems > 1:
 		return "add --plus, which names the items of a batch"
 	case isNumbered:
-		return "write {" + path + "} for the item, or add --csv, --tsv or --colsep for columns"
-	case further.isPlaceholder() && !strings.Contains(inside, " "):
+		form := strings.TrimLeft(inside, "0123456789")
+		return "write {" + form + "} for the item, or add --csv, --tsv or --colsep for columns"
+	case needsPlus && !strings.Contains(inside, " "):
 		return "add --plus"
 	case parallelForm().MatchString(inside):
 		return inShell

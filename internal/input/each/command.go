@@ -1,11 +1,13 @@
 package each
 
 import (
-	"cmp"
+	"math"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/shell"
 )
@@ -14,69 +16,48 @@ import (
 type command struct {
 	// shell is the shell and its flags, or nil if none is needed.
 	shell []string
-	words [][]part
+	words []template
 	// appended is set if the command has no placeholder, so the item goes at its end.
 	appended bool
 	// script is words[scriptAt] as shell text: the only operand, or the one after sh -c.
 	script          *script
 	scriptAt        int
-	inputs, outputs patterns
+	inputs, outputs []template
 }
 
-func (s *Source) vocabulary(header []string) *vocabulary {
-	o := s.options
-	v := &vocabulary{replace: o.Replace, plus: o.Plus, named: o.Header, header: header}
-	switch {
-	case o.Pipe != nil:
-		return &vocabulary{plus: o.Plus, noItems: true}
-	case s.isTable():
-		v.columns = cmp.Or(len(header), -1)
-	case len(s.lists) > 1:
-		v.columns = len(s.lists)
-	case o.Plus && o.MaxItems > 0:
-		v.columns = o.MaxItems
-	case s.lists[0].path != stdinPath || o.Plus:
-		v.columns, v.single = 1, true
-	}
-	return v
-}
-
-func (s *Source) compile(header []string) (*command, error) {
-	shellArgv, err := s.chooseShell()
-	if err != nil {
+func (s *Source) compile(header []string) (c *command, err error) {
+	c, v := &command{appended: s.options.Pipe == nil}, s.vocabulary(header)
+	if c.shell, err = s.chooseShell(); err != nil {
 		return nil, err
 	}
-	c, v := &command{shell: shellArgv, appended: s.options.Pipe == nil}, s.vocabulary(header)
 	for _, operand := range s.operands {
-		parts, err := v.split(operand)
+		word, err := v.split(operand)
 		if err != nil {
 			return nil, err
 		}
-		c.words = append(c.words, parts)
-		c.appended = c.appended && !slices.ContainsFunc(parts, part.isPlaceholder)
+		c.words = append(c.words, word)
+		c.appended = c.appended && !word.has(part.isPlaceholder)
 	}
-	c.inputs, err = compilePatterns("--inputs", s.options.Inputs, v)
-	if err != nil {
+	if c.inputs, err = compilePatterns("--inputs", s.options.Inputs, v); err != nil {
 		return nil, err
 	}
-	c.outputs, err = compilePatterns("--outputs", s.options.Outputs, v)
-	if err != nil {
+	if c.outputs, err = compilePatterns("--outputs", s.options.Outputs, v); err != nil {
 		return nil, err
 	}
 	several := s.hasColumns() || s.options.MaxItems > 1
 	if len(s.operands) == 1 {
-		words := plainWords(c.words[0])
+		words := plainWords(c.words[0], v)
 		if words == nil || len(c.shell) > 0 || s.inheritsFunctions() {
 			if len(c.shell) == 0 {
 				c.shell = []string{shell.System}
 			}
-			c.script, err = compileScript(c.words[0], c.appended, several)
+			c.script, err = compileScript(c.words[0], c.shell, c.appended, several)
 			return c, err
 		}
 		c.words = words
 	}
 	if c.appended {
-		c.words = append(c.words, []part{wholeItem()})
+		c.words = append(c.words, template{wholeItem("{}")})
 	}
 	return c, c.protectItems(several)
 }
@@ -94,14 +75,61 @@ func (s *Source) chooseShell() ([]string, error) {
 	return words, nil
 }
 
+// inheritsFunctions reports whether sh, where it is bash, may take a plain word for a function.
+func (s *Source) inheritsFunctions() bool {
+	isFunction := func(pair string) bool { return strings.HasPrefix(pair, "BASH_FUNC_") }
+	return slices.ContainsFunc(append(os.Environ(), s.base.Env...), isFunction)
+}
+
+func compilePatterns(flag string, texts []string, v *vocabulary) (patterns []template, err error) {
+	for _, text := range texts {
+		pattern, err := v.split(text)
+		if err != nil {
+			return nil, err
+		}
+		switch fault := tree.Check(pattern.masked()); {
+		case pattern.has(func(p part) bool { return p.kind == slotNumber || p.kind == slotFromZero }):
+			return nil, hint.Errorf("name the file after the item",
+				"%s cannot hold the slot number, which differs from run to run", flag)
+		case fault != nil:
+			return nil, hint.Errorf(hint.Of(fault), "%s %q %w", flag, text, fault)
+		case flag == "--outputs" && tree.Variable(text) != "":
+			return nil, hint.Errorf("take off the single quotes",
+				"--outputs %s names a variable, which only an input can", text)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// fillPatterns takes each value for a path, never for a pattern.
+func fillPatterns(patterns []template, it item) []string {
+	isEmpty := func(pattern string) bool { return pattern == "" || pattern == "!" }
+	return slices.DeleteFunc(fill(nil, patterns, it, tree.Escape), isEmpty)
+}
+
+// plainWords splits shell text to which a shell would do nothing else, which
+// saves starting one for each item. It returns nil for any other text.
+func plainWords(text template, v *vocabulary) (words []template) {
+	masked, typed := text.masked(), text.typed()
+	for _, field := range shell.PlainWords(masked) {
+		start := strings.Index(masked, field)
+		end := start + len(field)
+		word, _ := v.split(typed[start:end]) // The whole text had no error.
+		words, masked, typed = append(words, word), masked[end:], typed[end:]
+	}
+	if words == nil || words[0].has(part.isPlaceholder) {
+		return nil
+	}
+	return words
+}
+
 // protectItems keeps several operands from handing an item to a shell as code.
 // The script of sh -c gets it as a parameter, as a single operand does.
 func (c *command) protectItems(several bool) error {
 	words := wordsOf(c.words)
-	if len(c.shell) > 0 {
-		if err := refuseEval(words); err != nil {
-			return err
-		}
+	if err := refuseEval(words); err != nil && len(c.shell) > 0 {
+		return err
 	}
 	call, found := findShellCall(words)
 	if !found {
@@ -109,18 +137,18 @@ func (c *command) protectItems(several bool) error {
 	}
 	if next := call.script + 1; next < len(words) && words[next].text == ";" && isOneOf(words[0].text, "find") {
 		// This ends find's -exec, so it is no $0 for the parameters to follow.
-		c.words = slices.Insert(c.words, next, []part{{text: scriptName}})
+		c.words = slices.Insert(c.words, next, template{{text: scriptName}})
 	}
-	parts, rest := c.words[call.script], c.words[call.script+1:]
-	isOnlyTheItem := len(slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return isBlank(p.text) })) == 1
+	text, rest := c.words[call.script], c.words[call.script+1:]
+	isOnlyTheItem := len(slices.DeleteFunc(slices.Clone(text), func(p part) bool { return isBlank(p.text) })) == 1
 	if !call.takesParameters || isOnlyTheItem {
 		return call.refusal()
 	}
-	script, err := compileScript(parts, false, several)
+	script, err := compileScript(text, []string{call.name}, false, several)
 	if err != nil {
 		return err
 	}
-	if several && (len(rest) > 0 && isRepeated(rest[0]) || len(rest) > 1 && script.list.isData()) {
+	if several && (len(rest) > 0 && rest[0].has(part.isRepeated) || len(rest) > 1 && script.list.isData()) {
 		return hint.Errorf(`keep {} either inside the script or after it, as in sh -c 'echo "$@"' sh {}`,
 			"several values cannot be passed to %s -c beside other arguments", call.name)
 	}
@@ -129,63 +157,60 @@ func (c *command) protectItems(several bool) error {
 	return nil
 }
 
-func wholeItem() part { return part{text: "{}", kind: data, column: allValues} }
-
-// inheritsFunctions reports whether sh, where it is bash, may take a plain word for a function.
-func (s *Source) inheritsFunctions() bool {
-	return slices.ContainsFunc(append(os.Environ(), s.base.Env...), func(pair string) bool { return strings.HasPrefix(pair, "BASH_FUNC_") })
-}
-
-// plainWords splits shell text to which a shell would do nothing else, which
-// saves starting one for each item. It returns nil for any other text.
-func plainWords(parts []part) [][]part {
-	words := [][]part{nil}
-	for _, p := range parts {
-		if p.kind != literal {
-			words[len(words)-1] = append(words[len(words)-1], p)
-			continue
-		}
-		for i, text := range strings.Split(strings.ReplaceAll(p.text, "\t", " "), " ") {
-			if i > 0 {
-				words = append(words, nil)
-			}
-			if text != "" {
-				words[len(words)-1] = append(words[len(words)-1], part{text: text})
-			}
-		}
-	}
-	words = slices.DeleteFunc(words, func(word []part) bool { return word == nil })
-	if shell.PlainWords(masked(parts)) == nil || len(words[0]) > 1 || words[0][0].kind != literal {
-		return nil
-	}
-	return words
-}
-
-// masked returns text of the same length, with each placeholder as plain letters.
-func masked(parts []part) string {
-	var text strings.Builder
-	for _, p := range parts {
-		if p.kind == literal {
-			text.WriteString(p.text)
-		} else {
-			text.WriteString(strings.Repeat("X", len(p.text)))
-		}
-	}
-	return text.String()
-}
+// isScript reports whether the whole command is shell text.
+func (c *command) isScript() bool { return c.script != nil && c.scriptAt == 0 }
 
 // columnsUsed returns the number of columns that a row must have.
-func (c *command) columnsUsed() int {
-	used := 0
-	for _, word := range slices.Concat(c.words, c.inputs, c.outputs) {
-		for _, p := range word {
-			if p.isData() {
-				used = max(used, p.column+1)
-			}
+func (c *command) columnsUsed() (used int) {
+	for _, p := range slices.Concat(slices.Concat(c.words, c.inputs, c.outputs)...) {
+		if p.isData() {
+			used = max(used, p.column+1)
 		}
 	}
 	return used
 }
 
-// isScript reports whether the whole command is shell text.
-func (c *command) isScript() bool { return c.script != nil && c.scriptAt == 0 }
+// job returns base with the command for one item. Its Cmd does the same as its Argv when pasted.
+func (c *command) job(base job.Job, it item) job.Job {
+	j := base
+	j.Argv, j.Line = c.arguments(it), it.line
+	j.Inputs, j.Outputs = fillPatterns(c.inputs, it), fillPatterns(c.outputs, it)
+	switch {
+	case c.isScript():
+		j.Cmd = c.script.describe(it)
+	case c.script != nil:
+		words := append(fill(nil, c.words[:c.scriptAt], it, unchanged), c.script.describe(it))
+		j.Cmd = shell.Join(fill(words, c.words[c.scriptAt+1:], it, unchanged))
+	default:
+		j.Cmd = shell.Join(j.Argv)
+	}
+	j.Cmd = showSlots(j.Cmd)
+	if len(c.shell) > 0 && !c.isScript() {
+		j.Argv = slices.Concat(c.shell, []string{"-c", `"$@"`, scriptName}, j.Argv)
+	}
+	return j
+}
+
+func (c *command) arguments(it item) []string {
+	if c.script == nil {
+		return fill(make([]string, 0, len(c.words)+len(it.values)), c.words, it, unchanged)
+	}
+	text, parameters := c.script.fill(it)
+	start := append(fill(nil, c.words[:c.scriptAt], it, unchanged), text)
+	if c.isScript() {
+		start = shell.WithScript(slices.Clip(c.shell), text)
+	}
+	rest := fill(nil, c.words[c.scriptAt+1:], it, unchanged)
+	if len(rest) == 0 {
+		rest = []string{scriptName}
+	}
+	return slices.Concat(start, rest[:1], parameters, rest[1:])
+}
+
+// size returns the most that the kernel counts for the arguments of a job with these values.
+func (c *command) size(values []string) (size int) {
+	for _, argument := range c.arguments(item{values: values, number: math.MaxUint64}) {
+		size += argumentSize(argument)
+	}
+	return size
+}

@@ -3,6 +3,7 @@
 package each
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -86,25 +87,30 @@ func (s *Source) checkOptions() error {
 	stdins := len(slices.DeleteFunc(slices.Clone(s.lists), func(l list) bool { return l.path != stdinPath }))
 	switch o := s.options; {
 	case len(s.operands) == 0:
-		return hint.Errorf("for example: taskq each gzip ::: *.log; to run lines as commands, use taskq run", "each needs a command")
+		return hint.Errorf("for example: taskq each gzip ::: *.log; to run lines as commands, use taskq run",
+			"each needs a command")
 	case o.CSV && o.TSV, o.Null && (o.CSV || o.TSV):
 		return hint.Errorf("keep one", "-0, --csv and --tsv exclude each other")
 	case o.TSV && o.ColumnSeparator != "":
-		return hint.Errorf("keep one; for another separator with quoted cells, use --csv --colsep", "--tsv and --colsep exclude each other")
+		return hint.Errorf("keep one; for another separator with quoted cells, use --csv --colsep",
+			"--tsv and --colsep exclude each other")
 	case o.Pipe != nil:
 		return s.checkPipe()
 	case o.Header && !s.isTable():
 		return hint.Errorf("add --csv, --tsv, --colsep or --pipe", "--header needs a table")
 	case (o.Null || o.CSV || o.TSV) && !slices.ContainsFunc(s.lists, list.isFile):
-		return hint.Errorf("to read the items from a file, write :::: before it, with four colons", "-0, --csv and --tsv are for stdin or a file, not for the items after :::")
+		return hint.Errorf("to read the items from a file, write :::: before it, with four colons",
+			"-0, --csv and --tsv are for stdin or a file, not for the items after :::")
 	case o.Header && !s.isStreamed():
-		return hint.Errorf("delete the header, and count the columns as {1}, {2} and so on", "--header needs the table to be stdin or a file, and the only list")
+		return hint.Errorf("delete the header, and count the columns as {1}, {2} and so on",
+			"--header needs the table to be stdin or a file, and the only list")
 	case stdins > 1:
 		return hint.Errorf("put the other lists in files", "only one list can come from stdin")
 	case o.MaxItems < 0:
 		return hint.Errorf("use 1 or more", "-n %d is negative", o.MaxItems)
 	case o.MaxItems > 1 && s.hasColumns():
-		return hint.Errorf("remove -n: each row or combination is one job", "-n cannot be used with columns or several ::: lists")
+		return hint.Errorf("remove -n: each row or combination is one job",
+			"-n cannot be used with columns or several ::: lists")
 	}
 	return nil
 }
@@ -127,7 +133,7 @@ func (s *Source) ReadsStdin() bool {
 // sequence, after the jobs of all items before it.
 func (s *Source) Jobs(stdin io.Reader) iter.Seq2[job.Job, error] {
 	return func(yield func(job.Job, error) bool) {
-		if err := s.yieldJobs(stdin, func(j job.Job) bool { return yield(j, nil) }); err != nil {
+		if err := s.yieldJobs(stdin, yield); err != nil && !errors.Is(err, io.EOF) {
 			yield(job.Job{}, err)
 		}
 	}
@@ -146,7 +152,8 @@ func (s *Source) Preview(stdin *os.File) iter.Seq2[job.Job, error] {
 			}
 		case l.isFile():
 			// On BSD and macOS, all who open /dev/fd/N share one position in the file.
-			if info, err := os.Stat(l.path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(l.path, "/dev/") {
+			info, err := os.Stat(l.path)
+			if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(l.path, "/dev/") {
 				return nil
 			}
 		}
@@ -156,42 +163,39 @@ func (s *Source) Preview(stdin *os.File) iter.Seq2[job.Job, error] {
 	return quiet.Jobs(again)
 }
 
-func (s *Source) yieldJobs(stdin io.Reader, yield func(job.Job) bool) error {
-	if !s.isStreamed() {
-		items, err := s.combine(stdin)
-		if err != nil {
+func (s *Source) yieldJobs(stdin io.Reader, yield func(job.Job, error) bool) (err error) {
+	var next itemReader
+	command := s.command
+	if s.isStreamed() {
+		var in input
+		if in, err = s.lists[0].open(stdin); err != nil {
 			return err
 		}
-		return s.yieldJobsOf(s.command, items, yield)
+		defer in.Close()
+		if next = s.rows(in); s.isTable() {
+			command, next, err = s.readSheet(in, next)
+		}
+	} else {
+		next, err = s.combine(stdin)
 	}
-	in, closeFile, err := s.lists[0].open(stdin)
 	if err != nil {
 		return err
 	}
-	defer closeFile()
-	command, items, err := s.read(in)
-	if err != nil {
-		return err
+	if s.options.MaxItems > 1 {
+		next = batches(next, s.options.MaxItems, command)
 	}
-	return s.yieldJobsOf(command, items, yield)
-}
-
-func (s *Source) yieldJobsOf(command *command, items iter.Seq2[item, error], yield func(job.Job) bool) error {
-	sequence := 0
-	for batch, err := range s.batches(items, command) {
+	for number := uint64(1); ; number++ {
+		it, err := next()
 		if err != nil {
 			return err
 		}
-		sequence++
-		j := s.base
-		j.Label, j.Line = s.label(batch.values), batch.line
-		j.Argv, j.Cmd = command.render(batch.values, sequence)
-		j.Inputs, j.Outputs = command.inputs.fill(batch.values, sequence), command.outputs.fill(batch.values, sequence)
-		if !yield(j) {
-			break
+		it.number = number
+		j := command.job(s.base, it)
+		j.Label = s.label(it.values)
+		if !yield(j, nil) {
+			return nil
 		}
 	}
-	return nil
 }
 
 func (s *Source) label(values []string) string {

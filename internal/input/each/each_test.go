@@ -3,6 +3,7 @@ package each
 import (
 	"flag"
 	"fmt"
+	"iter"
 	"reflect"
 	"strings"
 	"testing"
@@ -56,7 +57,8 @@ func expect(t *testing.T, options Options, stdin string, want ...string) {
 func refuse(t *testing.T, options Options, stdin string, before int, want string) {
 	t.Helper()
 	jobs, err := jobsOf(options, stdin)
-	if got := fmt.Sprintf("%v; %s", err, hint.Of(err)); len(jobs) != before || hint.Of(err) == "" || !strings.Contains(got, want) {
+	got := fmt.Sprintf("%v; %s", err, hint.Of(err))
+	if len(jobs) != before || hint.Of(err) == "" || !strings.Contains(got, want) {
 		t.Errorf("%q on %.200q: got %d jobs and %q, want %q", options.Operands, stdin, len(jobs), got, want)
 	}
 }
@@ -107,7 +109,8 @@ func TestPathPlaceholders(t *testing.T) {
 
 func TestNumbersAndOtherBraces(t *testing.T) {
 	expect(t, operands("p", "{#}-{%}"), "a\n\nb\n", "p|1-\x00", "p|2-\x00")
-	expect(t, operands("p", "{a,b}", "{print $1}", "x{2}", "${#}", `{"k":{}}`, "{", "}"), "v", `p|{a,b}|{print $1}|x{2}|${#}|{"k":v}|{|}`)
+	expect(t, operands("p", "{a,b}", "{print $1}", "x{2}", "${#}", `{"k":{}}`, "{", "}"), "v",
+		`p|{a,b}|{print $1}|x{2}|${#}|{"k":v}|{|}`)
 	expect(t, with(Options{Replace: "@@"}, "find", "@@", "-exec", "ls", "{}", "{/}"), "a/b", "find|a/b|-exec|ls|{}|b")
 	expect(t, with(Options{Replace: "@@"}, "p", "{}"), "a", "p|{}|a")
 }
@@ -130,7 +133,8 @@ func TestBatches(t *testing.T) {
 func TestBatchesFitTheSystemLimit(t *testing.T) {
 	const count = 3000
 	for _, command := range []string{"p", "true {};"} {
-		jobs, err := jobsOf(with(Options{MaxItems: count}, command), strings.Repeat(strings.Repeat("x", 100)+"\n", count))
+		jobs,
+			err := jobsOf(with(Options{MaxItems: count}, command), strings.Repeat(strings.Repeat("x", 100)+"\n", count))
 		all := ""
 		for _, j := range jobs {
 			joined := strings.Join(j.Argv, " ")
@@ -202,24 +206,22 @@ type lineByLine struct{ reads int }
 
 func (l *lineByLine) Read(p []byte) (int, error) {
 	l.reads++
-	return copy(p, "a\n"), nil
+	return copy(p, "ab\n"), nil
 }
 
 func TestJobIsYieldedBeforeMoreIsRead(t *testing.T) {
-	for linesEach, options := range [...]Options{1: {CSV: true}, 2: {MaxItems: 2}} {
+	for _, options := range []Options{{}, {CSV: true}, {MaxItems: 2}} {
 		source, err := New(with(options, "p"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		stdin, yields := &lineByLine{}, 0
-		for _, err := range source.Jobs(stdin) {
-			yields++
-			if err != nil || yields == 3 {
-				break
+		stdin := &lineByLine{}
+		next, stop := iter.Pull2(source.Jobs(stdin))
+		for jobs := 1; jobs <= 3; jobs++ {
+			if _, err, ok := next(); err != nil || !ok || stdin.reads != jobs*max(options.MaxItems, 1) {
+				t.Errorf("%+v: %d jobs took %d reads, %v", options, jobs, stdin.reads, err)
 			}
 		}
-		if want := 3 * max(linesEach, 1); stdin.reads != want {
-			t.Errorf("%+v: three jobs took %d reads, want %d", options, stdin.reads, want)
-		}
+		stop()
 	}
 }

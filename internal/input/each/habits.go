@@ -1,6 +1,7 @@
 package each
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,10 +24,12 @@ func (s *Source) warnOfHabits() {
 	}
 }
 
-func (s *Source) warn(problem error) {
+// warn passes on a problem, and reports whether there is one.
+func (s *Source) warn(problem error) bool {
 	if problem != nil && s.options.Warn != nil {
 		s.options.Warn(problem)
 	}
+	return problem != nil
 }
 
 func (s *Source) headerColon() error {
@@ -47,27 +50,24 @@ func (s *Source) quotedOperator() error {
 	}
 	var found string
 	asScript := make([]string, len(words))
-	for i, parts := range words {
-		asScript[i] = asShellText(parts)
-		if i == 0 && strings.Contains(asTyped(parts), " ") && !strings.Contains(asTyped(parts), "/") {
-			asScript[i] = asTyped(parts) // It is shell text already, as in 'echo {}' '|' cat.
-		}
-		if operator := operatorAt(words, i); operator != "" {
-			if found == "" {
-				found = operator
-			}
-			asScript[i] = asTyped(parts)
+	for i, word := range words {
+		operator, text := operatorAt(words, i), word.typed()
+		found, asScript[i] = cmp.Or(found, operator), word.quoted()
+		isShellText := i == 0 && strings.Contains(text, " ") && !strings.Contains(text, "/") // as in 'echo {}' '|' cat
+		if operator != "" || isShellText {
+			asScript[i] = text
 		}
 	}
 	if found == "" {
 		return nil
 	}
-	return hint.Errorf("for a shell to read it, give the command as one operand: "+shell.Quote(strings.Join(asScript, " ")),
-		"%q is passed to %s as an argument", found, asTyped(words[0]))
+	operand := shell.Quote(strings.Join(asScript, " "))
+	return hint.Errorf("for a shell to read it, give the command as one operand: "+operand,
+		"%q is passed to %s as an argument", found, words[0].typed())
 }
 
 // operatorAt returns the shell operator that words[i] seems meant to be, or "".
-func operatorAt(words [][]part, i int) string {
+func operatorAt(words []template, i int) string {
 	before := wordsOf(words[:i])
 	follows := func(list string) bool {
 		return slices.ContainsFunc(before, func(w word) bool { return isOneOf(w.text, list) })
@@ -75,13 +75,13 @@ func operatorAt(words [][]part, i int) string {
 	if i == 0 || follows(joiners) || follows("[ expr printf test") {
 		return ""
 	}
-	text, hasOperand := asTyped(words[i]), i+1 < len(words) && !strings.HasPrefix(asTyped(words[i+1]), "-")
+	text, hasOperand := words[i].typed(), i+1 < len(words) && !strings.HasPrefix(words[i+1].typed(), "-")
 	if len(words[i]) == 2 && words[i][0].isData() && words[i][1].text == ";" && hasOperand {
 		return ";"
 	}
 	afterItem := slices.ContainsFunc(before, func(w word) bool { return w.hasData })
 	afterOption := strings.HasPrefix(before[i-1].text, "-")
-	if afterItem && !afterOption && isRedirection(words[i]) {
+	if afterItem && !afterOption && isRedirection(text) {
 		return text
 	}
 	switch text {
@@ -93,7 +93,8 @@ func operatorAt(words [][]part, i int) string {
 	default:
 		return ""
 	}
-	endsExec := text == ";" && follows("-exec -execdir -ok -okdir -x -X --exec --exec-batch") && follows("find gfind bfs fd fdfind")
+	endsExec := text == ";" && follows("-exec -execdir -ok -okdir -x -X --exec --exec-batch") &&
+		follows("find gfind bfs fd fdfind")
 	if !hasOperand || endsExec || !afterItem && (afterOption || follows(textPrograms)) {
 		return ""
 	}
@@ -101,34 +102,10 @@ func operatorAt(words [][]part, i int) string {
 }
 
 // isRedirection recognises >{}.out, but not the >{} that begins a FASTA record or the >=1 of a version.
-func isRedirection(parts []part) bool {
-	target, redirects := strings.CutPrefix(strings.TrimPrefix(asTyped(parts), "2"), ">")
+func isRedirection(text string) bool {
+	target, redirects := strings.CutPrefix(strings.TrimPrefix(text, "2"), ">")
 	return redirects && strings.ContainsAny(target, "./") && !strings.ContainsAny(target, " =<") &&
 		!strings.ContainsAny(target[:1], "0123456789") && !strings.HasSuffix(target, "}")
-}
-
-func asTyped(parts []part) string {
-	var text strings.Builder
-	for _, p := range parts {
-		text.WriteString(p.text)
-	}
-	return text.String()
-}
-
-// asShellText quotes a word, but for its placeholders.
-func asShellText(parts []part) string {
-	if len(parts) == 0 {
-		return "''"
-	}
-	var text strings.Builder
-	for _, p := range parts {
-		if p.isPlaceholder() {
-			text.WriteString(p.text)
-		} else {
-			text.WriteString(shell.Quote(p.text))
-		}
-	}
-	return text.String()
 }
 
 // flagAmongItems looks only at lists that begin with an ordinary item, since
@@ -148,7 +125,7 @@ func (s *Source) flagAmongItems() error {
 
 // firstPlaceholder splits a text that is never filled in. The index is -1 if it
 // has no placeholder, or would not do as a template.
-func (s *Source) firstPlaceholder(text string) (parts []part, index int) {
+func (s *Source) firstPlaceholder(text string) (parts template, index int) {
 	parts, err := s.vocabulary(nil).split(text)
 	if err != nil {
 		return nil, -1
@@ -162,25 +139,26 @@ func (s *Source) placeholderInOutputDir() error {
 	if first < 0 || parts[first].text[0] != '{' { // The word of -I may be there by chance.
 		return nil
 	}
-	return hint.Errorf("name one directory, in which the files are named after the items", "%s is not filled in within --output-dir", parts[first].text)
+	return hint.Errorf("name one directory, in which the files are named after the items",
+		"%s is not filled in within --output-dir", parts[first].text)
 }
 
 func (s *Source) placeholderInEnv() error {
 	for _, pair := range s.options.Defaults.Env {
 		name, value, _ := strings.Cut(pair, "=")
 		parts, first := s.firstPlaceholder(value)
-		if first < 0 || strings.ContainsAny(masked(parts), `{["`) {
+		if first < 0 || strings.ContainsAny(parts.masked(), `{["`) {
 			continue
 		}
 		// A bare {} is empty JSON, unless the command has no other way to get at the item.
 		if value == "{}" && !s.command.appended || strings.Contains(value, " ") && parts[first].text == "{}" {
 			continue
 		}
-		advice := "begin the command with: env " + name + "=" + asShellText(parts)
+		advice := "begin the command with: env " + name + "=" + parts.quoted()
 		if s.command.isScript() {
-			advice = "begin the command with: export " + name + "=" + asShellText(parts) + ";"
+			advice = "begin the command with: export " + name + "=" + parts.quoted() + ";"
 		}
-		if s.command.appended && slices.ContainsFunc(parts, func(p part) bool { return !p.isData() && p.isPlaceholder() }) {
+		if s.command.appended && parts.has(func(p part) bool { return !p.isData() && p.isPlaceholder() }) {
 			advice = "put {} where the item goes, and " + advice
 		}
 		return hint.Errorf(advice, "%s is not filled in within --env", parts[first].text)

@@ -58,8 +58,10 @@ func TestHabitGetsOneWarning(t *testing.T) {
 		{line("make {} 2>>errors.log"), "a", `"2>>errors.log" is passed`},
 		{line("echo {= s/a/b/ =}"), "a", "{= s/a/b/ =} is not"},
 		{operands("mv {} {= s/a/b/ =}"), "a", "{= s/a/b/ =} is not"},
-		{with(Options{CSV: true}, "echo"), "a,\"Heroes\nb,plain\nc,mix 12\"\n", "lines 1 to 3; if the quotes are text, use --colsep , without"},
-		{with(Options{CSV: true, ColumnSeparator: ";"}, "echo"), "a;\"Heroes;1\nc;mix 12\";2\n", "use --colsep ';' without"},
+		{with(Options{CSV: true}, "echo"), "a,\"Heroes\nb,plain\nc,mix 12\"\n",
+			"lines 1 to 3; if the quotes are text, use --colsep , without"},
+		{with(Options{CSV: true, ColumnSeparator: ";"}, "echo"), "a;\"Heroes;1\nc;mix 12\";2\n",
+			"use --colsep ';' without"},
 		{line("make {} 2>&1"), "a", `"2>&1" is passed`},
 		{line("echo ::: 1 2 -j 2"), "", "-j is taken for an item"},
 		{withEnv("GPU={%}", "train", "{}"), "a", "{%} is not filled in"},
@@ -74,7 +76,8 @@ func TestHabitGetsOneWarning(t *testing.T) {
 		{with(Options{CSV: true}, "echo", "{2}"), "My samples,\na,1\n", "title"},
 		{with(Options{CSV: true}, "echo"), "a, 1\nb, 2\n", "spaces after the separators"},
 		{line("echo"), "a\rb\nc\rd\n", "stdin:1: this item holds a carriage return"},
-		{with(Options{TSV: true}, "echo"), strings.Repeat("a\t\"Heroes\nb\tplain\nc\tmix 12\"\n", 2), "a quote makes one row of lines 1 to 3"},
+		{with(Options{TSV: true}, "echo"), strings.Repeat("a\t\"Heroes\nb\tplain\nc\tmix 12\"\n", 2),
+			"a quote makes one row of lines 1 to 3"},
 		{with(Options{CSV: true}, "echo"), "1,5;s1\n2,5;s2\n", "may be separated by semicolons"},
 		{with(Options{CSV: true}, "echo"), "s1;Doe, Jane\n", "may be separated by semicolons"},
 		{with(Options{CSV: true}, "echo", "{1}"), "Samples\na,1\nb,2\n", "title"},
@@ -88,9 +91,12 @@ func TestHabitGetsOneWarning(t *testing.T) {
 func TestCorrectCommandGetsNoWarning(t *testing.T) {
 	all := []Options{
 		operands("awk", "{print $1}"), operands("awk", "-F", "|", "NR>1{1}"), operands("sed", "-n", "/a/{/b/p}"),
-		operands("python3", "-c", `print("{1} {0}".format(1, 2))`), operands("jq", "{a, b}"), operands("perl", "-e", "print $h{1}"),
-		operands("docker", "inspect", "-f", "{{.Name}} {{1}}"), operands("fzf", "--preview", "cat {1}"), operands("curl", "-w", "%{http_code}"),
-		operands(`f={}; echo ${1} ${f%.gz} "${f:-a}" ${##} {1..3} {a,b} \{1} '{'1'}' # {2}`), operands("grep -E '[0-9]{3}' {} | awk '{ print }'"),
+		operands("python3", "-c", `print("{1} {0}".format(1, 2))`), operands("jq", "{a, b}"),
+		operands("perl", "-e", "print $h{1}"),
+		operands("docker", "inspect", "-f", "{{.Name}} {{1}}"), operands("fzf", "--preview", "cat {1}"),
+		operands("curl", "-w", "%{http_code}"),
+		operands(`f={}; echo ${1} ${f%.gz} "${f:-a}" ${##} {1..3} {a,b} \{1} '{'1'}' # {2}`),
+		operands("grep -E '[0-9]{3}' {} | awk '{ print }'"),
 		operands("echo {} ; echo b"), operands("echo {} > {}.out"), operands("sh", "-c", "echo {} | cat"),
 		withEnv("JSON={}", "p", "{}"), withEnv(`JSON={"a":{}}`, "p"), withEnv("FORMAT={name}", "p"),
 		with(Options{Replace: "file", OutputDir: "files"}, "p", "file"),
@@ -99,9 +105,12 @@ func TestCorrectCommandGetsNoWarning(t *testing.T) {
 		sheet("awk", "{print $1}", "{a}"),
 	}
 	for _, text := range []string{
-		"grep -E a{2}", "grep -E ^[a-z]{1}$", "p --match .{3} {}", "p [0-9]{1}", "git show stash@{1}", "echo {1} ::: a b", "echo {0} {x}",
-		"find {} -exec ls ; -print", "find {} -exec a ; -o ! -name b -exec c ; ! -type d", "cut -d ; {}", "sort {} -t | -k2", "cut {} -d ;",
-		"grep -c > {}", "grep > {}", "tr ; ,", "expr {} > 1", "test {} < b", "ssh {} uptime ; df", "tmux new {} ; split", "printf %s {} | b",
+		"grep -E a{2}", "grep -E ^[a-z]{1}$", "p --match .{3} {}", "p [0-9]{1}", "git show stash@{1}",
+		"echo {1} ::: a b", "echo {0} {x}",
+		"find {} -exec ls ; -print", "find {} -exec a ; -o ! -name b -exec c ; ! -type d", "cut -d ; {}",
+		"sort {} -t | -k2", "cut {} -d ;",
+		"grep -c > {}", "grep > {}", "tr ; ,", "expr {} > 1", "test {} < b", "ssh {} uptime ; df",
+		"tmux new {} ; split", "printf %s {} | b",
 		"p {} >=1.2", "p {} >1.2", "echo {} >{.}", "p {} -e >a.b", "parallel echo {= s/a/b/ =}",
 		"ls ::: -l -v", "echo ::: 1 -1", "p -j 2 ::: a",
 	} {
@@ -158,11 +167,13 @@ func shownAfter(t *testing.T, lead string, options Options) []string {
 func TestCommandsInWarningsWork(t *testing.T) {
 	_, export, _ := strings.Cut(warningsOf(t, withEnv("GPU=n{%}", "echo $GPU {}"), "")[0], "with: ")
 	for want, options := range map[string]Options{
-		"IT'S  A B.C\nb\n": operands(shownAfter(t, "operand: ", operands("echo", "it's ", "{}", "|", "tr", "a-z", "A-Z", ";", "echo", "b"))...),
-		"7\n":              operands(append(shownAfter(t, "with: ", withEnv("GPU={%}", "printenv", "GPU", "{#}")), "printenv", "GPU")...),
-		"A B.C\n":          operands(shownAfter(t, "operand: ", operands("echo {}", "|", "tr", "a-z", "A-Z"))...),
-		"n7 a b.c\n":       operands(export + "echo $GPU {}"),
-		"a b\n":            operands(shownAfter(t, "as in ", line("echo {:2}"))...),
+		"IT'S  A B.C\nb\n": operands(shownAfter(t, "operand: ",
+			operands("echo", "it's ", "{}", "|", "tr", "a-z", "A-Z", ";", "echo", "b"))...),
+		"7\n": operands(append(shownAfter(t, "with: ", withEnv("GPU={%}", "printenv", "GPU", "{#}")),
+			"printenv", "GPU")...),
+		"A B.C\n":    operands(shownAfter(t, "operand: ", operands("echo {}", "|", "tr", "a-z", "A-Z"))...),
+		"n7 a b.c\n": operands(export + "echo $GPU {}"),
+		"a b\n":      operands(shownAfter(t, "as in ", line("echo {:2}"))...),
 	} {
 		if got := output(t, options, "a b.c"); got != want {
 			t.Errorf("%q: got %q, want %q", options.Operands, got, want)

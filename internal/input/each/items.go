@@ -1,106 +1,126 @@
 package each
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/records"
 )
 
-// item is one unit of input: a single value, a row, or a combination.
+// item is the input of one job: a single value, a row, a combination or a batch.
 type item struct {
 	values []string
 	line   int
+	// number is the job's, from 1.
+	number uint64
 }
+
+// itemReader returns the next item, and after the last one io.EOF with the number of the input's last line.
+type itemReader func() (item, error)
+
+func noItems() (item, error) { return item{}, io.EOF }
 
 // input is stdin or a file of items.
 type input struct {
-	io.Reader
+	io.ReadCloser
 	name string
 }
 
-// itemReader returns the next item of an input, and after the last one io.EOF
-// with the number of the input's last line.
-type itemReader func() (item, error)
-
-// all yields the items, up to and including the first error.
-func (next itemReader) all(yield func(item, error) bool) {
-	for {
-		it, err := next()
-		if errors.Is(err, io.EOF) || !yield(it, err) || err != nil {
-			return
-		}
-	}
+// errorf returns an error about a line of the input.
+func (in input) errorf(line int, advice, format string, args ...any) error {
+	return hint.Errorf(advice, "%s:%d: "+format, append([]any{in.name, line}, args...)...)
 }
 
-// read returns the items of one input, and the command, whose columns a header may have named.
-func (s *Source) read(in input) (*command, iter.Seq2[item, error], error) {
-	if s.isTable() {
-		return s.readSheet(in)
+// rows reads the items of an input, as cells if it is a table.
+func (s *Source) rows(in input) itemReader {
+	if s.separator.character != 0 {
+		return s.newTable(in).next
 	}
-	return s.command, s.lines(in).all, nil
+	return s.lines(in)
 }
 
 // lines reads a text however it was saved, or with -0 NUL-ended items byte for byte.
 func (s *Source) lines(in input) itemReader {
-	null, end := s.options.Null, "\x00"
+	const addNull = "if the items end in NUL, as from find -print0, add -0"
+	null, warned := s.options.Null, false
+	reader := records.NewReader(in, 0)
 	if !null {
-		in.Reader, end = records.Text(in.Reader), "\n"
+		reader = records.NewReader(records.Text(in), '\n')
 	}
-	reader := records.NewReader(in, end[0])
-	looksForSlips := !null
 	return func() (item, error) {
 		for {
 			record, err := reader.Next()
-			if err != nil {
-				return item{line: reader.Number}, explainReadError(err, in.name, reader.Number, null)
+			it := item{line: reader.Number}
+			switch {
+			case errors.Is(err, io.EOF):
+				return it, err
+			case errors.Is(err, records.ErrTooLong) && null:
+				return it, hint.Errorf("-0 expects a NUL after each item, as from find -print0",
+					"%s: item %d is longer than the limit of 1 MiB", in.name, it.line)
+			case errors.Is(err, records.ErrTooLong):
+				return it, in.errorf(it.line, addNull, "%w", err)
+			case err != nil:
+				return it, fmt.Errorf("reading %s: %w", in.name, err)
+			case !null && bytes.IndexByte(record, 0) >= 0:
+				return it, in.errorf(it.line, addNull+"; convert UTF-16 text with iconv",
+					"this line holds a NUL byte, and -0 was not given")
 			}
-			value := strings.TrimSuffix(string(record), end)
-			if !null {
-				// Files that were joined with cat each bring their byte order mark.
-				value = strings.TrimRight(strings.TrimPrefix(value, "\uFEFF"), "\r")
+			value := strings.TrimSuffix(string(record), "\x00")
+			if !null { // Files that were joined with cat each bring their byte order mark.
+				value = strings.TrimRight(strings.TrimPrefix(value, "\uFEFF"), "\r\n")
+				warned = warned || s.warn(s.unseenCharacter(in, it.line, value))
 			}
-			if strings.Contains(value, "\x00") {
-				return item{}, hint.Errorf(addNull+"; convert UTF-16 text with iconv", "%s:%d: this line holds a NUL byte, and -0 was not given", in.name, reader.Number)
+			it.values = s.separator.split(value)
+			if value != "" && (!s.isTable() || hasContent(it.values)) {
+				return it, nil
 			}
-			if value == "" {
-				continue
-			}
-			if looksForSlips {
-				slip := s.unseenCharacter(value, in.name, reader.Number)
-				s.warn(slip)
-				looksForSlips = slip == nil
-			}
-			return item{[]string{value}, reader.Number}, nil
 		}
 	}
 }
 
-const addNull = "if the items end in NUL, as from find -print0, add -0"
-
-func explainReadError(err error, name string, number int, null bool) error {
-	switch {
-	case errors.Is(err, io.EOF):
-		return err
-	case errors.Is(err, records.ErrTooLong) && null:
-		return hint.Errorf("-0 expects a NUL after each item, as from find -print0", "%s: item %d is longer than the limit of 1 MiB", name, number)
-	case errors.Is(err, records.ErrTooLong):
-		return hint.Errorf(addNull, "%s:%d: %w", name, number, err)
-	}
-	return fmt.Errorf("reading %s: %w", name, err)
-}
-
 // unseenCharacter reports what an editor does not show, and is seldom meant as part of an item.
-func (s *Source) unseenCharacter(value, name string, line int) error {
-	switch last := value[len(value)-1]; {
+func (s *Source) unseenCharacter(in input, line int, value string) error {
+	switch {
 	case strings.Contains(value, "\r"):
-		return hint.Errorf(`if it ends a line, pipe the list through tr '\r' '\n'`, "%s:%d: this item holds a carriage return", name, line)
-	case (last == ' ' || last == '\t') && !s.isTable():
-		return hint.Errorf(`if that is a slip, pipe the list through sed 's/[[:space:]]*$//'`, "%s:%d: this item ends in a blank, which is kept", name, line)
+		return in.errorf(line, `if it ends a line, pipe the list through tr '\r' '\n'`,
+			"this item holds a carriage return")
+	case (strings.HasSuffix(value, " ") || strings.HasSuffix(value, "\t")) && !s.isTable():
+		return in.errorf(line, `if that is a slip, pipe the list through sed 's/[[:space:]]*$//'`,
+			"this item ends in a blank, which is kept")
 	}
 	return nil
+}
+
+// mostArgumentBytes bounds a batch. The smallest limit of a supported system
+// is 128 KiB, which the environment shares. A fixed bound gives the same
+// batches everywhere, which --resume and --remote rely on.
+const mostArgumentBytes = 96 << 10
+
+// batches joins up to most items for -n, as far as they fit into the arguments of a process.
+func batches(next itemReader, most int, c *command) itemReader {
+	fixed := c.size(nil)
+	mayCut := c.columnsUsed() == 0 // Items that {1} and {2} name must stay together.
+	var ahead item                 // was read, and is in no batch yet
+	var err error
+	return func() (batch item, _ error) {
+		for size := fixed; len(batch.values) < most && err == nil; ahead = (item{}) {
+			if ahead.values == nil {
+				ahead, err = next()
+			}
+			size += c.size(ahead.values) - fixed
+			if err != nil || mayCut && size > mostArgumentBytes && batch.values != nil {
+				break
+			}
+			batch.values, batch.line = append(batch.values, ahead.values...), cmp.Or(batch.line, ahead.line)
+		}
+		if batch.values == nil {
+			return batch, err
+		}
+		return batch, nil
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -74,7 +73,8 @@ func splitOperands(operands, files []string) (command []string, lists []list, er
 		operands = operands[1:]
 		switch words := untilMark(); {
 		case strings.HasSuffix(mark, "+") && lists == nil:
-			err = hint.Errorf("give the first list after ::: or ::::, where - stands for stdin", "%s has no list before it to pair with", mark)
+			err = hint.Errorf("give the first list after ::: or ::::, where - stands for stdin",
+				"%s has no list before it to pair with", mark)
 		case strings.HasPrefix(mark, "::::"):
 			err = addFiles(mark, words)
 		default:
@@ -87,24 +87,25 @@ func splitOperands(operands, files []string) (command []string, lists []list, er
 	return command, lists, err
 }
 
-func (l list) open(stdin io.Reader) (in input, closeFile func(), err error) {
+func (l list) open(stdin io.Reader) (input, error) {
 	if l.path == stdinPath {
-		return input{stdin, l.name()}, func() {}, nil
+		return input{io.NopCloser(stdin), l.name()}, nil
 	}
 	file, err := l.openFile()
-	return input{file, l.name()}, func() { file.Close() }, err
+	return input{file, l.name()}, err
 }
 
 func (l list) openFile() (*os.File, error) {
 	file, err := os.Open(l.path)
 	if pathErr, failed := errors.AsType[*fs.PathError](err); failed {
-		return nil, hint.Errorf("-a and :::: take files that list the items; the items themselves go after :::", "cannot read %s: %w", l.path, pathErr.Err)
+		return nil, hint.Errorf("-a and :::: take files that list the items; the items themselves go after :::",
+			"cannot read %s: %w", l.path, pathErr.Err)
 	}
 	return file, nil
 }
 
 // combine reads all lists whole, so that a mistake in any is found before the first job.
-func (s *Source) combine(stdin io.Reader) (iter.Seq2[item, error], error) {
+func (s *Source) combine(stdin io.Reader) (itemReader, error) {
 	var groups [][]item
 	var before heldList
 	columns := 0
@@ -130,10 +131,11 @@ func (s *Source) combine(stdin io.Reader) (iter.Seq2[item, error], error) {
 		}
 	}
 	if slices.ContainsFunc(groups, func(items []item) bool { return len(items) == 0 }) {
-		return func(func(item, error) bool) {}, nil
+		return noItems, nil
 	}
 	if used := s.command.columnsUsed(); s.isTable() && used > columns {
-		return nil, hint.Errorf("columns count on from one list to the next", "{%d}: there is no such column; the last is {%d}", used, columns)
+		return nil, hint.Errorf("columns count on from one list to the next",
+			"{%d}: there is no such column; the last is {%d}", used, columns)
 	}
 	return combinations(groups), nil
 }
@@ -154,11 +156,11 @@ func (s *Source) hold(l list, stdin io.Reader) (heldList, error) {
 		held.items = append(held.items, item{values: s.separator.split(word)})
 	}
 	if l.isFile() {
-		in, closeFile, err := l.open(stdin)
+		in, err := l.open(stdin)
 		if err != nil {
 			return held, err
 		}
-		defer closeFile()
+		defer in.Close()
 		if err := held.readAll(s.rows(in)); err != nil {
 			return held, err
 		}
@@ -187,7 +189,8 @@ func (h *heldList) readAll(next itemReader) error {
 		}
 		h.items = append(h.items, it)
 	}
-	return hint.Errorf("make it the only list, which is read as the jobs run", "%s takes more than the limit of 256 MiB to hold", h.name())
+	return hint.Errorf("make it the only list, which is read as the jobs run",
+		"%s takes more than the limit of 256 MiB to hold", h.name())
 }
 
 // checkPair reports lists whose items may not belong together.
@@ -195,7 +198,8 @@ func checkPair(first, second heldList) error {
 	count := len(first.items)
 	if count != len(second.items) {
 		return hint.Errorf("give each item a partner, or drop the + for all combinations",
-			"paired lists differ in length: %s has %s, and %s has %d", first.name(), phrase.Count(count, "item"), second.name(), len(second.items))
+			"paired lists differ in length: %s has %s, and %s has %d",
+			first.name(), phrase.Count(count, "item"), second.name(), len(second.items))
 	}
 	if count == 0 || first.lines < second.items[count-1].line || second.lines < first.items[count-1].line {
 		return nil
@@ -211,21 +215,18 @@ func checkPair(first, second heldList) error {
 	return nil
 }
 
-// combinations yields one item of each group, the last group varying fastest.
-func combinations(groups [][]item) iter.Seq2[item, error] {
-	return func(yield func(item, error) bool) {
-		var extend func(chosen []string, rest [][]item) bool
-		extend = func(chosen []string, rest [][]item) bool {
-			if len(rest) == 0 {
-				return yield(item{values: slices.Clone(chosen)}, nil)
-			}
-			for _, it := range rest[0] {
-				if !extend(append(chosen, it.values...), rest[1:]) {
-					return false
-				}
-			}
-			return true
+// combinations gives one item of each group, the last group varying fastest.
+func combinations(groups [][]item) itemReader {
+	count := uint64(0)
+	return func() (it item, _ error) {
+		rest := count
+		for _, group := range slices.Backward(groups) {
+			it.values = slices.Concat(group[rest%uint64(len(group))].values, it.values)
+			rest /= uint64(len(group))
 		}
-		extend(nil, groups)
+		if count++; rest > 0 {
+			return item{}, io.EOF
+		}
+		return it, nil
 	}
 }

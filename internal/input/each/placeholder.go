@@ -1,6 +1,7 @@
 package each
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -8,36 +9,6 @@ import (
 
 	"github.com/taskq/taskq/internal/text/hint"
 )
-
-type kind uint8
-
-const (
-	literal kind = iota
-	// data is an item or a column: the one kind that is not to be trusted.
-	data
-	sequenceNumber
-	slotNumber
-	slotFromZero
-)
-
-// allValues is the column of a placeholder that stands for all of a job's values.
-const allValues = -1
-
-// part is a piece of a command: literal text, or a placeholder.
-type part struct {
-	// text is as it was typed.
-	text string
-	kind kind
-	// column counts from 0.
-	column int
-	// form is what follows the column, such as "/." or "%.gz".
-	form string
-	// edit is set for the forms of --plus.
-	edit edit
-}
-
-func (p part) isData() bool        { return p.kind == data }
-func (p part) isPlaceholder() bool { return p.kind != literal }
 
 // vocabulary decides which braces are placeholders.
 type vocabulary struct {
@@ -54,9 +25,25 @@ type vocabulary struct {
 	noItems bool
 }
 
-// split cuts text into parts.
-func (v *vocabulary) split(text string) ([]part, error) {
-	var parts []part
+func (s *Source) vocabulary(header []string) *vocabulary {
+	o := s.options
+	v := &vocabulary{replace: o.Replace, plus: o.Plus, named: o.Header, header: header}
+	switch {
+	case o.Pipe != nil:
+		return &vocabulary{plus: o.Plus, noItems: true}
+	case s.isTable():
+		v.columns = cmp.Or(len(header), -1)
+	case len(s.lists) > 1:
+		v.columns = len(s.lists)
+	case o.Plus && o.MaxItems > 0:
+		v.columns = o.MaxItems
+	case s.lists[0].path != stdinPath || o.Plus:
+		v.columns, v.single = 1, true
+	}
+	return v
+}
+
+func (v *vocabulary) split(text string) (parts template, err error) {
 	start := 0
 	for at := 0; at < len(text); at++ {
 		found, err := v.placeholderAt(text[:at], text[at:])
@@ -78,97 +65,77 @@ func (v *vocabulary) split(text string) ([]part, error) {
 	return parts, nil
 }
 
-func (v *vocabulary) placeholderAt(before, text string) (part, error) {
-	if v.replace != "" && strings.HasPrefix(text, v.replace) {
-		return part{text: v.replace, kind: data, column: allValues}, nil
-	}
-	if text[0] != '{' {
-		return part{}, nil
-	}
-	end := strings.IndexAny(text[1:], "{}") + 1
-	if text[end] != '}' {
-		return part{}, nil
-	}
-	found, inside := part{text: text[:end+1], kind: data, column: allValues}, text[1:end]
-	name, path := cutPath(inside)
-	if len(v.columnsNamed(inside)) > 0 {
-		name, path = inside, ""
-	}
-	found.form = path
-	switch {
-	case inside == "" && v.replace != "":
-		return part{}, nil
-	case name == "":
-		return found, nil
-	case inside == "%":
-		return part{text: found.text, kind: slotNumber}, nil
-	case strings.HasSuffix(before, "$"): // the shell's ${1}, ${#} or ${name}
-		return part{}, nil
-	case inside == "#":
-		return part{text: found.text, kind: sequenceNumber}, nil
-	case v.plus && len(v.columnsNamed(name)) == 0:
-		if further, err := v.plusPlaceholder(found.text, before); further.isPlaceholder() || err != nil {
-			return further, err
+// leadingBraces returns the {…} with no brace inside that text begins with, or "".
+func leadingBraces(text string) string {
+	if text[0] == '{' {
+		if end := strings.IndexAny(text[1:], "{}") + 1; text[end] == '}' {
+			return text[:end+1]
 		}
 	}
-	return v.ofColumn(found, name, before)
+	return ""
 }
 
-// ofColumn completes found with the column that name counts or names, if it does.
-func (v *vocabulary) ofColumn(found part, name, before string) (part, error) {
-	switch {
-	case v.columns != 0 && isCount(name) && !v.isHeading(name):
-		return v.numbered(found, name)
-	case v.named:
-		return v.byName(found, name, before)
+// placeholderAt returns the placeholder that text begins with, or else a literal part.
+func (v *vocabulary) placeholderAt(before, text string) (part, error) {
+	if v.replace != "" && strings.HasPrefix(text, v.replace) {
+		return wholeItem(v.replace), nil
+	}
+	switch braces := leadingBraces(text); {
+	case braces == "", braces == "{}" && v.replace != "":
+		return part{}, nil
+	case braces == "{%}":
+		return part{text: braces, kind: slotNumber}, nil
+	case strings.HasSuffix(before, "$") && pathEdit(braces[1:len(braces)-1]) == nil: // the shell's ${1} or ${name}
+		return part{}, nil
+	case braces == "{#}":
+		return part{text: braces, kind: sequenceNumber}, nil
+	case braces == "{slot-1}" && v.plus && v.columnsNamed("slot-1") == nil:
+		return part{text: braces, kind: slotFromZero}, nil
+	default:
+		return v.itemIn(braces, before)
+	}
+}
+
+// itemIn reads braces as a column, if any, and then a form. The longest name
+// wins, since it may hold a dot or a slash.
+func (v *vocabulary) itemIn(braces, before string) (found part, err error) {
+	inside := braces[1 : len(braces)-1]
+	for cut := len(inside); cut >= 0; cut-- {
+		name, form := inside[:cut], inside[cut:]
+		found = part{text: braces, kind: data, column: allValues, form: form, edit: pathEdit(form)}
+		if found.edit == nil && (!v.plus || !strings.ContainsAny(form[:1], "./+:%#")) {
+			continue
+		}
+		if name != "" && !isCount(name) && v.columnsNamed(name) == nil && (!v.named || !looksLikeName(name)) {
+			continue
+		}
+		if found.edit == nil {
+			found.edit, err = plusEdit(form)
+		}
+		switch {
+		case err != nil:
+			return part{}, err
+		case found.edit == nil:
+		case name == "":
+			return found, nil
+		case v.columns != 0 && isCount(name) && !v.isHeading(name):
+			return v.byNumber(found, name)
+		case v.named:
+			return v.byName(found, name, before)
+		}
 	}
 	return part{}, nil
 }
 
 func isCount(name string) bool { return name[0] != '0' && strings.Trim(name, "0123456789") == "" }
 
-// plusPlaceholder reads braces as a column, if any, followed by a form of --plus.
-func (v *vocabulary) plusPlaceholder(text, before string) (part, error) {
-	inside := text[1 : len(text)-1]
-	if inside == "slot-1" {
-		return part{text: text, kind: slotFromZero}, nil
-	}
-	for cut := len(inside) - 1; cut >= 0; cut-- { // The longest name wins, since it may hold a dot or a slash.
-		name, form := inside[:cut], inside[cut:]
-		mayBeColumn := name == "" || isCount(name) || len(v.columnsNamed(name)) > 0 || v.named && looksLikeName(name)
-		if !mayBeColumn {
-			continue
-		}
-		change, err := plusEdit(form)
-		found := part{text: text, kind: data, column: allValues, form: form, edit: change}
-		switch {
-		case err != nil:
-			return part{}, err
-		case change != nil && name == "":
-			return found, nil
-		case change != nil:
-			return v.ofColumn(found, name, before)
-		}
-	}
-	return part{}, nil
-}
-
 // isHeading reports whether digits name a column, such as 2024, and cannot count one.
 func (v *vocabulary) isHeading(digits string) bool {
 	number, _ := strconv.Atoi(digits)
-	return number > len(v.header) && len(v.columnsNamed(digits)) > 0
+	return number > len(v.header) && v.columnsNamed(digits) != nil
 }
 
-func cutPath(inside string) (name, path string) {
-	for _, path := range [...]string{"//", "/.", "/", "."} {
-		if name, ok := strings.CutSuffix(inside, path); ok {
-			return name, path
-		}
-	}
-	return inside, ""
-}
-
-func (v *vocabulary) numbered(found part, digits string) (part, error) {
+func (v *vocabulary) byNumber(found part, digits string) (part, error) {
 	number, err := strconv.Atoi(digits)
 	if err != nil || v.columns > 0 && number > v.columns {
 		return part{}, hint.Errorf("for literal braces, split them with quotes in a shell command: '{'"+digits+"'}'",
@@ -186,14 +153,16 @@ func (v *vocabulary) byName(found part, name, before string) (part, error) {
 		found.column = columns[0]
 		return found, nil
 	case len(columns) > 1:
-		return part{}, hint.Errorf(fmt.Sprintf("use {%d} or {%d}", columns[0]+1, columns[1]+1), "the header has two columns named %q", name)
+		return part{}, hint.Errorf(fmt.Sprintf("use {%d} or {%d}", columns[0]+1, columns[1]+1),
+			"the header has two columns named %q", name)
 	case !looksLikeName(name) || strings.HasSuffix(before, "%"): // curl's %{http_code}
 		return part{}, nil
 	case v.header == nil:
 		found.column = 0
 		return found, nil
 	}
-	advice := fmt.Sprintf("the header is %s; it must be the first row. For literal braces, write { %s }", describeHeader(v.header), name)
+	advice := fmt.Sprintf("the header is %s; it must be the first row. For literal braces, write { %s }",
+		describeHeader(v.header), name)
 	if closest := hint.Closest(name, v.header); closest != "" {
 		advice = fmt.Sprintf("did you mean {%s}?", strings.TrimSpace(closest))
 	}
@@ -210,7 +179,8 @@ func (v *vocabulary) columnsNamed(name string) []int {
 		return nil
 	}
 	loosely := func(text string) string {
-		return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' }), " ")
+		isSpacing := func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' }
+		return strings.Join(strings.FieldsFunc(strings.ToLower(text), isSpacing), " ")
 	}
 	var exact, loose []int
 	for i, heading := range v.header {

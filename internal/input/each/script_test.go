@@ -33,15 +33,20 @@ func installedShells() []string {
 	return shells
 }
 
+var shellSyntax = []string{
+	"'", `"`, `\`, " ", "\n", "*", "$(>made)", "`>made`", ";>made;", "$1", "{}", "-n", "#", "!", "~", "%s",
+}
+
 func anyItem() *rapid.Generator[string] {
 	piece := rapid.OneOf(
 		rapid.Map(rapid.ByteRange(1, 255), func(b byte) string { return string([]byte{b}) }),
-		rapid.SampledFrom([]string{"'", `"`, `\`, " ", "\n", "*", "$(>made)", "`>made`", ";>made;", "$1", "{}", "-n", "#", "!", "~", "%s"}),
+		rapid.SampledFrom(shellSyntax),
 	)
 	return rapid.Map(rapid.SliceOfN(piece, 1, 12), func(pieces []string) string { return strings.Join(pieces, "") })
 }
 
 func TestRandomBytesPassThroughEveryQuotingContext(t *testing.T) {
+	t.Parallel()
 	// In want, @ is the item. The dots keep $(…) from trimming line breaks.
 	contexts := []struct{ command, want string }{
 		{`printf '<%s>' {}`, "<@>"},
@@ -60,28 +65,37 @@ func TestRandomBytesPassThroughEveryQuotingContext(t *testing.T) {
 	for _, c := range contexts {
 		script, want = append(script, c.command+"; echo"), append(want, c.want+"\n")
 	}
+	commands := []struct {
+		operands []string
+		want     string
+	}{
+		{[]string{strings.Join(script, "\n")}, strings.Join(want, "")},
+		{[]string{"env", "sh", "-c", `printf '<%s>' {} "{}" '{}' "$0" "$@"`, "name", "{}x"}, "<@><@><@><name><@x>"},
+		{[]string{"printf", "<%s>", "{}", "a '{}' b"}, "<@><a '@' b>"},
+	}
+	// Each item costs many processes, so two of them hold every byte and every piece of syntax.
+	var everyByte []byte
+	for b := range byte(255) {
+		everyByte = append(everyByte, b+1)
+	}
+	items := []string{string(everyByte), strings.Join(shellSyntax, ""), "$(>made)", "*", "-n"}
+	for seed := range 7 {
+		items = append(items, anyItem().Example(seed))
+	}
 	dir := t.TempDir()
 	for _, shell := range installedShells() {
-		rapid.Check(t, func(t *rapid.T) {
-			item := anyItem().Draw(t, "item")
-			options := Options{Null: true, Defaults: jobfile.Defaults{Shell: shell}}
-			for _, c := range []struct {
-				operands []string
-				want     string
-			}{
-				{[]string{strings.Join(script, "\n")}, strings.Join(want, "")},
-				{[]string{"env", "sh", "-c", `printf '<%s>' {} "{}" '{}' "$0" "$@"`, "name", "{}x"}, "<@><@><@><name><@x>"},
-				{[]string{"printf", "<%s>", "{}", "a '{}' b"}, "<@><a '@' b>"},
-			} {
-				jobs, err := jobsOf(with(options, c.operands...), item)
-				if err != nil {
-					t.Fatal(err)
-				}
-				if got, err := run(dir, jobs[0].Argv...); err != nil || got != strings.ReplaceAll(c.want, "@", item) {
-					t.Fatalf("shell %q: got %q, %v", shell, got, err)
+		options := Options{Null: true, Defaults: jobfile.Defaults{Shell: shell}}
+		for _, c := range commands {
+			jobs, err := jobsOf(with(options, c.operands...), strings.Join(items, "\x00"))
+			if err != nil || len(jobs) != len(items) {
+				t.Fatalf("got %d jobs, %v", len(jobs), err)
+			}
+			for i, item := range items {
+				if got, err := run(dir, jobs[i].Argv...); err != nil || got != strings.ReplaceAll(c.want, "@", item) {
+					t.Fatalf("shell %q, item %q: got %q, %v", shell, item, got, err)
 				}
 			}
-		})
+		}
 	}
 	if made, err := os.ReadDir(dir); err != nil || len(made) > 0 {
 		t.Errorf("an item ran: %v, %v", made, err)
@@ -89,6 +103,7 @@ func TestRandomBytesPassThroughEveryQuotingContext(t *testing.T) {
 }
 
 func TestBatchAndItsPastedDescriptionDoTheSame(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := anyItem().Draw(t, "a"), anyItem().Draw(t, "b")
@@ -142,6 +157,9 @@ func TestRefusedWhereAnItemWouldBeCode(t *testing.T) {
 		"echo \"`p '{}'`\"":               "inside backquotes",
 		"cat <<-'E'\n{}\n\tE":             "inside a here-document",
 		"cat <<A <<B\nA\n{}\nB":           "inside a here-document",
+		"ls @(a|{})":                      "inside a pattern",
+		"if !(eval {}); then :; fi":       "eval would run",
+		"echo '{}":                        "cannot read the shell command",
 		"echo ${x:{}}":                    "inside ${…}",
 		`echo $'\'{}'`:                    "inside $'…'",
 		"echo ${}":                        `write \${}`,

@@ -40,7 +40,8 @@ func separatorOf(o Options) (separator, error) {
 	text, isLiteral := pattern.LiteralPrefix()
 	character, size := utf8.DecodeRuneInString(text)
 	if !isLiteral || size != len(text) || strings.ContainsRune("\"\r\n\x00\uFFFD", character) {
-		return separator{}, hint.Errorf("give one such as ';', or drop --csv to split at a pattern", "with --csv, --colsep takes one character, and no quote or line end")
+		return separator{}, hint.Errorf("give one such as ';', or drop --csv to split at a pattern",
+			"with --csv, --colsep takes one character, and no quote or line end")
 	}
 	return separator{character: character}, nil
 }
@@ -57,31 +58,9 @@ func (sep separator) split(text string) []string {
 	return cells
 }
 
-// rows reads the items of an input, as cells if it is a table.
-func (s *Source) rows(in input) itemReader {
-	if s.separator.character != 0 {
-		return s.newTable(in).next
-	}
-	nextLine := s.lines(in)
-	if s.separator.pattern == nil {
-		return nextLine
-	}
-	return func() (item, error) {
-		for {
-			line, err := nextLine()
-			if err != nil {
-				return line, err
-			}
-			if cells := s.separator.split(line.values[0]); hasContent(cells) {
-				return item{cells, line.line}, nil
-			}
-		}
-	}
-}
-
 // checkFirstRow names the separator of a table that has another one than
 // expected. Where the row can be read both ways, it only warns.
-func (s *Source) checkFirstRow(text, name string, line int) error {
+func (s *Source) checkFirstRow(in input, line int, text string) error {
 	separator, wasChosen := s.separator.character, s.options.ColumnSeparator != ""
 	counts, quoted := map[rune]int{}, false
 	doubtfulCommas := 0
@@ -102,7 +81,7 @@ func (s *Source) checkFirstRow(text, name string, line int) error {
 		counts[r]++
 	}
 	if counts['\r'] > 0 {
-		return hint.Errorf(`convert them with tr '\r' '\n'`, "%s:%d: the lines end in a bare carriage return", name, line)
+		return in.errorf(line, `convert them with tr '\r' '\n'`, "the lines end in a bare carriage return")
 	}
 	const ifText = "; if this is the text of a cell, put it in quotes"
 	for _, other := range [...]struct {
@@ -116,9 +95,10 @@ func (s *Source) checkFirstRow(text, name string, line int) error {
 	} {
 		switch n, expected := counts[other.separator], counts[separator]; {
 		case n > expected && (expected == 0 || separator == ',' && other.separator != '|' && !wasChosen):
-			return hint.Errorf(other.hint, "%s:%d: the columns are separated by %s", name, line, other.name)
+			return in.errorf(line, other.hint, "the columns are separated by %s", other.name)
 		case n > 0 && n == expected && other.separator != separator && doubtfulCommas == expected:
-			s.warn(hint.Errorf(other.hint, "%s:%d: this row is split at its commas, but its columns may be separated by %s", name, line, other.name))
+			s.warn(in.errorf(line, other.hint,
+				"this row is split at its commas, but its columns may be separated by %s", other.name))
 			return nil
 		}
 	}

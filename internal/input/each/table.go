@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/records"
 	"github.com/taskq/taskq/internal/text/shell"
 )
@@ -20,9 +19,9 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 // table reads CSV or TSV. It hands the csv package one line at a time, which
 // lets it look at each first and bound a row whose quote never closes.
 type table struct {
+	input
 	csv    *csv.Reader
 	lines  *records.Reader
-	name   string
 	source *Source
 	// unread is the rest of the current line.
 	unread []byte
@@ -34,8 +33,8 @@ type table struct {
 }
 
 func (s *Source) newTable(in input) *table {
-	t := &table{lines: records.NewReader(records.Text(in), '\n'), name: in.name, source: s, awaitsHeader: s.options.Header}
-	t.csv = csv.NewReader(t)
+	t := &table{lines: records.NewReader(records.Text(in), '\n'), input: in, source: s}
+	t.csv, t.awaitsHeader = csv.NewReader(t), s.options.Header
 	t.csv.FieldsPerRecord, t.csv.Comma = -1, s.separator.character
 	return t
 }
@@ -46,22 +45,23 @@ func (t *table) next() (item, error) {
 		t.rowSize = 0
 		cells, err := t.csv.Read()
 		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-			err = hint.Errorf(quotingHint, "%s:%d: %w", t.name, syntax.StartLine, syntax.Err)
+			err = t.errorf(syntax.StartLine, quotingHint, "%w", syntax.Err)
 		}
 		if err != nil {
 			return item{line: t.lines.Number}, err
 		}
 		if t.lines.Number > t.rowLine && !t.warnedOfQuotes && t.holdsRows(cells) {
-			t.warnOfQuotes()
+			t.warnedOfQuotes = t.source.warn(t.strayQuotes())
 		}
 		if !hasContent(cells) {
 			continue
 		}
 		if t.awaitsHeader {
 			// A header typed as "a, b" shows that the space after a comma is not data.
-			t.awaitsHeader, t.csv.TrimLeadingSpace = false, t.csv.Comma != '\t' && isSpacedOut(withoutBlankEnd(cells))
+			t.awaitsHeader = false
+			t.csv.TrimLeadingSpace = t.csv.Comma != '\t' && isSpacedOut(withoutBlankEnd(cells))
 		}
-		return item{cells, t.rowLine}, nil
+		return item{values: cells, line: t.rowLine}, nil
 	}
 }
 
@@ -71,14 +71,17 @@ func hasContent(cells []string) bool {
 
 // isSpacedOut reports whether a space follows each separator.
 func isSpacedOut(cells []string) bool {
-	return len(cells) > 1 && !slices.ContainsFunc(cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
+	isTight := func(cell string) bool { return !strings.HasPrefix(cell, " ") }
+	return len(cells) > 1 && !slices.ContainsFunc(cells[1:], isTight)
 }
 
 // holdsRows reports whether a cell may be whole rows that two stray quotes enclose.
 // Text seldom has tabs. It often has commas, so there each line must be a full row.
 func (t *table) holdsRows(cells []string) bool {
 	separator := string(t.csv.Comma)
-	i := slices.IndexFunc(cells, func(cell string) bool { return strings.Contains(cell, separator) && strings.Contains(cell, "\n") })
+	i := slices.IndexFunc(cells, func(cell string) bool {
+		return strings.Contains(cell, separator) && strings.Contains(cell, "\n")
+	})
 	if i < 0 || separator == "\t" {
 		return i >= 0
 	}
@@ -90,14 +93,13 @@ func (t *table) holdsRows(cells []string) bool {
 	return !strings.Contains(cells[i], separator+" ")
 }
 
-func (t *table) warnOfQuotes() {
+func (t *table) strayQuotes() error {
 	instead := `--colsep '\t' in place of --tsv`
 	if t.csv.Comma != '\t' {
 		instead = "--colsep " + shell.Quote(string(t.csv.Comma)) + " without --csv"
 	}
-	t.source.warn(hint.Errorf("if the quotes are text, use "+instead,
-		"%s:%d: a quote makes one row of lines %[2]d to %d", t.name, t.rowLine, t.lines.Number))
-	t.warnedOfQuotes = true
+	return t.errorf(t.rowLine, "if the quotes are text, use "+instead,
+		"a quote makes one row of lines %d to %d", t.rowLine, t.lines.Number)
 }
 
 // Read is for the csv package.
@@ -108,7 +110,7 @@ func (t *table) Read(p []byte) (int, error) {
 		case errors.Is(err, io.EOF):
 			return 0, io.EOF
 		case errors.Is(err, records.ErrTooLong):
-			return 0, hint.Errorf("pass so large a value in a file", "%s:%d: %w", t.name, t.lines.Number, err)
+			return 0, t.errorf(t.lines.Number, "pass so large a value in a file", "%w", err)
 		case err != nil:
 			return 0, fmt.Errorf("reading %s: %w", t.name, err)
 		}
@@ -138,9 +140,10 @@ func (t *table) inspect(line []byte) ([]byte, error) {
 	}
 	switch {
 	case size > records.Longest:
-		return nil, hint.Errorf("look for a quote that is not closed", "%s:%d: this row is longer than the limit of 1 MiB", t.name, t.rowLine)
+		return nil, t.errorf(t.rowLine, "look for a quote that is not closed",
+			"this row is longer than the limit of 1 MiB")
 	case strings.Contains(text, "\x00"):
-		return nil, hint.Errorf("save the sheet as CSV in UTF-8", "%s:%d: this line holds a NUL byte", t.name, t.lines.Number)
+		return nil, t.errorf(t.lines.Number, "save the sheet as CSV in UTF-8", "this line holds a NUL byte")
 	case t.started || isBlank(text):
 		return line, nil
 	case strings.EqualFold(text, "sep="+separator):
@@ -148,5 +151,5 @@ func (t *table) inspect(line []byte) ([]byte, error) {
 		return []byte("\n"), nil
 	}
 	t.started = true
-	return line, t.source.checkFirstRow(text, t.name, t.lines.Number)
+	return line, t.source.checkFirstRow(t.input, t.lines.Number, text)
 }

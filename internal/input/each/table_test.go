@@ -1,6 +1,7 @@
 package each
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,14 +23,16 @@ func TestSheetsAsTheyAreSaved(t *testing.T) {
 		strings.TrimSpace(clean),
 		strings.NewReplacer("id,", "id, ", "1,", "1, ", "2,", "2, ").Replace(clean),
 	} {
-		expect(t, sheet("p", "{sample id}", "{file.}", "{}"), text, "p|s1|a|s1|a.fq", "p|s2|b, \"new\"\n|s2|b, \"new\"\n.fq")
+		expect(t, sheet("p", "{sample id}", "{file.}", "{}"), text, "p|s1|a|s1|a.fq",
+			"p|s2|b, \"new\"\n|s2|b, \"new\"\n.fq")
 	}
 }
 
 func TestColumns(t *testing.T) {
 	expect(t, with(Options{CSV: true}, "p", "{2}", "{1/}", "{name}"), "x/a, b\n#c,\n", "p| b|a|{name}", "p||#c|{name}")
 	expect(t, with(Options{TSV: true}, "p"), "a,b\t5\" disk\r\n\"c\td\"\te\n", `p|a,b|5" disk`, "p|c\td|e")
-	expect(t, sheet("p", "{Size (MB)}", "{No.}", "{2024}", "{1}", "%{code}", "{ print }"), "No.,Size (MB),2024\n1,2,3\n", "p|2|1|3|1|%{code}|{ print }")
+	expect(t, sheet("p", "{Size (MB)}", "{No.}", "{2024}", "{1}", "%{code}", "{ print }"),
+		"No.,Size (MB),2024\n1,2,3\n", "p|2|1|3|1|%{code}|{ print }")
 	expect(t, sheet("p", "{a}", "{A}"), "A,a\n1,2\n", "p|2|1")
 	expect(t, sheet("p", "{a}"), "")
 }
@@ -81,23 +84,50 @@ func TestTitleAboveTheHeaderIsNamed(t *testing.T) {
 func TestRowSizeLimit(t *testing.T) {
 	cell := strings.Repeat("1234567\n", records.Longest/8)[2:]
 	expect(t, with(Options{CSV: true}, "p"), "\n\n\""+cell+"\"\n", "p|"+cell)
-	refuse(t, with(Options{CSV: true}, "p"), "\"x"+cell+"\"\n", 0, "stdin:1: this row is longer than the limit of 1 MiB")
+	refuse(t, with(Options{CSV: true}, "p"), "\"x"+cell+"\"\n", 0,
+		"stdin:1: this row is longer than the limit of 1 MiB")
+}
+
+// itemInScript gives every "1" of stdin a marker. It returns the number of jobs
+// that got one, and a script that has one in its text.
+func itemInScript(command, stdin string, flags uint8) (marked int, script string) {
+	const marker = "\x01item\x02"
+	options := Options{CSV: flags&1 != 0, TSV: flags&2 != 0, Header: flags&4 != 0, Null: flags&8 != 0}
+	options.MaxItems, options.Defaults.Shell = int(flags>>3&2), "sh"
+	jobs, _ := jobsOf(with(options, command), strings.ReplaceAll(stdin, "1", marker))
+	for _, job := range jobs {
+		at := slices.Index(job.Argv, "-c") + 1
+		if job.Argv[at] == "--" {
+			at++
+		}
+		if strings.Contains(job.Argv[at], marker) {
+			script = job.Argv[at]
+		}
+		if strings.Contains(strings.Join(job.Argv, ""), marker) {
+			marked++
+		}
+	}
+	return marked, script
 }
 
 func FuzzJobs(f *testing.F) {
-	f.Add("echo {a} '{2/}' \"{}\" $(p {#})", "a,b\n1,\"2\n\"\n,\n", uint8(5))
-	f.Add("cat <<E\n{%}\nE\np {.}", "a\x00b", uint8(8))
-	f.Add("for f in {}; do case $f in a) `p`;; esac; done", "a\nb\nc", uint8(16))
-	f.Add("p", "\uFEFFa\t\"b\"\r\n", uint8(2))
+	for _, seed := range []struct {
+		command, stdin string
+		flags          uint8
+	}{
+		{"echo {a} '{2/}' \"{}\" $(p {#})", "a,b\n1,\"2\n\"\n,\n", 5},
+		{"cat <<E\n{%}\nE\np {.}", "a\x001", 8},
+		{"for f in {}; do case $f in a) `p`;; esac; done", "a\n1\nc", 16},
+		{"p", "\uFEFFa\t\"1\"\r\n", 2},
+	} {
+		if marked, _ := itemInScript(seed.command, seed.stdin, seed.flags); marked == 0 {
+			f.Errorf("the seed %q gives no job a marked item", seed.command)
+		}
+		f.Add(seed.command, seed.stdin, seed.flags)
+	}
 	f.Fuzz(func(t *testing.T, command, stdin string, flags uint8) {
-		options := Options{CSV: flags&1 != 0, TSV: flags&2 != 0, Header: flags&4 != 0, Null: flags&8 != 0, MaxItems: int(flags >> 3 & 2)}
-		options.Defaults.Shell = "sh"
-		const marker = "\x01item\x02"
-		jobs, _ := jobsOf(with(options, command), strings.ReplaceAll(stdin, "1", marker))
-		for _, job := range jobs {
-			if script := job.Argv[:min(len(job.Argv), 3)]; !strings.Contains(command, "\x01") && strings.Contains(strings.Join(script, ""), marker) {
-				t.Errorf("an item was written into %q", script)
-			}
+		if _, script := itemInScript(command, stdin, flags); script != "" && !strings.Contains(command, "\x01") {
+			t.Errorf("an item was written into %q", script)
 		}
 	})
 }

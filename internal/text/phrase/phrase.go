@@ -1,5 +1,5 @@
-// Package phrase writes counts, lists and durations for people to read. It
-// knows nothing of what they measure, or of where the text goes.
+// Package phrase reads and writes counts, sizes, rates and durations as people
+// spell them. It knows nothing of what they measure.
 package phrase
 
 import (

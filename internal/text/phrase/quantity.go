@@ -1,6 +1,8 @@
 package phrase
 
 import (
+	"github.com/docker/go-units"
+
 	"cmp"
 	"errors"
 	"math"
@@ -65,4 +67,28 @@ func period(text string) time.Duration {
 		return 0
 	}
 	return d
+}
+
+// ParseLoad reads a load above 0, or N% for that share of the CPUs.
+func ParseLoad(text string, cpus int) (float64, error) {
+	number, isShare := strings.CutSuffix(strings.TrimSpace(text), "%")
+	load, err := strconv.ParseFloat(number, 64)
+	if valid := err == nil && 0 < load && load < math.MaxInt32; !valid {
+		return 0, errors.New("not a number above 0")
+	}
+	if isShare {
+		load *= float64(cpus) / 100
+	}
+	return load, nil
+}
+
+// ParseSize reads a number of bytes above 0, such as 500M or 1.5GiB. Every unit
+// is a power of 1024.
+func ParseSize(text string) (int64, error) {
+	const exbibyte = 1 << 60 // More may have overflowed.
+	size, err := units.RAMInBytes(strings.TrimSpace(text))
+	if err != nil || size < 1 || size > exbibyte {
+		return 0, errors.New("not a size above 0")
+	}
+	return size, nil
 }

@@ -7,7 +7,8 @@ import (
 
 func TestLimitsOnEightCPUs(t *testing.T) {
 	for text, want := range map[string]int{
-		"4": 4, "010": 10, "0": 0, "+0": 8, "-0": 0, "-1": 7, "-20": 1, "200%": 16, "50%": 4, "30%": 3, "1%": 1, "+3": 3,
+		"4": 4, "010": 10, "0": 0, "+0": 8, "-0": 0, "-1": 7, "-20": 1, "200%": 16, "50%": 4, "30%": 3, "1%": 1,
+		"+3": 3,
 	} {
 		if got, err := ParseLimit(text, 8); got != want || err != nil {
 			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
@@ -26,7 +27,8 @@ func TestLimitsOnEightCPUs(t *testing.T) {
 func TestRates(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"10/s": 100 * time.Millisecond, "30 / Min": 2 * time.Second, "0.5/hour": 2 * time.Hour, "2/day": 12 * time.Hour,
-		"1/10s": 10 * time.Second, "5/100ms": 20 * time.Millisecond, "3/1m30s": 30 * time.Second, "1/2 minutes": 2 * time.Minute,
+		"1/10s": 10 * time.Second, "5/100ms": 20 * time.Millisecond, "3/1m30s": 30 * time.Second,
+		"1/2 minutes": 2 * time.Minute,
 	} {
 		if got, err := ParseRate(text); got != want || err != nil {
 			t.Errorf("%q: got %v, %v; want %v", text, got, err, want)
@@ -35,6 +37,22 @@ func TestRates(t *testing.T) {
 	for _, text := range []string{"", "10", "10/", "1/10", "0/s", "-1/s", "-1/-1s", "1/0s", "1/year", "inf/s"} {
 		if got, err := ParseRate(text); err == nil {
 			t.Errorf("%q was taken as %v", text, got)
+		}
+	}
+}
+
+func TestSizesAndLoads(t *testing.T) {
+	for text, want := range map[string]int64{
+		"512": 512, "1k": 1024, "1.5 GiB": 3 << 29, "2GB": 2 << 30, "0": 0, "-1M": 0, "": 0, "G": 0, "NaN": 0, "Inf": 0,
+		"1e30": 0, "1,5G": 0,
+	} {
+		if got, err := ParseSize(text); got != want || (err == nil) != (want > 0) {
+			t.Errorf("size %q: %d, %v; want %d", text, got, err, want)
+		}
+	}
+	for text, want := range map[string]float64{"2.5": 2.5, "50%": 4, "0": 0, "-1": 0, "NaN": 0, "%": 0} {
+		if got, err := ParseLoad(text, 8); got != want || (err == nil) != (want > 0) {
+			t.Errorf("load %q: %v, %v; want %v", text, got, err, want)
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package records cuts a stream into lines or NUL-ended items as it arrives.
-// It knows nothing of what they mean.
+// Package records reads input as text, and cuts it into lines or NUL-ended
+// items as it arrives. It knows nothing of what they mean.
 package records
 
 import (
@@ -7,7 +7,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"unicode/utf8"
+	"math"
+	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,25 +21,21 @@ const Longest = 1 << 20
 var ErrTooLong = errors.New("this line is longer than the limit of 1 MiB")
 
 // Text returns r as UTF-8 if it begins with a byte order mark, else unchanged.
-func Text(r io.Reader) io.Reader {
-	return transform.NewReader(r, &promptDecoder{Transformer: unicode.BOMOverride(transform.Nop)})
-}
+// To tell, it waits for the first three bytes.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
-// promptDecoder keeps a first line as short as "1\n" from waiting for the three
-// bytes that a byte order mark may take. No mark begins with an ASCII byte.
-type promptDecoder struct {
-	transform.Transformer
-	started bool
-}
-
-func (d *promptDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	if !d.started && len(src) > 0 {
-		d.started = true
-		if src[0] < utf8.RuneSelf {
-			d.Transformer = transform.Nop
-		}
+// Ahead returns a reader of the rest of a regular file that leaves the file's
+// own position alone. It returns nil for a pipe or a terminal.
+func Ahead(file *os.File) io.Reader {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
 	}
-	return d.Transformer.Transform(dst, src, atEOF)
+	position, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	return io.NewSectionReader(file, position, math.MaxInt64-position)
 }
 
 // Reader reads records. Unlike bufio.Scanner, it never passes off what came

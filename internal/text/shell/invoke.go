@@ -25,6 +25,79 @@ func WithScript(shell []string, script string, args ...string) []string {
 	return withArgs(append(shell, script), args)
 }
 
+// Interpreter returns the program and flags that a script's #! line names, or nil.
+func Interpreter(script string) []string {
+	rest, found := strings.CutPrefix(script, "#!")
+	if !found {
+		return nil
+	}
+	line, _, _ := strings.Cut(rest, "\n")
+	words := strings.Fields(line)
+	if len(words) == 0 || !filepath.IsAbs(words[0]) {
+		return nil // It is a comment that begins with an exclamation mark.
+	}
+	// In "#!/bin/sh -" the dash ends the flags, and -c is still to come.
+	return slices.DeleteFunc(words, func(word string) bool { return word == "-" || word == "--" })
+}
+
+// Interpreted returns the arguments that run a script with the program of its
+// #! line, or nil if it has none.
+func Interpreted(script string, args ...string) []string {
+	interpreter := Interpreter(script)
+	switch {
+	case interpreter == nil:
+		return nil
+	case slices.ContainsFunc(interpreter, IsPOSIX), uses(interpreter, "python", "fish"):
+		return WithScript(interpreter, script, args...)
+	case uses(interpreter, "node"): // It cannot open a pipe by its name.
+		return withArgs(append(interpreter, "-e", script), args)
+	}
+	// No flag means "run this text" to all the others: to perl and ruby, -c means
+	// "only check it". They get the name of a file, as they would from the kernel.
+	end := "END"
+	for strings.Contains(script, end) {
+		end += end
+	}
+	arguments, body := Join(append([]string{"/dev/fd/3"}, args...)), strings.TrimSuffix(script, "\n")
+	text := `exec "$@" ` + arguments + ` 3<<'` + end + "'\n" + body + "\n" + end
+	return append([]string{System, "-c", text, "taskq"}, interpreter...)
+}
+
+// withArgs appends the arguments of a script to the command that runs it from its own last argument.
+func withArgs(command, args []string) []string {
+	switch program := command[:len(command)-1]; {
+	case len(args) == 0:
+		return command
+	case slices.ContainsFunc(program, IsPOSIX):
+		command = append(command, filepath.Base(program[slices.IndexFunc(program, IsPOSIX)])) // This becomes $0.
+	case uses(program, "fish", "node"): // They look for flags after the script.
+		command = append(command, "--")
+	}
+	return append(command, args...)
+}
+
+// uses reports whether a command's words name one of the programs, in any version.
+func uses(command []string, programs ...string) bool {
+	return slices.ContainsFunc(command, func(word string) bool {
+		return slices.Contains(programs, strings.TrimRight(filepath.Base(word), "0123456789."))
+	})
+}
+
+// IgnoresArgs reports whether script is for a POSIX shell, and has no way to see "$@".
+func IgnoresArgs(shell, script string) bool {
+	program := strings.Fields(shell)
+	if len(program) == 0 {
+		program = Interpreter(script)
+	}
+	if len(program) > 0 && !slices.ContainsFunc(program, IsPOSIX) {
+		return false
+	}
+	return !mayReadArgs().MatchString(script)
+}
+
+// mayReadArgs matches a parameter, getopts, a for loop with no list, and a sourced file.
+var mayReadArgs = lazyPattern(`\$\{?[@*#1-9]|\bgetopts\b|\bfor \w+ *(;|\n|do\b)|(^|[\s;&|])(\.|source)\s`)
+
 // IsPOSIX reports whether -e and -- mean to the program what they do to sh.
 func IsPOSIX(program string) bool {
 	switch filepath.Base(program) {
@@ -37,12 +110,8 @@ func IsPOSIX(program string) bool {
 // PlainWords splits a command to which a shell would do nothing else, and
 // returns nil for any other.
 func PlainWords(script string) []string {
-	for i := range len(script) {
-		switch b := script[i]; {
-		case 'a' <= b && b <= 'z', 'A' <= b && b <= 'Z', '0' <= b && b <= '9':
-		case strings.IndexByte(" \t/._-+,:=@%", b) < 0:
-			return nil
-		}
+	if strings.ContainsFunc(script, func(r rune) bool { return !isPlain(r) && r != ' ' && r != '\t' }) {
+		return nil
 	}
 	words := strings.Fields(script)
 	if len(words) == 0 || strings.ContainsAny(words[0], "=%") || isShellWord(words[0]) {

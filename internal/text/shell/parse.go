@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -18,54 +17,62 @@ const (
 	longestScript = 256 << 10
 	// mostFrames bounds the parser's recursion, at some hundreds of nested constructs.
 	mostFrames = 5000
-	// mostRepairs keeps the time linear, since each repair means another parse.
-	mostRepairs = 32
-	// filler means nothing to a shell.
-	filler = '_'
 )
-
-// region is a construct that was hidden from the parser.
-type region struct {
-	Word
-	context Context
-}
-
-// draft is the copy of a script that the parser sees. Every byte keeps its offset.
-type draft struct {
-	text   []byte
-	hidden []region
-}
 
 // parsers are reused, since the buffers of one outweigh the tree of a short script.
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
 
-// parse reads text as bash does, whose syntax includes that of sh.
-//
-// The parser is stricter than shells are. They take any bytes, look inside
-// $((…)) and ${…} only after expanding them, end a here-document at the end of
-// the text, and have grammar of their own. None of that changes what is quoted,
-// so what the parser rejects is blanked out, and it tries again.
-func parse(text string) (*syntax.File, []region, error) {
+// Parse reads text as bash does, whose syntax includes that of sh, unless the
+// words of shell name zsh.
+func Parse(text string, shell ...string) *Script {
 	if len(text) > longestScript {
-		return nil, nil, errors.New("it is longer than 256 KiB")
+		return &Script{Text: text, Err: errors.New("it is longer than 256 KiB")}
 	}
-	d := draft{text: []byte(text)}
-	for i, b := range d.text {
-		if b >= utf8.RuneSelf || b == '\r' || b == 0 {
-			d.text[i] = filler
-		}
+	language := syntax.LangBash
+	if uses(shell, "zsh") {
+		language = syntax.LangZsh
 	}
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
-	for repairs := 0; ; repairs++ {
-		file, err := parser.Parse(shallowReader{bytes.NewReader(d.text)}, "")
-		switch {
-		case err == nil && (repairs == mostRepairs || !d.openGlobs(file)):
-			return file, d.hidden, nil
-		case err != nil && (repairs == mostRepairs || !d.repair(err)):
-			return nil, nil, err
+	syntax.Variant(language)(parser)
+	file, err := parser.Parse(shallowReader{bytes.NewReader(normalize(text))}, "")
+	if err != nil {
+		return &Script{Text: text, Err: err}
+	}
+	s := &Script{Text: text, contexts: make([]Context, len(text)+1)}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		s.collectWords(node)
+		return s.markContexts(node)
+	})
+	s.markEscapes()
+	return s
+}
+
+// normalize rewrites what shells accept and the parser rejects or misreads.
+// Every byte keeps its offset and its quoting.
+func normalize(script string) []byte {
+	text := []byte(script)
+	for i, b := range text {
+		if b >= utf8.RuneSelf || b == '\r' || b == 0 {
+			text[i] = '_'
 		}
 	}
+	if strings.Contains(script, "((") { // In $((1 $op 2)), a variable may hold the operator.
+		text = variableOperator().ReplaceAll(text, []byte("$1+$2+$3"))
+	}
+	if strings.Contains(script, "!(") { // Where a command begins, this negates a subshell and is no glob.
+		text = negatedSubshell().ReplaceAll(text, []byte("$1 ("))
+	}
+	return text
+}
+
+var (
+	variableOperator = lazyPattern(`(\(\([^'"()\n;]*?[\w}]) (\$[\w{}]+) ([\w$(])`)
+	negatedSubshell  = lazyPattern(`(?m)((?:^|[;&|]|\b(?:if|while|until))[ \t]*)!\(`)
+)
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // shallowReader stops a parser that has recursed too far. The parser sets no
@@ -80,143 +87,155 @@ func (r shallowReader) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-// openGlobs turns each @(…) into $(…), because the parser does not look for
-// quotes inside the first. It reports whether there was one.
-func (d *draft) openGlobs(file *syntax.File) (found bool) {
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if glob, ok := node.(*syntax.ExtGlob); ok {
-			d.text[offset(glob.OpPos)], found = '$', true
+// markContexts is called for a node before its children, whose marks replace
+// its own. It reports whether to visit them.
+func (s *Script) markContexts(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.Comment:
+		s.mark(n, "", Comment)
+		if s.word(n).End == len(s.Text) && !strings.HasSuffix(s.Text, "\n") {
+			s.contexts[len(s.Text)] = Comment
 		}
-		return true
-	})
-	return found
-}
-
-// repair changes the draft where err points, and reports whether it could.
-func (d *draft) repair(err error) bool {
-	var at int
-	if unknown, ok := errors.AsType[syntax.LangError](err); ok {
-		at = offset(unknown.Pos)
-	} else if invalid, ok := errors.AsType[syntax.ParseError](err); ok {
-		if closer := missingCloser(invalid); closer != "" {
-			d.text = append(d.text, closer...)
-			return true
+	case *syntax.SglQuoted:
+		if n.Dollar {
+			return s.mark(n, "$'", DollarQuotes)
 		}
-		at = offset(invalid.Pos)
-		if invalid.Text == "expansions not allowed in heredoc words" && d.blankDelimiter(at) {
-			return true
+		return s.mark(n, "'", SingleQuotes)
+	case *syntax.DblQuoted:
+		return s.mark(n, `"`, DoubleQuotes)
+	case *syntax.CmdSubst:
+		switch {
+		case n.Backquotes:
+			return s.mark(n, "`", Backquotes)
+		case n.TempFile || n.ReplyVar:
+			return s.mark(n, "$", Expansion)
 		}
-	} else {
-		return false
+		return s.mark(n, "$(", Bare)
+	case *syntax.ParamExp:
+		if !n.Short || n.Index != nil {
+			return s.mark(n, "$", Expansion)
+		}
+	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.CStyleLoop:
+		return s.mark(n, "(", Arithmetic)
+	case *syntax.ExtGlob: // The parser does not look for quotes or commands inside.
+		return s.mark(n, "@", Glob)
+	case *syntax.Redirect:
+		if n.Hdoc != nil {
+			s.mark(n.Hdoc, "", HereDocument)
+		}
+		if n.Op == syntax.Hdoc || n.Op == syntax.DashHdoc {
+			return s.mark(n.Word, "", HereDocument)
+		}
 	}
-	at = min(at, len(d.text)-1)
-	return d.hideConstructAround(at) || d.blankGrammarNear(at)
-}
-
-// missingCloser returns what ends the quote or here-document that err says is open.
-func missingCloser(err syntax.ParseError) string {
-	if quoted, ok := strings.CutPrefix(err.Text, "unclosed here-document "); ok {
-		delimiter, _ := strconv.Unquote(quoted)
-		return "\n\n" + delimiter + "\n"
-	}
-	if quoted, ok := strings.CutPrefix(err.Text, "reached EOF without closing quote "); ok {
-		quote, _ := strconv.Unquote(quoted)
-		return " " + quote // The space is for a backslash at the end to escape.
-	}
-	return ""
-}
-
-// blankDelimiter takes the $ out of <<$END, and out of the line that ends that here-document.
-func (d *draft) blankDelimiter(at int) bool {
-	length := bytes.IndexAny(d.text[at:], " \t\n;&|)\"")
-	if length < 1 {
-		return false
-	}
-	word := string(d.text[at : at+length])
-	d.text = bytes.ReplaceAll(d.text, []byte(word+"\n"), []byte(string(filler)+word[1:]+"\n"))
-	if bytes.HasSuffix(d.text, []byte(word)) {
-		d.text[len(d.text)-length] = filler
-	}
-	d.text[at] = filler
 	return true
 }
 
-// hideConstructAround blanks out the arithmetic, ${…} or `…` that holds the
-// byte at. Their insides all have one context, so nothing is lost.
-func (d *draft) hideConstructAround(at int) bool {
-	upTo := func(length int) []byte { return d.text[:min(at+length, len(d.text))] }
-	for _, c := range [...]struct {
-		opening     string
-		left, right byte
-		context     Context
-	}{{"${", '{', '}', Expansion}, {"$((", '(', ')', Arithmetic}, {"((", '(', ')', Arithmetic}, {"$[", '[', ']', Arithmetic}} {
-		start := bytes.LastIndex(upTo(len(c.opening)), []byte(c.opening))
-		if start < 0 {
+// mark gives a node a context, but for its opening, which stands in the one
+// around it. It reports whether nested nodes can have another.
+func (s *Script) mark(node syntax.Node, opening string, c Context) bool {
+	word := s.word(node)
+	for at := word.Start + len(opening); at < word.End; at++ {
+		s.contexts[at] = c
+	}
+	return c < Arithmetic
+}
+
+// markEscapes finds what the tree leaves inside its literals.
+func (s *Script) markEscapes() {
+	for at := range len(s.Text) {
+		if s.Text[at] != '\\' {
 			continue
 		}
-		if end := d.endOfBrackets(start, c.left, c.right); end > at {
-			d.hide(start, end, c.context)
-			return true
+		isSpecial := at+1 == len(s.Text) || strings.IndexByte("$`\"\\\n", s.Text[at+1]) >= 0
+		if c := s.contexts[at]; c == Bare || c == DoubleQuotes && isSpecial {
+			s.contexts[at+1] = Escaped
 		}
 	}
-	if bytes.Count(upTo(0), []byte("`"))%2 == 1 {
-		if length := bytes.IndexByte(d.text[at:], '`'); length >= 0 {
-			d.hide(bytes.LastIndexByte(upTo(0), '`'), at+length+1, Backquotes)
-			return true
-		}
-	}
-	return false
 }
 
-// endOfBrackets returns the offset after the partner of the first left bracket
-// from start on. Without a partner, that is beyond the end of the text.
-func (d *draft) endOfBrackets(start int, left, right byte) int {
-	open := 0
-	for at := start; at < len(d.text); at++ {
-		switch d.text[at] {
-		case left:
-			open++
-		case right:
-			open--
-			if open == 0 {
-				return at + 1
-			}
+func (s *Script) collectWords(node syntax.Node) {
+	switch n := node.(type) {
+	case *syntax.Stmt:
+		s.collectCommand(n)
+	case *syntax.FuncDecl:
+		s.DefinesFunction = true
+	case *syntax.WordIter:
+		s.Operands = append(s.Operands, words(s, n.Items...)...)
+	case *syntax.CaseClause:
+		s.Operands = append(s.Operands, s.word(n.Word))
+	case *syntax.CaseItem:
+		s.Operands = append(s.Operands, words(s, n.Patterns...)...)
+	case *syntax.TestClause:
+		s.collectTest(n.X)
+	case *syntax.Assign:
+		if n.Index != nil {
+			s.Indexes = append(s.Indexes, s.word(n.Index))
+		}
+	case *syntax.ArrayElem:
+		if n.Index != nil {
+			s.Indexes = append(s.Indexes, s.word(n.Index))
+		} else {
+			s.Operands = append(s.Operands, s.word(n.Value))
 		}
 	}
-	return len(d.text) + 1
 }
 
-func (d *draft) hide(start, end int, c Context) {
-	for at := start; at < min(end, len(d.text)); at++ {
-		d.text[at] = filler
+func (s *Script) collectCommand(statement *syntax.Stmt) {
+	var c Command
+	switch n := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		c.Assignments, c.Words = words(s, n.Assigns...), words(s, n.Args...)
+	case *syntax.DeclClause:
+		c.Words = append(words(s, n.Variant), words(s, n.Args...)...)
+	case *syntax.LetClause:
+		c.Words = append(keyword("let", n), words(s, n.Exprs...)...)
+	case *syntax.TimeClause:
+		if n.Stmt != nil {
+			c.Words = append(keyword("time", n), s.word(n.Stmt))
+		}
 	}
-	d.hidden = append(d.hidden, region{Word{start + 1, end}, c})
+	for _, redirect := range statement.Redirs {
+		c.Redirects = append(c.Redirects, s.word(redirect.Word))
+	}
+	if len(c.Assignments)+len(c.Words)+len(c.Redirects) > 0 {
+		s.Commands = append(s.Commands, c)
+	}
 }
 
-var grammar = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[][(){};&|<>!]|\b(if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|coproc|let|declare|typeset|local|export|readonly|nameref)\b`)
-})
+func (s *Script) collectTest(test syntax.TestExpr) {
+	switch n := test.(type) {
+	case *syntax.Word:
+		s.Operands = append(s.Operands, s.word(n))
+	case *syntax.UnaryTest:
+		s.collectTest(n.X)
+	case *syntax.ParenTest:
+		s.collectTest(n.X)
+	case *syntax.BinaryTest:
+		switch n.Op {
+		case syntax.TsEql, syntax.TsNeq, syntax.TsLss, syntax.TsLeq, syntax.TsGtr, syntax.TsGeq:
+			s.Compared = append(s.Compared, words(s, n.X, n.Y)...)
+		}
+		s.collectTest(n.X)
+		s.collectTest(n.Y)
+	}
+}
 
-// blankGrammarNear removes the operator or keyword that is closest to at, which
-// leaves the words around it as those of a simple command.
-func (d *draft) blankGrammarNear(at int) bool {
-	const reach = 200
-	start := max(at-reach, 0)
-	closest, distance := -1, reach
-	for _, match := range grammar().FindAllIndex(d.text[start:min(at+reach, len(d.text))], -1) {
-		first, last := start+match[0], start+match[1]-1
-		if away := max(first-at, at-last); away < distance {
-			closest, distance = first, away
-		}
+func (s *Script) word(node syntax.Node) Word {
+	end := min(int(node.End().Offset()), len(s.Text))
+	start := min(int(node.Pos().Offset()), end)
+	return Word{s.Text[start:end], start, end}
+}
+
+func words[N syntax.Node](s *Script, nodes ...N) []Word {
+	all := make([]Word, len(nodes))
+	for i, node := range nodes {
+		all[i] = s.word(node)
 	}
-	if closest < 0 {
-		return false
-	}
-	if d.text[closest] == '(' { // Left alone, its partner would end a $(…) around it.
-		if end := d.endOfBrackets(closest, '(', ')'); end <= len(d.text) {
-			d.text[end-1] = filler
-		}
-	}
-	d.text[closest] = filler
-	return true
+	return all
+}
+
+// keyword returns the word that begins node, which has no node of its own.
+func keyword(text string, node syntax.Node) []Word {
+	start := int(node.Pos().Offset())
+	return []Word{{text, start, start + len(text)}}
 }

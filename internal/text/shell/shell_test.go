@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"os/exec"
 	"reflect"
 	"strings"
@@ -9,28 +10,50 @@ import (
 
 func TestContextOfTheMarkedByte(t *testing.T) {
 	for text, want := range map[string]Context{
-		`a "b" 'c' @`: Bare, `a#@`: Bare, `"$(a @)"`: Bare, "a <<< @": Bare, "# '\n@": Bare, "a <<E\n'\nE\n@": Bare, `$$'\'@`: Bare,
+		`a "b" 'c' @`: Bare, `a#@`: Bare, `"$(a @)"`: Bare, "a <<< @": Bare, "# '\n@": Bare, "a <<E\n'\nE\n@": Bare,
+		`$$'\'@`:                     Bare,
 		`"$(case a in b) @;; esac)"`: Bare, `\@`: Escaped, `'"@'`: SingleQuotes, `$'\'@'`: DollarQuotes,
-		`"'@"`: DoubleQuotes, `"\@"`: DoubleQuotes, `"\"@"`: DoubleQuotes, `"$( (a) ) @"`: DoubleQuotes, "a;#@": Comment,
-		"$(((1)) + '@'))": Arithmetic, `${a:-"}"@}`: Expansion, "\"`a '@'`\"": Backquotes, "a <<E | b\n E\n@\nE": HereDocument,
-		strings.Repeat("$(", 1_000_000) + "@": Expansion,
+		`"'@"`: DoubleQuotes, `"\@"`: DoubleQuotes, `"\"@"`: DoubleQuotes, `"$( (a) ) @"`: DoubleQuotes,
+		"a;#@":           Comment,
+		"$(((1) + '@'))": Arithmetic, `${a:-"}"@}`: Expansion, "\"`a '@'`\"": Backquotes,
+		"a <<E | b\n E\n@\nE": HereDocument,
+		`ls +(a|'@')`:         Glob, `$(( $a $op $b )) '@'`: SingleQuotes, `$((1 ${op} $(@)))`: Arithmetic,
+		`if !(grep '@' f); then :; fi`: SingleQuotes, "\xff\xfe '@'": SingleQuotes, "a\r#@": Bare,
 	} {
-		if got := Scan(text).Contexts[strings.Index(text, "@")]; got != want {
+		if got := Parse(text).ContextAt(strings.Index(text, "@")); got != want {
 			t.Errorf("%.40q: got context %d, want %d", text, got, want)
 		}
 	}
 }
 
-func TestTextThatTheParserRejects(t *testing.T) {
-	for text, want := range map[string]Context{
-		`$(( $a $op $b )) '@'`: SingleQuotes, `$(( $a $op @ ))`: Arithmetic, `((cd a; ls) | b) "@"`: DoubleQuotes, `$(()) ${} @`: Bare,
-		`${(U)a} '@'`: SingleQuotes, `${(U)@}`: Expansion, `ls *.c(N) '@'`: SingleQuotes, `"$(for x (a b) c '@')"`: SingleQuotes,
-		`!(grep '@' f)`: SingleQuotes, "`if` @": Bare, `export a-b=1 "@"`: DoubleQuotes, `{ a } always { b '@' }`: SingleQuotes,
-		"a '@' <<E\nb": SingleQuotes, "a <<'E'\n@": HereDocument, "a <<$E\n'\n$E\n@": Bare, "a <<$E\n@\n$E": HereDocument,
-		"\xff\xfe '@'": SingleQuotes, "a\r#@": Bare, `a "@`: DoubleQuotes, `a '@\`: SingleQuotes, "a ${b:-@": Expansion,
+func TestSyntaxOfZshIsReadOnlyForZsh(t *testing.T) {
+	for text, want := range map[string]Context{`${(U)a} '@'`: SingleQuotes, `${(U)@}`: Expansion, `ls *.c(N) @`: Bare} {
+		at := strings.Index(text, "@")
+		if zsh, bash := Parse(text, "/bin/zsh").ContextAt(at), Parse(text).ContextAt(at); zsh != want ||
+			bash != Unknown {
+			t.Errorf("%q: got %d for zsh and %d for bash, want %d and none", text, zsh, bash, want)
+		}
+	}
+}
+
+func TestTextThatCannotBeRead(t *testing.T) {
+	for text, want := range map[string]string{
+		`a "b`: "closing quote", "a <<E\nb": "here-document", strings.Repeat("$(", 9000): "nested too deeply",
+		strings.Repeat("a", longestScript+1): "256 KiB",
 	} {
-		if got := Scan(text); got.Err != nil || got.Contexts[strings.Index(text, "@")] != want {
-			t.Errorf("%q: got %v and %v, want %d at @", text, got.Contexts, got.Err, want)
+		if got := Parse(text); !strings.Contains(fmt.Sprint(got.Err), want) || got.ContextAt(0) != Unknown {
+			t.Errorf("%.40q: got %v, want %q", text, got.Err, want)
+		}
+	}
+}
+
+func TestCommentCanFollow(t *testing.T) {
+	for text, want := range map[string]bool{
+		`a "b"`: true, "a # b": true, `print("a")`: true, `a "b`: false, "a ${b:-": false, `a \`: false,
+		`print("a`: false,
+	} {
+		if got := Parse(text).CommentCanFollow(); got != want {
+			t.Errorf("%q: got %v", text, got)
 		}
 	}
 }
@@ -58,7 +81,7 @@ func TestFirstLineNamesTheInterpreter(t *testing.T) {
 func TestCommands(t *testing.T) {
 	const text = `if a "b c" 2>&1; then d $(e f) | g; fi # h`
 	var got []string
-	for _, c := range Scan(text).Commands {
+	for _, c := range Parse(text).Commands {
 		got = append(got, text[c.Words[0].Start:c.Words[len(c.Words)-1].End])
 	}
 	if want := []string{`a "b c"`, "d $(e f)", "e f", "g"}; !reflect.DeepEqual(got, want) {
@@ -67,7 +90,8 @@ func TestCommands(t *testing.T) {
 }
 
 func TestJoin(t *testing.T) {
-	out, err := exec.Command(System, "-c", Join([]string{"printf", "<%s>", "", "a=b", "it's", "$x *\n", "\xff", "~"})).Output()
+	command := Join([]string{"printf", "<%s>", "", "a=b", "it's", "$x *\n", "\xff", "~"})
+	out, err := exec.Command(System, "-c", command).Output()
 	if want := "<><a=b><it's><$x *\n><\xff><~>"; err != nil || string(out) != want {
 		t.Errorf("got %q, %v", out, err)
 	}

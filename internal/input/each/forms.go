@@ -1,6 +1,7 @@
 package each
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -10,6 +11,60 @@ import (
 // edit is what a placeholder makes of a value.
 type edit func(value string) string
 
+func unchanged(value string) string { return value }
+
+// pathEdit returns the edit of a form that needs no flag, or nil. Unlike the
+// path package these tidy nothing, so ./a, a/../b and URLs keep their form.
+func pathEdit(form string) edit {
+	switch form {
+	case "":
+		return unchanged
+	case "/":
+		return baseName
+	case ".":
+		return func(path string) string { stem, _ := cutExtensions(trimSlashes(path), 1); return stem }
+	case "/.":
+		return func(path string) string { stem, _ := cutExtensions(baseName(path), 1); return stem }
+	case "//":
+		return directory
+	}
+	return nil
+}
+
+// trimSlashes drops those at the end, unless they are all there is.
+func trimSlashes(path string) string { return cmp.Or(strings.TrimRight(path, "/"), path) }
+
+func baseName(path string) string {
+	trimmed := strings.TrimRight(path, "/")
+	return cmp.Or(trimmed[strings.LastIndexByte(trimmed, '/')+1:], path)
+}
+
+func directory(path string) string {
+	trimmed := strings.TrimRight(path, "/")
+	switch cut := strings.LastIndexByte(trimmed, '/'); {
+	case trimmed == "":
+		return path
+	case cut < 0:
+		return "."
+	default:
+		return cmp.Or(strings.TrimRight(trimmed[:cut], "/"), "/")
+	}
+}
+
+// cutExtensions cuts so many extensions off a path. One that has fewer stays
+// whole. The leading dots of .bashrc and .. begin none.
+func cutExtensions(path string, count int) (stem, extensions string) {
+	name := strings.TrimLeft(path[strings.LastIndexByte(path, '/')+1:], ".")
+	if strings.Count(name, ".") < count {
+		return path, ""
+	}
+	stem = path
+	for range count {
+		stem = stem[:strings.LastIndexByte(stem, '.')]
+	}
+	return stem, path[len(stem)+len("."):]
+}
+
 // plusEdit returns the edit of a form that --plus turns on, such as ".." or
 // "%.gz", or nil if form is none.
 func plusEdit(form string) (edit, error) {
@@ -18,7 +73,7 @@ func plusEdit(form string) (edit, error) {
 	case "..", "...":
 		return func(value string) string { stem, _ := cutExtensions(value, dots); return stem }, nil
 	case "/..", "/...":
-		return func(value string) string { stem, _ := cutExtensions(pathForm("/", value), dots); return stem }, nil
+		return func(value string) string { stem, _ := cutExtensions(baseName(value), dots); return stem }, nil
 	case "+.", "+..", "+...":
 		return func(value string) string { _, extensions := cutExtensions(value, dots); return extensions }, nil
 	case "+/":
@@ -27,12 +82,7 @@ func plusEdit(form string) (edit, error) {
 		return nil, nil
 	}
 	if fallback, found := strings.CutPrefix(form, ":-"); found {
-		return func(value string) string {
-			if value == "" {
-				return fallback
-			}
-			return value
-		}, nil
+		return func(value string) string { return cmp.Or(value, fallback) }, nil
 	}
 	// The group in each frame is the text to replace. A greedy .* before it makes it the shortest suffix.
 	for _, f := range [...]struct{ mark, before, after string }{
@@ -48,7 +98,8 @@ func plusEdit(form string) (edit, error) {
 			continue
 		}
 		if _, err := regexp.Compile(pattern); err != nil {
-			return nil, hint.Errorf(`it is a regular expression: put \ before a character such as ( or * to match it`, "{%s}: %w", form, err)
+			return nil, hint.Errorf(`it is a regular expression: put \ before a character such as ( or * to match it`,
+				"{%s}: %w", form, err)
 		}
 		framed, err := regexp.Compile("(?s)" + f.before + pattern + f.after)
 		if err != nil {
@@ -71,19 +122,4 @@ func replacer(pattern *regexp.Regexp, replacement string, everywhere bool) edit 
 		}
 		return value[:match[2]] + replacement + value[match[3]:]
 	}
-}
-
-// cutExtensions cuts so many extensions off a path. One that has fewer stays whole.
-func cutExtensions(path string, count int) (stem, extensions string) {
-	start := strings.LastIndexByte(path, '/') + 1
-	base := path[start:]
-	for range count {
-		shorter := withoutExtension(base)
-		if shorter == base {
-			return path, ""
-		}
-		base = shorter
-	}
-	end := start + len(base)
-	return path[:end], path[end+len("."):]
 }
