@@ -51,14 +51,10 @@ func (p *parser) command(e entry) string {
 // checkedBefore keeps aliases from having one long command scanned again and again.
 func (p *parser) checkedBefore(n *yaml.Node) bool {
 	const long = 100
-	if len(n.Value) < long {
-		return false
-	}
-	if p.longCommands == nil {
-		p.longCommands = map[*yaml.Node]bool{}
-	}
 	before := p.longCommands[n]
-	p.longCommands[n] = true
+	if len(n.Value) >= long {
+		remember(&p.longCommands, n, true)
+	}
 	return before
 }
 
@@ -72,7 +68,8 @@ func (p *parser) checkBareCommand(n *yaml.Node) {
 	}
 	after, ok := strings.CutPrefix(p.afterAnchor(n), n.Value+",")
 	if ok && strings.Contains(n.Value, " ") && after != "" && !strings.ContainsAny(after[:1], " \t\r\n]") {
-		p.fail(n, "quote the command, or put a space after a comma that separates jobs", "inside […] YAML ends this command at the comma")
+		p.fail(n, "quote the command, or put a space after a comma that separates jobs",
+			"inside […] YAML ends this command at the comma")
 	}
 }
 
@@ -105,7 +102,7 @@ func skipPlain(text, value string) string {
 }
 
 // commentCanFollow reports whether a shell would take " #" after script for a
-// comment.
+// comment. It is true of a script that cannot be read.
 func commentCanFollow(script string) bool {
 	if !strings.ContainsAny(script, "'\"`\\{([<") { // Nothing is opened, so the costly scan is not needed.
 		return true
@@ -132,9 +129,12 @@ func (p *parser) checkFolds(n *yaml.Node) {
 			p.failAt(at, "line the dash up with the one above; if it is part of the command, use | or quotes",
 				"this list item is indented into the command above it")
 		case n.Style == 0 && startsWithKey(f.text):
-			p.failAt(at, "line it up with the job's other keys, with a space after the colon", "this key is indented into the command above it")
-		case n.Style == 0 && f.indent == n.Column-1 && p.startsLine(n) && !continues(before, f.text) && script().ContextAt(f.offset) == shell.Bare:
-			p.failAt(at, blockHint+", or after > to join them", "YAML joins this line to the one above, as more arguments")
+			p.failAt(at, "line it up with the job's other keys, with a space after the colon",
+				"this key is indented into the command above it")
+		case n.Style == 0 && f.indent == n.Column-1 && p.startsLine(n) && !continues(before, f.text) &&
+			script().ContextAt(f.offset) == shell.Bare:
+			p.failAt(at, blockHint+", or after > to join them",
+				"YAML joins this line to the one above, as more arguments")
 		default:
 			continue
 		}
@@ -172,7 +172,8 @@ func (p *parser) folds(n *yaml.Node) []fold {
 			continue
 		}
 		next := strings.TrimLeft(rest, " \t\n")
-		if gap := rest[:len(rest)-len(next)]; gap != "" && next != "" && len(rest) < len(n.Value) && !strings.Contains(gap, "\n") {
+		if gap := rest[:len(rest)-len(next)]; gap != "" && next != "" && len(rest) < len(n.Value) &&
+			!strings.Contains(gap, "\n") {
 			folds = append(folds, fold{number, strings.Index(line, text), text, len(n.Value) - len(rest)})
 		}
 		if !strings.HasPrefix(next, text) {
@@ -214,17 +215,19 @@ func (p *parser) checkBlock(n *yaml.Node) {
 		if n.Style&yaml.LiteralStyle != 0 {
 			at = position{line: n.Line + 1 + strings.Count(n.Value[:first.Start], "\n")}
 		}
-		p.failAt(at, "indent it less than the command's lines", "this list item or key is indented into the command above it")
+		p.failAt(at, "indent it less than the command's lines",
+			"this list item or key is indented into the command above it")
 		return
 	}
 }
 
-// mayHoldYAML spares most scripts the scan, which only has to tell whether such a word is a command.
+// mayHoldYAML is a quick test that saves the scan for most scripts.
 func mayHoldYAML(script string) bool {
 	if !strings.Contains(script, "- ") && !strings.Contains(script, ": ") {
 		return false
 	}
-	for word := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>`", r) }) {
+	for word := range strings.FieldsFuncSeq(script,
+		func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>`", r) }) {
 		if isDashOrKey(word) {
 			return true
 		}

@@ -2,8 +2,11 @@ package jobfile
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/taskq/taskq/internal/job"
@@ -12,52 +15,113 @@ import (
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
+const crontabHint = "add --format crontab"
+
+// mostCronVariables bounds what each job carries.
+const mostCronVariables = 200
+
 // Crontab reads a user's crontab(5), with a named job for each rule. A job has a
 // Dir only if the file sets HOME. The notes say what is not carried over.
 func Crontab(name string, r io.Reader, d Defaults) (jobs []job.Job, notes []string, err error) {
-	c := &crontab{name: name, base: d.job()}
-	c.base.Uses = d.Resources.OneOfEach()
-	c.lines = newLineReader(name, r)
-	for size := 0; c.lines.next(); {
-		size += len(c.lines.text)
-		var err error
-		if variable, value, ok := cutCronVariable(c.lines.text); ok {
-			err = c.set(variable, value)
+	c := &crontab{lineReader: newLineReader(name, r), base: d.bareJob()}
+	for size := 0; c.next(); {
+		if variable, value, ok := cutCronVariable(c.text); ok {
+			c.set(variable, value)
 		} else {
-			err = c.addRule()
+			c.addRule()
 		}
-		switch {
-		case err != nil:
-			return nil, nil, err
-		case size > largestFile || len(c.jobs) > mostJobs:
-			return nil, nil, c.fail("split it", "the crontab is past the limit of 8 MiB or 200,000 jobs")
+		size += len(c.text)
+		if size > largestFile || len(c.jobs) > mostJobs {
+			c.fail("split it", "the crontab is past the limit of 8 MiB or 200,000 jobs")
 		}
 	}
-	if c.lines.err != nil {
-		return nil, nil, c.lines.err
+	if c.err != nil {
+		return nil, nil, c.err
 	}
 	nameCronJobs(c.jobs)
 	return c.jobs, c.notes, nil
 }
 
-// mostCronVariables bounds what each job carries.
-const mostCronVariables = 200
-
 type crontab struct {
-	name  string
-	lines *lineReader
+	*lineReader
 	// base has the effect of the variables so far.
 	base  job.Job
 	jobs  []job.Job
 	notes []string
 }
 
-func (c *crontab) fail(advice, format string, args ...any) error {
-	return problemIn(c.name, c.lines.text, problem{at: position{line: c.lines.Number}, message: fmt.Sprintf(format, args...), hint: advice})
+func (c *crontab) note(text string) {
+	c.notes = append(c.notes, printable(fmt.Sprintf("%s:%d: %s", c.name, c.Number, text)))
 }
 
-func (c *crontab) note(text string) {
-	c.notes = append(c.notes, printable(fmt.Sprintf("%s:%d: %s", c.name, c.lines.Number, text)))
+func (c *crontab) checkSchedule(spec schedule.Spec) {
+	if _, err := schedule.New(spec); err != nil {
+		c.fail(hint.Of(err), "%.200v", err)
+	}
+}
+
+func (c *crontab) set(variable, value string) {
+	switch variable {
+	case "SHELL":
+		c.base.Shell = value
+	case "HOME":
+		c.base.Dir = value
+	case "CRON_TZ":
+		c.base.TZ = value
+		c.checkSchedule(schedule.Spec{TZ: value})
+	case "MAILTO":
+		if value != "" {
+			c.note("MAILTO is not carried over: taskq sends no mail, " +
+				"but a worker's --on-failure or --on-end command can")
+		}
+	case "RANDOM_DELAY":
+		c.note("RANDOM_DELAY is not carried over: jobs start on time")
+	}
+	if wantsExpansion(variable, value) {
+		c.note("as in cron, the value of " + variable + " is not expanded")
+	}
+	c.base.Env = overlay(c.base.Env, []string{variable + "=" + value})
+	if len(c.base.Env) > mostCronVariables {
+		c.fail("have the commands read them from a file",
+			"the crontab is past the limit of %d variables", mostCronVariables)
+	}
+}
+
+func (c *crontab) addRule() {
+	rule, rest := cutCronRule(c.text)
+	command, input := cutCronInput(rest)
+	switch first := firstWord(command); {
+	case !strings.ContainsAny(rule[:1], "0123456789*@"):
+		c.fail("a line of a crontab is NAME=value, or five time fields and a command; a comment begins with #",
+			"this is neither a variable nor a rule")
+	case strings.EqualFold(rule, "@reboot"):
+		c.note("@reboot is not carried over, so this line is left out: start its command from a systemd unit")
+	case first == "root":
+		c.fail("remove the user from each line: jobs run as the worker's user",
+			"this is a system crontab, with a user before the command")
+	case first == "":
+		c.fail("write five time fields and a command, as in: 30 2 * * * ./backup.sh", "this rule has no command")
+	default:
+		c.checkSchedule(schedule.Spec{Cron: rule})
+		c.addJob(rule, command, input)
+	}
+}
+
+func (c *crontab) addJob(rule, command string, input []string) {
+	j := c.base
+	j.Cron, j.Cmd, j.Name, j.Line = rule, command, programName(command), c.Number
+	if len(input) > 0 {
+		if strings.HasSuffix(command, "+") || shell.Parse(command).Err != nil {
+			c.note(`as in cron, the command ends at its first %, and the rest is its input; ` +
+				`write \% for a percent sign`)
+		}
+		reader := append(strings.Fields(cmp.Or(j.Shell, shell.System)), "-c", command)
+		j.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + shell.Join(reader)
+	}
+	if len(input) > 0 || j.Shell == shell.System {
+		j.Shell = ""
+	}
+	c.jobs = append(c.jobs, j)
 }
 
 // cutCronVariable reads NAME = value. Quotes around either keep its blanks.
@@ -72,68 +136,6 @@ func unquoted(text string) string {
 		return text[1:last]
 	}
 	return text
-}
-
-func (c *crontab) set(variable, value string) error {
-	switch variable {
-	case "SHELL":
-		c.base.Shell = value
-	case "HOME":
-		c.base.Dir = value
-	case "CRON_TZ":
-		c.base.TZ = value
-		if _, err := schedule.New(schedule.Spec{TZ: value}); err != nil {
-			return c.fail(hint.Of(err), "%.200v", err)
-		}
-	case "MAILTO":
-		if value != "" {
-			c.note("MAILTO is not carried over: taskq sends no mail, but a worker's --on-failure or --on-end command can")
-		}
-	case "RANDOM_DELAY":
-		c.note("RANDOM_DELAY is not carried over: jobs start on time")
-	}
-	if refersTo(value, variable) || variable == "PATH" && strings.Contains(value, "$") {
-		c.note("as in cron, the value of " + variable + " is not expanded")
-	}
-	c.base.Env = overlay(c.base.Env, []string{variable + "=" + value})
-	if len(c.base.Env) > mostCronVariables {
-		return c.fail("have the commands read them from a file", "the crontab is past the limit of %d variables", mostCronVariables)
-	}
-	return nil
-}
-
-func (c *crontab) addRule() error {
-	rule, rest := cutCronRule(c.lines.text)
-	command, input := cutCronInput(rest)
-	switch first := firstWord(command); {
-	case !strings.ContainsAny(rule[:1], "0123456789*@"):
-		return c.fail("a line of a crontab is NAME=value, or five time fields and a command; a comment begins with #", "this is neither a variable nor a rule")
-	case strings.EqualFold(rule, "@reboot"):
-		c.note("@reboot is not carried over, so this line is left out: start its command from a systemd unit")
-		return nil
-	case first == "root":
-		return c.fail("remove the user from each line: jobs run as the worker's user", "this is a system crontab, with a user before the command")
-	case first == "":
-		return c.fail("write five time fields and a command, as in: 30 2 * * * ./backup.sh", "this rule has no command")
-	}
-	if _, err := schedule.New(schedule.Spec{Cron: rule}); err != nil {
-		return c.fail(hint.Of(err), "%.200v", err)
-	}
-	j := c.base
-	j.Cron, j.Cmd, j.Name, j.Line = rule, command, programName(command), c.lines.Number
-	if input != nil {
-		if strings.HasSuffix(command, "+") || shell.Parse(command).Err != nil {
-			c.note(`as in cron, the command ends at its first %, and the rest is its input; write \% for a percent sign`)
-		}
-		reader := append(strings.Fields(cmp.Or(j.Shell, shell.System)), "-c", command)
-		j.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + shell.Join(reader)
-		j.Shell = shell.System
-	}
-	if j.Shell == shell.System {
-		j.Shell = ""
-	}
-	c.jobs = append(c.jobs, j)
-	return nil
 }
 
 func firstWord(text string) string {
@@ -156,33 +158,16 @@ func cutCronRule(line string) (rule, rest string) {
 	return strings.Join(fields, " "), rest
 }
 
+var cronEscapes = strings.NewReplacer(`\\`, `\\`, `\%`, "%", "%", "\n")
+
 // cutCronInput splits a command at its first %. Each further one ends a line of
 // the command's input, and \% is a percent sign.
 func cutCronInput(text string) (command string, input []string) {
-	var parts []string
-	var part strings.Builder
-	for i := 0; i < len(text); i++ {
-		switch {
-		case text[i] == '%':
-			parts = append(parts, part.String())
-			part.Reset()
-		case strings.HasPrefix(text[i:], `\%`):
-			part.WriteByte('%')
-			i++
-		case strings.HasPrefix(text[i:], `\\`):
-			part.WriteString(`\\`)
-			i++
-		default:
-			part.WriteByte(text[i])
-		}
+	parts := strings.Split(cronEscapes.Replace(text), "\n")
+	if last := len(parts) - 1; last > 0 && parts[last] == "" {
+		parts = parts[:last]
 	}
-	if part.Len() > 0 || parts == nil {
-		parts = append(parts, part.String())
-	}
-	if len(parts) > 1 {
-		input = parts[1:]
-	}
-	return strings.TrimSpace(parts[0]), input
+	return strings.TrimSpace(parts[0]), parts[1:]
 }
 
 // startsWithCronRule recognises a crontab's line where a command is expected.
@@ -199,7 +184,43 @@ func startsWithCronRule(line string) bool {
 	return err == nil || rule == "@reboot"
 }
 
-// misreadCrontab is the problem for a crontab that is read in another format.
-func misreadCrontab(line int, expected string) problem {
-	return problem{at: position{line: line}, message: "this is a crontab, not " + expected, hint: "add --format crontab"}
+// programName is a word by which to know a command: its first program but for cd and the like.
+func programName(command string) string {
+	for simple := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(";&|()", r) }) {
+		words := slices.DeleteFunc(strings.Fields(simple),
+			func(word string) bool { return strings.Contains(word, "=") })
+		if len(words) == 0 || slices.Contains([]string{"cd", "test", "[", ".", "source", "sleep"}, words[0]) {
+			continue
+		}
+		program := path.Base(strings.Trim(words[0], `"'`))
+		name, _ := cutWhile(program, func(r rune) bool { return isShellCharacter(r) || r == '-' })
+		return cmp.Or(fmt.Sprintf("%.30s", strings.TrimLeft(name, "-")), "cron")
+	}
+	return "cron"
+}
+
+// nameCronJobs adds to each job's name a digest of its own line, so that its place
+// in the file does not count. Lines that are alike are told apart by their variables.
+func nameCronJobs(jobs []job.Job) {
+	digest := func(parts ...string) string {
+		sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+		return fmt.Sprintf("-%x", sum[:4])
+	}
+	alike := map[string]int{}
+	for i := range jobs {
+		jobs[i].Name += digest(jobs[i].Cron, jobs[i].Cmd)
+		alike[jobs[i].Name]++
+	}
+	copies := map[string]int{}
+	for i := range jobs {
+		j := &jobs[i]
+		if alike[j.Name] == 1 {
+			continue
+		}
+		j.Name += digest(slices.Sorted(slices.Values(j.Env))...)
+		copies[j.Name]++
+		if n := copies[j.Name]; n > 1 {
+			j.Name += fmt.Sprint("-", n)
+		}
+	}
 }

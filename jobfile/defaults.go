@@ -39,13 +39,20 @@ func Command(cmd string, d Defaults) (job.Job, error) {
 	case strings.Contains(cmd, "\x00"):
 		return job.Job{}, hint.Errorf("no program can be given one; remove it", "the command holds a NUL byte")
 	}
-	j := d.job()
-	j.Cmd, j.Uses = cmd, d.Resources.OneOfEach()
+	j := d.bareJob()
+	j.Cmd = cmd
 	return j, nil
 }
 
 // job returns what a job starts as where there is no jobfile.
 func (d Defaults) job() job.Job { return d.over(job.Job{Backoff: standardBackoff}) }
+
+// bareJob is job for one that is only a command, with no keys.
+func (d Defaults) bareJob() job.Job {
+	j := d.job()
+	j.Uses = d.Resources.OneOfEach()
+	return j
+}
 
 // over returns base with the values of d in place of its own.
 func (d Defaults) over(base job.Job) job.Job {
@@ -62,30 +69,4 @@ func (d Defaults) over(base job.Job) job.Job {
 		base.UnreadEnvFiles = append(slices.Clip(base.UnreadEnvFiles), job.EnvFile{Pairs: d.FileEnv})
 	}
 	return base
-}
-
-// overlay returns the pairs of base that top does not name, and then top's.
-func overlay(base, top []string) []string {
-	switch {
-	case len(top) == 0:
-		return base
-	case len(base) == 0:
-		return top
-	}
-	replaced := make(map[string]bool, len(top))
-	for _, pair := range top {
-		replaced[variableOf(pair)] = true
-	}
-	merged := make([]string, 0, len(base)+len(top))
-	for _, pair := range base {
-		if !replaced[variableOf(pair)] {
-			merged = append(merged, pair)
-		}
-	}
-	return append(merged, top...)
-}
-
-func variableOf(pair string) string {
-	name, _, _ := strings.Cut(pair, "=")
-	return name
 }

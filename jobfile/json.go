@@ -60,7 +60,8 @@ func (w *jsonWalker) value() *yaml.Node {
 	for w.line+1 < len(starts) && int(starts[w.line+1]) <= w.characters {
 		w.line++
 	}
-	n := &yaml.Node{Kind: yaml.ScalarNode, Line: w.source.firstLine + w.line, Column: w.characters - int(starts[w.line]) + 1}
+	n := &yaml.Node{Kind: yaml.ScalarNode, Line: w.source.firstLine + w.line,
+		Column: w.characters - int(starts[w.line]) + 1}
 	switch w.rest[0] {
 	case '{':
 		n.Kind, n.Content = yaml.MappingNode, w.members()

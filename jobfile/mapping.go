@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const smallMapping = 8
@@ -14,6 +16,9 @@ type entry struct {
 	name       string
 	key, value *yaml.Node
 }
+
+// isUnset reports whether a job's key is null. A ~ is text, as it may be meant for a path.
+func (e entry) isUnset() bool { return isNull(e.value) && e.value.Value != "~" && e.name != "cmd" }
 
 func asTyped(key string) string { return key }
 
@@ -26,17 +31,26 @@ func keyName(key string) string {
 	return name
 }
 
-func isExtension(name string) bool { return strings.HasPrefix(name, "x_") }
+// section returns the entries of a mapping, which may be left empty.
+func (p *parser) section(e entry, standard func(string) string, advice string) []entry {
+	if e.value.Kind == yaml.MappingNode {
+		return p.entries(e.value, standard)
+	}
+	if !isEmpty(e.value) {
+		p.fail(e.value, advice, "%s must be a mapping", e.name)
+	}
+	return nil
+}
 
 // entries returns a mapping's entries in file order, with merges in place.
 // Keys are the same if standard gives them the same name.
 func (p *parser) entries(n *yaml.Node, standard func(string) string) []entry {
 	// Most mappings are small, and share one map. A large one costs more for each key.
-	if keys := len(n.Content) / 2; keys > smallMapping || len(p.winners) > smallMapping || p.winners == nil {
-		p.winners = make(map[string]owner, keys)
+	if keys := len(n.Content) / 2; keys > smallMapping || len(p.owners) > smallMapping || p.owners == nil {
+		p.owners = make(map[string]owner, keys)
 		p.spend(positionOf(n), 2*keys)
 	}
-	clear(p.winners)
+	clear(p.owners)
 	m := merger{parser: p, top: n, standard: standard}
 	m.entries = make([]entry, 0, len(n.Content)/2)
 	m.collect(n)
@@ -67,14 +81,15 @@ func (m *merger) collect(n *yaml.Node) {
 			continue
 		}
 		e := entry{m.standard(key.Value), key, n.Content[i+1]}
-		switch winner, taken := m.winners[e.name]; {
+		switch first, taken := m.owners[e.name]; {
 		case key.Tag == "!!merge":
 			own = append(own, e)
 		case !taken:
-			m.winners[e.name] = owner{n, key}
+			m.owners[e.name] = owner{n, key}
 			own = append(own, e)
-		case winner.mapping == n:
-			m.fail(key, sprintf(`line %d has %.60q already: remove one, or start a new job with "- "`, winner.key.Line, winner.key.Value),
+		case first.mapping == n:
+			m.fail(key, hint.Sprintf(`line %d has %.60q already: remove one, or start a new job with "- "`,
+				first.key.Line, first.key.Value),
 				"duplicate key %.60q", key.Value)
 		}
 	}
@@ -95,7 +110,8 @@ func (m *merger) merge(e entry) {
 	for _, mapping := range m.items(e.value) {
 		switch active, seen := m.merging[mapping]; {
 		case mapping.Kind != yaml.MappingNode:
-			m.fail(e.key, "write <<: *name or <<: [*one, *two], where each anchor is on a mapping", "only mappings can be merged")
+			m.fail(e.key, "write <<: *name or <<: [*one, *two], where each anchor is on a mapping",
+				"only mappings can be merged")
 		case active:
 			m.fail(e.key, "merge another anchor", "this mapping is merged into itself")
 		case !seen && m.spend(positionOf(e.key), len(mapping.Content)):
@@ -108,7 +124,7 @@ func (m *merger) merge(e entry) {
 
 func (p *parser) unknownKey(e entry, known []string, otherwise string) {
 	if before, after, ok := strings.Cut(e.key.Value, ":"); ok {
-		otherwise = sprintf("put a space after the colon: %.60s: %.60s", before, after)
+		otherwise = hint.Sprintf("put a space after the colon: %.60s: %.60s", before, after)
 	}
 	// Aliases can repeat one mistake without ever filling the list.
 	if p.failures < 10*mostProblems {

@@ -1,16 +1,28 @@
 package jobfile
 
 import (
+	"errors"
+	"io/fs"
 	"iter"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
-	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
-const matrixHint = "give each variable its values, as in matrix: {os: [linux, darwin]}"
+const (
+	matrixHint     = "give each variable its values, as in matrix: {os: [linux, darwin]}"
+	matrixTooLarge = "this matrix makes more than the limit of 200,000 jobs"
+)
+
+// matrix holds the variables that make one job for each combination of their values.
+type matrix []axis
 
 // axis is one variable of a matrix.
 type axis struct {
@@ -21,31 +33,79 @@ type axis struct {
 	glob string
 }
 
-// matrix returns the axes and the number of combinations, capped just over the limit.
-func (p *parser) matrix(section entry) (axes []axis, size int) {
+// size is the number of jobs, capped just over the limit. A glob counts once it has been matched.
+func (m matrix) size() int {
+	size := int64(1)
+	for _, a := range m {
+		size = min(size*int64(max(len(a.pairs), 1)), mostJobs+1)
+	}
+	return int(size)
+}
+
+func (m matrix) has(name string) bool {
+	return slices.ContainsFunc(m, func(a axis) bool { return a.name == name })
+}
+
+func (m matrix) varies(text string) bool {
+	return m != nil && slices.ContainsFunc(variablesIn(text), m.has)
+}
+
+// combinations yields the pairs of each member, the last axis varying fastest.
+// The slice is reused.
+func (m matrix) combinations() iter.Seq2[int, []string] {
+	return func(yield func(int, []string) bool) {
+		pairs := make([]string, len(m))
+		for member := range m.size() {
+			rest := member
+			for i, a := range slices.Backward(m) {
+				pairs[i], rest = a.pairs[rest%len(a.pairs)], rest/len(a.pairs)
+			}
+			if !yield(member, pairs) {
+				return
+			}
+		}
+	}
+}
+
+// patternsFor escapes each value, which is a path and never a pattern.
+func (m matrix) patternsFor(patterns, pairs []string) []string {
+	if !slices.ContainsFunc(patterns, m.varies) {
+		return patterns
+	}
+	own := make([]string, 0, len(patterns))
+	for _, pattern := range patterns {
+		if path := substitute(pattern, pairs, tree.Escape); path != "" && path != "!" {
+			own = append(own, path)
+		}
+	}
+	return own
+}
+
+// matrix returns nil if anything is wrong.
+func (p *parser) matrix(section entry) (m matrix) {
 	if section.value.Kind != yaml.MappingNode || len(section.value.Content) == 0 {
 		p.fail(section.key, matrixHint, "matrix must be a mapping of variables to lists")
-		return nil, 1
+		return nil
 	}
-	size, before := 1, p.failures
+	before := p.failures
 	for _, e := range p.entries(section.value, asTyped) {
 		if !isShellName(e.name) {
-			p.fail(e.key, "use letters, digits and _, and no digit first", "a shell cannot read a variable named %.60q", e.name)
+			p.fail(e.key, "use letters, digits and _, and no digit first",
+				"a shell cannot read a variable named %.60q", e.name)
 		}
 		if e.value.Kind == yaml.MappingNode {
-			axes = append(axes, axis{name: e.name, glob: p.globPattern(e)})
-			continue
+			m = append(m, axis{name: e.name, glob: p.globPattern(e)})
+		} else {
+			m = append(m, axis{name: e.name, pairs: p.axisPairs(e)})
 		}
-		a := axis{name: e.name, pairs: p.axisPairs(e)}
-		axes, size = append(axes, a), int(min(int64(size)*int64(len(a.pairs)), mostJobs+1))
 	}
-	if size > mostJobs {
-		p.abort(positionOf(section.key), streamHint, "this matrix makes more than the limit of 200,000 jobs")
+	if m.size() > mostJobs {
+		p.abort(positionOf(section.key), streamHint, matrixTooLarge)
 	}
 	if p.aborted || p.failures > before {
-		return nil, 1
+		return nil
 	}
-	return axes, size
+	return m
 }
 
 func (p *parser) axisPairs(e entry) []string {
@@ -54,10 +114,13 @@ func (p *parser) axisPairs(e entry) []string {
 		return nil
 	}
 	if e.value.Kind == yaml.ScalarNode && e.value.Style == 0 && strings.Contains(e.value.Value, ",") {
-		p.fail(e.value, "put [ ] around a list, or quotes around a single value", "%.60s has one value, with a comma in it", e.name)
+		p.fail(e.value, "put [ ] around a list, or quotes around a single value",
+			"%.60s has one value, with a comma in it", e.name)
 	}
-	if list := e.value.Content; (e.name == "include" || e.name == "exclude") && len(list) > 0 && list[0].Kind == yaml.MappingNode {
-		p.fail(e.key, "write a job for each group of combinations", "a matrix has no %s: it makes every combination", e.name)
+	if list := e.value.Content; (e.name == "include" || e.name == "exclude") && len(list) > 0 &&
+		list[0].Kind == yaml.MappingNode {
+		p.fail(e.key, "write a job for each group of combinations",
+			"a matrix has no %s: it makes every combination", e.name)
 		return nil
 	}
 	var pairs []string
@@ -75,71 +138,101 @@ func (p *parser) axisPairs(e entry) []string {
 	return pairs
 }
 
-func isShellName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') &&
-		!strings.ContainsFunc(name, func(r rune) bool { return r > '~' || !isNameCharacter(r) })
-}
-
-// valuesPerMember is what each job of the matrix costs in variables and name.
-func (d *draft) valuesPerMember() int {
-	nameSize := len(d.Title())
-	for _, a := range d.axes {
-		longest := slices.MaxFunc(a.pairs, func(x, y string) int { return len(x) - len(y) })
-		nameSize += len(longest) - len(a.name)
+// globPattern reads {glob: PATTERN}.
+func (p *parser) globPattern(variable entry) string {
+	entries := p.entries(variable.value, keyName)
+	if len(entries) != 1 || entries[0].name != "glob" {
+		p.fail(variable.value, `write a list, or {glob: "PATTERN"}`,
+			"%.60s must be a list of values, or a glob", variable.name)
+		return ""
 	}
-	return len(d.Env) + len(d.axes) + nameSize/bytesPerValue + d.valuesInPaths(nameSize)
+	pattern, ok := p.word(entries[0])
+	if ok && !doublestar.ValidatePattern(pattern) {
+		p.fail(entries[0].value, `close the bracket or brace, or write \ before a literal one`,
+			"%.60q is not a valid glob", pattern)
+	}
+	return pattern
 }
 
-// combinations yields the pairs of each member, the last axis varying fastest.
-// The slice is reused.
-func (d *draft) combinations() iter.Seq2[int, []string] {
-	return func(yield func(int, []string) bool) {
-		pairs := make([]string, len(d.axes))
-		for member := range d.size {
-			rest := member
-			for i, a := range slices.Backward(d.axes) {
-				pairs[i], rest = a.pairs[rest%len(a.pairs)], rest/len(a.pairs)
-			}
-			if !yield(member, pairs) {
-				return
-			}
+// matchGlobs gives values to the axes that are globs, or else drops the matrix.
+func (p *parser) matchGlobs(d *draft) {
+	for i := range d.matrix {
+		a := &d.matrix[i]
+		if a.glob == "" {
+			continue
+		}
+		paths, err := p.glob(p.globDir(d, a), a.glob)
+		for _, path := range paths {
+			a.pairs = append(a.pairs, a.name+"="+path)
+		}
+		switch {
+		case err != nil:
+			p.failAt(d.at, "narrow the glob, or make that readable", "cannot match %.60q: %v", a.glob, err)
+		case len(paths) == 0:
+			d.UnmatchedGlob = a.glob
+		case d.matrix.size() > mostJobs:
+			p.abort(d.at, streamHint, matrixTooLarge)
+		}
+		if len(paths) == 0 || p.aborted {
+			d.matrix = nil
+			return
 		}
 	}
 }
 
-// memberTitle is such as test:linux,amd64, which needs no quotes in a shell.
-func (d *draft) memberTitle(pairs []string) string {
-	var title strings.Builder
-	title.WriteString(d.Title())
-	separator := ":"
-	for i, pair := range pairs {
-		title.WriteString(separator)
-		title.WriteString(pair[len(d.axes[i].name)+1:])
-		separator = ","
+// glob returns the sorted matches, as the job would name them from dir. It walks
+// once for each pattern, however many aliases repeat it.
+func (p *parser) glob(dir, pattern string) ([]string, error) {
+	base, rest := doublestar.SplitPattern(strings.TrimSuffix(pattern, "/"))
+	root := base
+	if !filepath.IsAbs(base) {
+		root = filepath.Join(dir, base)
 	}
-	return title.String()
+	key := [2]string{dir, pattern}
+	if paths, known := p.globs[key]; known {
+		return paths, nil
+	}
+	var paths []string
+	// As in a shell, a wildcard passes over hidden names, and a final slash asks for directories.
+	options := []doublestar.GlobOption{doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors()}
+	if strings.Contains(rest, "**") {
+		options = append(options, doublestar.WithNoFollow()) // A link may lead in a circle.
+	}
+	err := doublestar.GlobWalk(os.DirFS(root), rest, func(path string, _ fs.DirEntry) error {
+		if len(paths) > mostJobs {
+			return errTooManyMatches
+		}
+		if path != "." && (!strings.HasSuffix(pattern, "/") || isDirectory(filepath.Join(root, path))) {
+			paths = append(paths, filepath.Join(base, path))
+		}
+		return nil
+	}, options...)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	remember(&p.globs, key, paths)
+	return paths, nil
 }
 
-// appendJobs appends the jobs that a valid draft stands for.
-func (d *draft) appendJobs(jobs []job.Job) []job.Job {
-	if d.axes == nil {
-		return append(jobs, d.Job)
+var errTooManyMatches = errors.New("it matches more than the limit of 200,000 jobs")
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// globDir is where the globs of the matrix are matched: in dir, or if dir is made
+// of their matches, in the part of it that comes before them.
+func (p *parser) globDir(d *draft, a *axis) string {
+	if !d.dirVaries {
+		return d.Dir
 	}
-	var shared []string
-	for member, pairs := range d.combinations() {
-		if member == 0 {
-			env := overlay(d.Env, pairs)
-			shared = env[:len(env)-len(pairs)]
-		}
-		j := d.Job
-		j.Env, j.Matrix = slices.Concat(shared, pairs), d.Name
-		d.specialize(&j, member, pairs)
-		if d.Name != "" {
-			j.Name = d.members[member]
-		} else {
-			j.Label = d.memberTitle(pairs)
-		}
-		jobs = append(jobs, j)
+	if !slices.Contains(variablesIn(d.Dir), a.name) {
+		p.failAt(d.at, hint.Sprintf("use $%.60s in dir, or start the command with cd instead", a.name),
+			"%.60q has no one directory to be matched in, as dir holds a matrix variable", a.glob)
 	}
-	return jobs
+	fixed, _, _ := strings.Cut(d.Dir, "$")
+	return filepath.Dir(fixed + "x")
 }

@@ -1,25 +1,22 @@
 package jobfile
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
-	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/job"
 )
 
-// mostSuggestions bounds the searches for a misspelled name, each of which reads all names.
-const mostSuggestions = 10
+// mostSearches bounds those for a misspelled name and for a cycle, each of which reads all jobs.
+const mostSearches = 10
 
 // need is a name in a job's needs.
 type need struct {
 	name string
 	at   position
-	// draft is the job that it was found to name, except in a stream.
-	draft *draft
 }
 
 // target is what a name stands for.
@@ -39,6 +36,21 @@ type nameIndex struct {
 	searches int
 }
 
+func (names *nameIndex) hintFor(name string) string {
+	otherwise := "needs takes the name of another job"
+	switch {
+	case names.streamed:
+		otherwise = "in a stream, a job can need only those before it"
+	case strings.ContainsAny(name, ", "):
+		otherwise = "write several needs as a list: needs: [one, two]"
+	}
+	names.searches++
+	if names.searches > mostSearches {
+		return otherwise
+	}
+	return suggest(name, slices.Sorted(maps.Keys(names.targets)), otherwise)
+}
+
 func (p *parser) needs(e entry) []need {
 	if isEmpty(e.value) {
 		return nil
@@ -50,18 +62,6 @@ func (p *parser) needs(e entry) []need {
 		}
 	}
 	return needs
-}
-
-// defaultNames reads the top-level key default.
-func (p *parser) defaultNames(e entry) []need {
-	if e.value.Kind == yaml.MappingNode {
-		p.fail(e.key, `did you mean "defaults"?`, "default names jobs, and cannot be a mapping")
-		return nil
-	}
-	if isNull(e.value) {
-		return nil
-	}
-	return p.needs(e)
 }
 
 // declare enters the names of a draft and of its members.
@@ -76,33 +76,55 @@ func (p *parser) declare(d *draft, names *nameIndex) {
 	enter := func(name string, t target) bool {
 		earlier, taken := names.targets[name]
 		if taken {
-			p.failAt(d.nameAt, "give each job a name of its own", "the name %.60q is taken by the job on line %d", name, earlier.line)
+			p.failAt(d.nameAt, "give each job a name of its own",
+				"the name %.60q is taken by the job on line %d", name, earlier.line)
 			return false
 		}
 		names.targets[name] = t
 		return true
 	}
 	whole := single
-	if d.axes != nil {
-		d.members = make([]string, d.size)
+	if d.matrix != nil {
+		d.members = make([]string, d.matrix.size())
 		whole.members = d.members
 	}
-	if !enter(d.Name, whole) || d.axes == nil {
+	if !enter(d.Name, whole) || d.matrix == nil {
 		return
 	}
-	for member, pairs := range d.combinations() {
+	for member, pairs := range d.matrix.combinations() {
 		d.members[member] = d.memberTitle(pairs)
 		enter(d.members[member], single)
 	}
 }
 
-// link looks up a draft's needs and fills in Needs.
+// link looks up a draft's needs, for each member of its matrix if they hold one of its variables.
 func (p *parser) link(d *draft, names *nameIndex) {
-	if slices.ContainsFunc(d.needs, func(n need) bool { return d.needVaries(n, names) }) {
-		p.linkMembers(d, names)
+	varies := func(n need) bool {
+		_, isName := names.targets[n.name] // A job may really be named so.
+		return !isName && d.matrix.varies(n.name)
+	}
+	if d.matrix == nil || !slices.ContainsFunc(d.needs, varies) {
+		d.Needs = p.lookUp(d, d.needs, d.matrix.size(), names)
 		return
 	}
-	for i, n := range d.needs {
+	before, own := p.failures, slices.Clone(d.needs)
+	for _, pairs := range d.matrix.combinations() {
+		for i, n := range d.needs {
+			if varies(n) {
+				own[i].name = substitute(n.name, pairs, asTyped)
+				p.spend(n.at, len(own[i].name)/bytesPerValue)
+			}
+		}
+		d.memberNeeds = append(d.memberNeeds, p.lookUp(d, own, 1, names))
+		if p.failures > before || p.aborted {
+			return
+		}
+	}
+}
+
+// lookUp returns the single jobs that needs stand for, each once. So many of the draft's jobs share the list.
+func (p *parser) lookUp(d *draft, needs []need, sharers int, names *nameIndex) (found []string) {
+	for _, n := range needs {
 		t, known := names.targets[n.name]
 		switch {
 		case !known && d.UnmatchedGlob != "" && variablesIn(n.name) != nil:
@@ -110,101 +132,66 @@ func (p *parser) link(d *draft, names *nameIndex) {
 		case !known:
 			p.failAt(n.at, names.hintFor(n.name), "no job is named %.60q", n.name)
 		case t.repeats:
-			p.failAt(n.at, "a job that repeats never ends; need another", "%.60q repeats, so it cannot be needed", n.name)
+			p.failAt(n.at, "a job that repeats never ends; need another",
+				"%.60q repeats, so it cannot be needed", n.name)
 		case names.streamed && t.line == d.Line:
 			p.failAt(n.at, "remove this need", "job %.60q needs itself", d.Name)
-		case !p.spend(n.at, min(d.size*max(len(t.members), 1), mostValues+1)):
-			return
+		case !p.spend(n.at, min(sharers*max(len(t.members), 1), mostValues+1)):
+			return nil
 		case t.members != nil:
-			d.Needs = append(d.Needs, t.members...)
+			found = append(found, t.members...)
 		default:
-			d.Needs = append(d.Needs, n.name)
+			found = append(found, n.name)
 		}
-		d.needs[i].draft = t.draft
+		d.needed = append(d.needed, t.draft)
 	}
-	if len(d.needs) > 1 {
-		seen := make(map[string]bool, len(d.Needs))
-		d.Needs = slices.DeleteFunc(d.Needs, func(name string) bool {
-			again := seen[name]
-			seen[name] = true
-			return again
+	if len(needs) < 2 {
+		return found
+	}
+	seen := make(map[string]bool, len(found))
+	return slices.DeleteFunc(found, func(name string) bool {
+		again := seen[name]
+		seen[name] = true
+		return again
+	})
+}
+
+// refuseCycles reports a cycle at its last need, drops that need and searches again.
+func (p *parser) refuseCycles(drafts []*draft) {
+	// Every cycle has a job that needs itself or a later one. Most files have none.
+	starts := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool {
+		return !slices.ContainsFunc(d.needed, func(need *draft) bool { return need != nil && need.Line >= d.Line })
+	})
+	for range mostSearches {
+		_, err := job.NeedsFirst(starts, func(d *draft) []*draft {
+			if d == nil {
+				return nil
+			}
+			return d.needed
 		})
-	}
-}
-
-func (names *nameIndex) hintFor(name string) string {
-	otherwise := "needs takes the name of another job"
-	switch {
-	case names.streamed:
-		otherwise = "in a stream, a job can need only those before it"
-	case strings.ContainsAny(name, ", "):
-		otherwise = "write several needs as a list: needs: [one, two]"
-	}
-	names.searches++
-	if names.searches > mostSuggestions {
-		return otherwise
-	}
-	return suggest(name, slices.Sorted(maps.Keys(names.targets)), otherwise)
-}
-
-// visit is how far the search for cycles has come with a draft.
-type visit uint8
-
-const (
-	unvisited visit = iota
-	onPath
-	finished
-)
-
-// step is a draft on the search path, and how many of its needs have been followed.
-type step struct {
-	*draft
-	followed int
-}
-
-// findCycles searches depth first, with a stack of its own as a chain may be long.
-func (p *parser) findCycles(drafts []*draft) {
-	var path []step
-	for _, start := range drafts {
-		if start.visit == unvisited {
-			start.visit, path = onPath, append(path, step{draft: start})
+		found, isCycle := errors.AsType[*job.CycleError[*draft]](err)
+		if !isCycle || p.aborted {
+			return
 		}
-		for len(path) > 0 && !p.aborted && !p.full() {
-			last := &path[len(path)-1]
-			if last.followed == len(last.needs) {
-				last.visit, path = finished, path[:len(path)-1]
-				continue
-			}
-			n := last.needs[last.followed]
-			last.followed++
-			switch {
-			case n.draft == nil:
-			case n.draft.visit == unvisited:
-				n.draft.visit, path = onPath, append(path, step{draft: n.draft})
-			case n.draft.visit == onPath && p.spend(n.at, len(path)/bytesPerValue):
-				cycle := path[slices.IndexFunc(path, func(s step) bool { return s.draft == n.draft }):]
-				p.failAt(n.at, "remove one of these needs", "needs form a cycle: %s", describeCycle(cycle))
+		first, last := found.Cycle[0], found.Cycle[len(found.Cycle)-1]
+		at := last.needs[slices.Index(last.needed, first)%len(last.needs)].at
+		p.failAt(at, "remove one of these needs", "needs form a cycle: %s", describeCycle(found.Cycle))
+		for i, need := range last.needed {
+			if need == first {
+				last.needed[i] = nil
 			}
 		}
 	}
 }
 
-func describeCycle(cycle []step) string {
+func describeCycle(cycle []*draft) string {
 	const mostShown = 20
 	var names []string
-	for _, s := range cycle[:min(len(cycle), mostShown)] {
-		names = append(names, shorten(s.Name, 60))
+	for _, d := range cycle[:min(len(cycle), mostShown)] {
+		names = append(names, shorten(d.Name, 60))
 	}
 	if len(cycle) > mostShown {
 		names = append(names, fmt.Sprintf("(%d more)", len(cycle)-mostShown))
 	}
 	return strings.Join(append(names, names[0]), " -> ")
-}
-
-// suggest returns a hint that names the candidate closest to word, if one is close.
-func suggest(word string, candidates []string, otherwise string) string {
-	if closest := hint.Closest(word, candidates); closest != "" {
-		return fmt.Sprintf("did you mean %q?", closest)
-	}
-	return otherwise
 }

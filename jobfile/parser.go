@@ -7,6 +7,7 @@ import (
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/schedule"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 const (
@@ -29,12 +30,10 @@ type parser struct {
 	schedules map[schedule.Spec]error
 	// globs holds the matches of each directory and pattern.
 	globs map[[2]string][]string
-	// defaultJobs are the names under the top-level key default.
-	defaultJobs []need
 	// longCommands holds those that have been compared with their source.
 	longCommands map[*yaml.Node]bool
-	// winners holds the keys of the mapping that is being flattened.
-	winners map[string]owner
+	// owners holds the keys of the mapping that is being flattened.
+	owners map[string]owner
 	// resources are those that jobs may use.
 	resources job.Resources
 	// values counts against mostValues, and failures the calls of failAt.
@@ -43,27 +42,42 @@ type parser struct {
 	aborted bool
 }
 
-func newParser(name string, source *source) *parser {
-	return &parser{problems: problems{name: name, source: source}}
+func newParser(name string, source *source, resources job.Resources) *parser {
+	return &parser{problems: problems{name: name, source: source}, resources: resources}
+}
+
+// remember makes the map on first use, since a stream has a parser for each line.
+func remember[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }
 
 func positionOf(n *yaml.Node) position { return position{n.Line, n.Column} }
 
-func (p *parser) fail(n *yaml.Node, hint, format string, args ...any) {
-	p.failAt(positionOf(n), hint, format, args...)
+func (p *parser) fail(n *yaml.Node, advice, format string, args ...any) {
+	p.failAt(positionOf(n), advice, format, args...)
 }
 
-// failAt spends on each problem, as aliases can repeat one millions of times.
-func (p *parser) failAt(at position, hint, format string, args ...any) {
-	p.failures++
-	if p.spend(at, mostValues/mostJobs/2) {
-		p.add(problem{at: at, message: sprintf(format, args...), hint: hint})
+// report makes a problem of an error that has a hint. It does nothing with nil.
+func (p *parser) report(n *yaml.Node, err error) {
+	if err != nil {
+		p.fail(n, hint.Of(err), "%.200v", err)
 	}
 }
 
-func (p *parser) abort(at position, hint, message string) {
+// failAt counts each problem against the limit of values, as aliases can repeat one millions of times.
+func (p *parser) failAt(at position, advice, format string, args ...any) {
+	p.failures++
+	if p.spend(at, mostValues/mostJobs/2) {
+		p.add(problem{at: at, message: hint.Sprintf(format, args...), hint: advice})
+	}
+}
+
+func (p *parser) abort(at position, advice, message string) {
 	if !p.aborted {
-		p.list = append(p.list, problem{at: at, message: message, hint: hint})
+		p.list = append(p.list, problem{at: at, message: message, hint: advice})
 	}
 	p.aborted = true
 }
@@ -78,7 +92,7 @@ func (p *parser) spend(at position, values int) bool {
 	return !p.aborted
 }
 
-// resolve follows an alias, and refuses a tag, which would swallow a word.
+// resolve follows an alias, and refuses a tag, for which YAML would drop a word.
 func (p *parser) resolve(n *yaml.Node) *yaml.Node {
 	use := positionOf(n)
 	if n.Kind == yaml.AliasNode {

@@ -78,7 +78,8 @@ func (p *problems) describe(found problem) []string {
 		last := min(found.at.line+found.around, p.source.lastLine())
 		for n := max(found.at.line-found.around, p.source.firstLine); n <= last; n++ {
 			if text := p.source.line(n); strings.TrimSpace(text) != "" {
-				lines = append(lines, fmt.Sprintf("  %*d | %s", len(strconv.Itoa(last)), n, p.excerpt(n, found.at.column)))
+				lines = append(lines, fmt.Sprintf("  %*d | %s", len(strconv.Itoa(last)), n,
+					p.excerpt(n, found.at.column)))
 			}
 		}
 	}
@@ -112,9 +113,6 @@ func shorten(text string, width int) string {
 	return short + "…"
 }
 
-// sprintf is for a message or a hint that quotes the file's text.
-func sprintf(format string, args ...any) string { return hint.Sprintf(format, args...) }
-
 // printable keeps a file's bytes from acting on the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -130,4 +128,12 @@ func printable(text string) string {
 func problemIn(name, text string, found problem) error {
 	p := problems{name: name, source: newSource(text, max(found.at.line, 1), ""), list: []problem{found}}
 	return p.err()
+}
+
+// suggest returns a hint that names the candidate closest to word, if one is close.
+func suggest(word string, candidates []string, otherwise string) string {
+	if closest := hint.Closest(word, candidates); closest != "" {
+		return fmt.Sprintf("did you mean %q?", closest)
+	}
+	return otherwise
 }

@@ -163,6 +163,19 @@ func TestBadNeeds(t *testing.T) {
 	})
 }
 
+func TestEachCycleIsNamedAtItsLastNeed(t *testing.T) {
+	_, err := read(`jobs:
+  a: {cmd: x, needs: b}
+  b: {cmd: x, needs: [c:1, a]}
+  c: {cmd: x, needs: d, matrix: {n: [1]}}
+  d: {cmd: x, needs: [e, $m], matrix: {m: [e, c]}}
+  e: x`)
+	equal(t, captures(`yaml:(.*)`, fmt.Sprint(err)), []string{
+		"3:28: needs form a cycle: a -> b -> a",
+		"5:26: needs form a cycle: c -> d -> c",
+	})
+}
+
 func TestOtherFormatsAsJobfile(t *testing.T) {
 	checkRefusals(t, []refusal{
 		{"# mine\necho a\necho b\n", "2: this is a list of commands", "taskq run < jobs.yaml"},

@@ -2,7 +2,6 @@ package jobfile
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -27,31 +26,34 @@ func Procfile(name string, r io.Reader, d Defaults, dotenv []string) ([]job.Job,
 	}
 	var jobs []job.Job
 	lines := newLineReader(name, r)
-	fail := func(advice, format string, args ...any) error {
-		return problemIn(name, lines.text, problem{at: position{line: lines.Number}, message: fmt.Sprintf(format, args...), hint: advice})
-	}
 	for ; lines.next(); port += portStep {
 		j := d.job()
 		before, after, found := strings.Cut(lines.text, ":")
 		j.Name, j.Cmd, j.Line, j.Service = strings.TrimSpace(before), strings.TrimSpace(after), lines.Number, true
 		switch {
 		case !found || !isProcessName(j.Name):
-			return nil, fail("write NAME: COMMAND on one line, with a name of letters, digits, - and _; a comment begins with #", "this line of a Procfile names no process")
+			lines.fail("write NAME: COMMAND on one line, with a name of letters, digits, - and _; "+
+				"a comment begins with #", "this line of a Procfile names no process")
 		case j.Cmd == "" || j.Cmd[0] == '#':
-			return nil, fail("put it on the same line; for a jobfile, add --format yaml", "process %.60q has no command", j.Name)
+			lines.fail("put it on the same line; for a jobfile, add --format yaml",
+				"process %.60q has no command", j.Name)
 		case slices.ContainsFunc(jobs, func(earlier job.Job) bool { return earlier.Name == j.Name }):
-			return nil, fail("rename or remove one", "two processes are named %.60q", j.Name)
+			lines.fail("rename or remove one", "two processes are named %.60q", j.Name)
 		case port > lastPort:
-			return nil, fail("set a lower PORT, or split the file", "the PORT of %.60q would be %d, past the limit of %d", j.Name, port, lastPort)
+			lines.fail("set a lower PORT, or split the file",
+				"the PORT of %.60q would be %d, past the limit of %d", j.Name, port, lastPort)
 		}
 		j.Env = overlay(j.Env, []string{"PORT=" + strconv.Itoa(port)})
 		jobs = append(jobs, j)
 	}
-	return jobs, lines.err
+	if lines.err != nil {
+		return nil, lines.err
+	}
+	return jobs, nil
 }
 
 func isProcessName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !isNameCharacter(r) && r != '-' && r != '.' })
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !isWordCharacter(r) && r != '.' })
 }
 
 func basePort(d Defaults) (int, error) {
@@ -63,7 +65,8 @@ func basePort(d Defaults) (int, error) {
 	}
 	port, err := strconv.Atoi(cmp.Or(strings.TrimSpace(text), strconv.Itoa(firstPort)))
 	if err != nil || port < 1 || port > lastPort {
-		return 0, hint.Errorf("correct it in .env or the environment, or add -e PORT=5000", "PORT must be a number from 1 to %d", lastPort)
+		return 0, hint.Errorf("correct it in .env or the environment, or add -e PORT=5000",
+			"PORT must be a number from 1 to %d", lastPort)
 	}
 	return port, nil
 }

@@ -1,6 +1,5 @@
-// Package jobfile reads jobs from every input format: YAML and
-// JSON jobfiles, command lines and JSON Lines. It knows nothing of processes
-// or the terminal.
+// Package jobfile reads jobs from every input format: YAML and JSON jobfiles, command
+// lines, JSON Lines, crontabs and Procfiles. It knows nothing of processes or the terminal.
 package jobfile
 
 import (
@@ -45,40 +44,70 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	if len(data) > largestFile {
-		return nil, problemIn(name, "", problem{message: "the jobfile is larger than the limit of 8 MiB", hint: streamHint})
+		tooLarge := problem{message: "the jobfile is larger than the limit of 8 MiB", hint: streamHint}
+		return nil, problemIn(name, "", tooLarge)
 	}
 	var text strings.Builder
 	text.Grow(len(data))
 	if _, err := io.Copy(&text, records.Text(bytes.NewReader(data))); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	p := newParser(name, newSource(text.String(), 1, lineBreaks))
-	p.resources = d.Resources
-	file := &File{}
+	p := newParser(name, newSource(text.String(), 1, lineBreaks), d.Resources)
+	f := &fileDraft{defaults: draft{Job: job.Job{Backoff: standardBackoff}, isDefaults: true}}
 	if root := p.document(data); root != nil {
-		drafts := p.file(root, file, d)
-		file.Resources = p.resources
-		p.releaseTree()
-		file.Jobs = p.expand(drafts)
-		p.blameNoBreakSpaces()
+		p.topLevel(root, f)
+		drafts := p.jobs(f.jobs, d.over(f.defaults.Job))
+		p.releaseTree(f)
+		f.Jobs, f.Resources = p.expand(drafts, f.defaultJobs), p.resources
+		p.hintAtNoBreakSpaces()
 	}
 	if err := p.err(); err != nil {
 		return nil, err
 	}
-	return file, nil
+	return &f.File, nil
 }
 
 // releaseTree drops the nodes, which take 30 times the room of their text. Their
 // memory goes back to the system, since the one slice of jobs fits none of its gaps.
-func (p *parser) releaseTree() {
-	p.root, p.aliased, p.longCommands, p.winners = nil, nil, nil, nil
+func (p *parser) releaseTree(f *fileDraft) {
+	f.jobs, p.root, p.aliased, p.longCommands, p.owners = nil, nil, nil, nil, nil
 	if len(p.source.text) > largestFile/4 {
 		debug.FreeOSMemory()
 	}
 }
 
-func topLevelKeys() []string {
-	return []string{"jobs", "default", "defaults", "concurrency", "order", "resources"}
+// fileDraft is what the top level says, before the jobs are read.
+type fileDraft struct {
+	File
+	jobs        *yaml.Node
+	defaultJobs []need
+	defaults    draft
+}
+
+// fileKey is a key of a jobfile's top level.
+type fileKey struct {
+	name, about, schema string
+	read                func(*parser, *fileDraft, entry)
+}
+
+var fileKeys = []fileKey{
+	{"jobs", "The jobs: a list, or a mapping of name to job.", jobsSchema,
+		func(_ *parser, f *fileDraft, e entry) { f.jobs = e.value }},
+	{"default", "The jobs that run when none is named.", textsSchema, (*parser).defaultJobs},
+	{"defaults", "Values for jobs that do not set their own.", defaultsSchema, (*parser).defaults},
+	{"concurrency", "The most jobs that run at once. 0 is no limit.", concurrencySchema,
+		func(p *parser, f *fileDraft, e entry) { f.Concurrency = new(p.count(e, 0, "")) }},
+	{"order", "Which ready job starts first: fifo, or longest for the longest remaining path by past durations.",
+		orderSchema, func(p *parser, f *fileDraft, e entry) { f.Order = p.order(e) }},
+	{"resources", "What jobs take turns with: for each name a count, or a list of its units.", resourcesSchema,
+		func(p *parser, _ *fileDraft, e entry) { p.declareResources(e) }},
+}
+
+func topLevelKeys() (names []string) {
+	for _, k := range fileKeys {
+		names = append(names, k.name)
+	}
+	return names
 }
 
 // hasTopLevelKey reports whether root is a mapping that is meant as a jobfile.
@@ -91,125 +120,110 @@ func hasTopLevelKey(root *yaml.Node) bool {
 	return root.Kind == yaml.MappingNode && len(root.Content) == 0
 }
 
-func (p *parser) file(root *yaml.Node, file *File, d Defaults) []*draft {
+func (p *parser) topLevel(root *yaml.Node, f *fileDraft) {
 	switch {
 	case root.Kind == yaml.SequenceNode:
-		return p.jobs(root, d.job())
+		f.jobs = root
 	case !hasTopLevelKey(root) && p.notJobfile():
-		return nil
 	case root.Kind != yaml.MappingNode:
 		p.fail(root, `start each job's line with "- "`, "a jobfile is a list of jobs, or a mapping with the key jobs")
-		return nil
-	}
-	base := job.Job{Backoff: standardBackoff}
-	var jobs *yaml.Node
-	for _, e := range p.entries(root, keyName) {
-		switch {
-		case e.name == "jobs":
-			jobs = e.value
-		case e.name == "default":
-			p.defaultJobs = p.defaultNames(e)
-			for _, n := range p.defaultJobs {
-				file.Default = append(file.Default, n.name)
-			}
-		case e.name == "defaults":
-			p.defaults(e, &base)
-		case e.name == "concurrency":
-			if !isNull(e.value) {
-				file.Concurrency = new(p.count(e, 0))
-			}
-		case e.name == "order":
-			file.Order = p.order(e)
-		case e.name == "resources":
-			p.declareResources(e)
-		case isExtension(e.name):
-		case keyHas(e.name, inDefaults):
-			p.unknownKey(e, nil, "put it under defaults, or in a job")
-		case findKey(e.name) != nil:
-			p.unknownKey(e, nil, `it belongs in a job: start the job's first line with "- "`)
-		default:
-			p.unknownKey(e, topLevelKeys(), "the top level takes jobs, default, defaults, concurrency, order, resources and x-… keys; jobs go under jobs")
+	default:
+		for _, e := range p.entries(root, keyName) {
+			p.setTopLevel(f, e)
 		}
 	}
-	if jobs == nil || isNull(jobs) || isEmpty(jobs) {
-		return nil
-	}
-	return p.jobs(jobs, d.over(base))
 }
 
-func (p *parser) defaults(section entry, base *job.Job) {
-	if isNull(section.value) || isEmpty(section.value) {
+func (p *parser) setTopLevel(f *fileDraft, e entry) {
+	switch i := slices.Index(topLevelKeys(), e.name); {
+	case strings.HasPrefix(e.name, "x_"), i >= 0 && isNull(e.value):
+	case i >= 0:
+		fileKeys[i].read(p, f, e)
+	case findKey(e.name).has(inDefaults):
+		p.unknownKey(e, nil, "put it under defaults, or in a job")
+	case findKey(e.name) != nil:
+		p.unknownKey(e, nil, `it belongs in a job: start the job's first line with "- "`)
+	default:
+		p.unknownKey(e, topLevelKeys(),
+			"the top level takes "+strings.Join(topLevelKeys(), ", ")+" and x-… keys; jobs go under jobs")
+	}
+}
+
+func (p *parser) defaultJobs(f *fileDraft, e entry) {
+	if e.value.Kind == yaml.MappingNode {
+		p.fail(e.key, `did you mean "defaults"?`, "default names jobs, and cannot be a mapping")
 		return
 	}
-	if section.value.Kind != yaml.MappingNode {
-		p.fail(section.value, "indent keys under it, such as timeout: 10m", "defaults must be a mapping")
-		return
+	f.defaultJobs = p.needs(e)
+	for _, n := range f.defaultJobs {
+		f.Default = append(f.Default, n.name)
 	}
-	d := draft{Job: *base, isDefaults: true}
-	for _, e := range p.entries(section.value, keyName) {
-		switch {
-		case keyHas(e.name, inDefaults):
-			p.set(&d, e)
-		case findKey(e.name) != nil:
+}
+
+func (p *parser) defaults(f *fileDraft, section entry) {
+	for _, e := range p.section(section, keyName, "indent keys under it, such as timeout: 10m") {
+		switch k := findKey(e.name); {
+		case k.has(inDefaults):
+			p.set(&f.defaults, e)
+		case k != nil:
 			p.fail(e.key, "set it in each job, or share it with an anchor and <<", "%s cannot have a default", e.name)
 		default:
-			p.unknownKey(e, defaultKeys(), "defaults takes "+strings.Join(defaultKeys(), ", "))
+			p.unknownKey(e, keyNames(inDefaults), "defaults takes "+strings.Join(keyNames(inDefaults), ", "))
 		}
 	}
-	*base = d.Job
 }
 
-// jobs reads the list or the mapping of jobs.
+// jobs reads the list or the mapping of jobs, if there is one.
 func (p *parser) jobs(node *yaml.Node, base job.Job) []*draft {
-	drafts := make([]*draft, 0, min(len(node.Content), mostJobs))
-	total := 0
+	if node == nil || isEmpty(node) {
+		return nil
+	}
+	const tooMany = "more than the limit of 200,000 jobs, counting aliases and matrices"
+	drafts, total := make([]*draft, 0, min(len(node.Content), mostJobs)), 0
 	add := func(d *draft) bool {
-		total += d.size
+		drafts, total = append(drafts, d), total+d.matrix.size()
 		if total > mostJobs {
-			p.abort(d.at, streamHint, "more than the limit of 200,000 jobs, counting aliases and matrices")
+			p.abort(d.at, streamHint, tooMany)
 		}
-		drafts = append(drafts, d)
 		return !p.aborted
 	}
-	switch node.Kind {
-	case yaml.SequenceNode:
-		if len(node.Content) > mostJobs {
-			add(&draft{at: positionOf(node.Content[mostJobs]), size: len(node.Content)})
-			return nil
-		}
-		for _, item := range node.Content {
-			if !add(p.job(p.resolve(item), base)) {
-				return nil
-			}
-		}
-	case yaml.MappingNode:
+	switch {
+	case node.Kind == yaml.MappingNode:
 		for _, e := range p.entries(node, asTyped) {
 			if !add(p.namedJob(e, base)) {
 				return nil
 			}
 		}
-	default:
+	case node.Kind != yaml.SequenceNode:
 		p.fail(node, `start each job's line with "- ", a dash and a space`, "jobs must be a list or a mapping")
+	case len(node.Content) > mostJobs:
+		p.abort(positionOf(node.Content[mostJobs]), streamHint, tooMany)
+	default:
+		for _, item := range node.Content {
+			if !add(p.job(p.resolve(item), base)) {
+				return nil
+			}
+		}
 	}
 	return drafts
 }
 
 // expand checks the drafts against each other and makes jobs of them.
-func (p *parser) expand(drafts []*draft) []job.Job {
+func (p *parser) expand(drafts []*draft, defaultJobs []need) []job.Job {
 	names, total := &nameIndex{targets: make(map[string]target, len(drafts))}, 0
 	for _, d := range drafts {
 		p.declare(d, names)
-		total += d.size
+		total += d.matrix.size()
 	}
 	for _, d := range drafts {
 		p.link(d, names)
 	}
-	for _, n := range p.defaultJobs {
+	for _, n := range defaultJobs {
 		if _, known := names.targets[n.name]; !known {
 			p.failAt(n.at, names.hintFor(n.name), "no job is named %.60q", n.name)
 		}
 	}
-	p.findCycles(drafts)
+	p.refuseCycles(drafts)
 	if len(p.list) > 0 || total == 0 {
 		return nil
 	}

@@ -33,8 +33,9 @@ func ParseResource(text string) (name string, units []string, err error) {
 }
 
 func checkResourceName(name string) error {
-	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !isNameCharacter(r) && r != '-' }) {
-		return hint.Errorf("use letters, digits, _ and -; it is also the name of a variable", "%.60q cannot be the name of a resource", name)
+	if name == "" || strings.TrimLeftFunc(name, isWordCharacter) != "" {
+		return hint.Errorf("use letters, digits, _ and -; it is also the name of a variable",
+			"%.60q cannot be the name of a resource", name)
 	}
 	return nil
 }
@@ -73,18 +74,9 @@ func checkUnits(units []string) error {
 
 // declareResources reads the top-level key. Those from flags, already known, beat it.
 func (p *parser) declareResources(section entry) {
-	if isNull(section.value) || isEmpty(section.value) {
-		return
-	}
-	if section.value.Kind != yaml.MappingNode {
-		p.fail(section.value, "give each a count or a list, as in {db: 1, gpu: [0, 2]}", "resources must be a mapping")
-		return
-	}
 	all := job.Resources{}
-	for _, e := range p.entries(section.value, asTyped) {
-		if err := checkResourceName(e.name); err != nil {
-			p.fail(e.key, hint.Of(err), "%v", err)
-		}
+	for _, e := range p.section(section, asTyped, "give each a count or a list, as in {db: 1, gpu: [0, 2]}") {
+		p.report(e.key, checkResourceName(e.name))
 		all[e.name] = p.units(e)
 		if !p.spend(positionOf(e.key), len(all[e.name])) {
 			return
@@ -123,7 +115,8 @@ func (p *parser) uses(section entry) (uses []job.Use) {
 		case !known:
 			p.unknownResource(at, use.Resource)
 		case units != nil && use.Units > len(units):
-			p.fail(at, "use fewer, or give the resource more", "this job uses %d units of %.60s, which has only %d", use.Units, use.Resource, len(units))
+			p.fail(at, "use fewer, or give the resource more",
+				"this job uses %d units of %.60s, which has only %d", use.Units, use.Resource, len(units))
 		case seen[use.Resource]:
 			p.fail(at, "for several units write {NAME: 2}", "uses names %.60s twice", use.Resource)
 		}
@@ -132,7 +125,7 @@ func (p *parser) uses(section entry) (uses []job.Use) {
 	}
 	if section.value.Kind == yaml.MappingNode {
 		for _, e := range p.entries(section.value, asTyped) {
-			add(e.key, job.Use{Resource: e.name, Units: p.count(e, 1)})
+			add(e.key, job.Use{Resource: e.name, Units: p.count(e, 1, "")})
 		}
 		return uses
 	}

@@ -2,9 +2,7 @@ package jobfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -43,27 +41,20 @@ func sorted(keys []string) []string {
 	return slices.Compact(names)
 }
 
-type schemaNode struct{ Properties, Definitions map[string]schemaNode }
-
-func (n schemaNode) keys() []string { return sorted(slices.Collect(maps.Keys(n.Properties))) }
-
-func TestSchemaParserAndManualHaveTheSameKeys(t *testing.T) {
-	var root schemaNode
-	if err := json.Unmarshal(Schema(), &root); err != nil {
-		t.Fatal(err)
+func TestTheCommittedSchemaIsCurrent(t *testing.T) {
+	committed, err := os.ReadFile("schema.json")
+	if err != nil || !bytes.Equal(committed, Schema()) {
+		t.Errorf("schema.json is out of date (%v): run go generate ./jobfile", err)
 	}
-	equal(t, root.keys(), sorted(topLevelKeys()))
-	equal(t, root.Properties["defaults"].keys(), sorted(defaultKeys()))
-	equal(t, root.Definitions["job"].keys(), sorted(jobKeys()))
+}
 
+func TestTheManualHasTheKeysOfTheTable(t *testing.T) {
 	section := func(title string) string { return captures(`(?s)\n## `+title+`\n(.*?)\n## `, manual(t))[0] }
 	const firstCell = "(?m)^\\| `(\\w+)` \\|"
 	equal(t, sorted(captures(firstCell, section("The top level"))), sorted(topLevelKeys()))
-	equal(t, sorted(captures(firstCell, section("Job keys"))), sorted(jobKeys()))
-	equal(t, sorted(captures("`(\\w+)`", captures("`defaults` takes (.*)", section("Defaults"))[0])), sorted(defaultKeys()))
-	// The parser takes each of them, as these files hold them all and are valid.
-	equal(t, sorted(slices.DeleteFunc(captures(`(\w+): `, everyKey+processKeys), func(key string) bool { return !slices.Contains(jobKeys(), key) })), sorted(jobKeys()))
-	jobsOf(t, everyKey)
+	equal(t, sorted(captures(firstCell, section("Job keys"))), sorted(keyNames(0)))
+	listed := captures("`defaults` takes (.*)", section("Defaults"))[0]
+	equal(t, sorted(captures("`(\\w+)`", listed)), sorted(keyNames(inDefaults)))
 }
 
 func TestSchemaAndParserAgree(t *testing.T) {
@@ -88,7 +79,7 @@ func TestSchemaAndParserAgree(t *testing.T) {
 	for _, example := range captures("(?s)```yaml\n(.*?)```", manual(t)) {
 		valid[example] = true
 	}
-	for _, key := range jobKeys()[1:] {
+	for _, key := range keyNames(0)[1:] {
 		valid[fmt.Sprintf("- {cmd: a, %s: [[1]]}", key)] = false
 		valid[fmt.Sprintf("- {cmd: a, %s: null}", key)] = true
 	}

@@ -1,115 +1,244 @@
 package jobfile
 
 import (
-	"slices"
+	"cmp"
+	"time"
 
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/schedule"
 )
 
-// jobKey is a key that a job may have.
-type jobKey struct {
-	name   string
-	traits keyTraits
-	read   func(p *parser, d *draft, e entry)
-}
-
-type keyTraits uint8
-
-const (
-	// inDefaults lets the key stand under defaults too.
-	inDefaults keyTraits = 1 << iota
-	// reserved refuses a command or a job's name that looks like this key in the
-	// wrong place. No new key may have it, since existing files use such words freely.
-	reserved
-)
-
-// keyTable is filled by init, because reading a value consults the table.
-var keyTable []jobKey
+// jobKeys is the table of a job's keys. Reading a value consults the table, so init has to fill it.
+var jobKeys []*key
 
 func init() {
-	keyTable = []jobKey{
-		{"cmd", reserved, func(p *parser, d *draft, e entry) { d.Cmd = p.command(e) }},
-		{"name", reserved, func(p *parser, d *draft, e entry) {
-			d.Name, _ = p.word(e)
-			d.nameAt = positionOf(e.value)
-		}},
-		{"delay", reserved, func(p *parser, d *draft, e entry) { d.Delay = p.duration(e) }},
-		{"timeout", reserved | inDefaults, func(p *parser, d *draft, e entry) { d.Timeout = p.duration(e) }},
-		{"needs", reserved, func(p *parser, d *draft, e entry) { d.needs = p.needs(e) }},
-		{"retries", reserved | inDefaults, func(p *parser, d *draft, e entry) { d.Retries = p.retries(e) }},
-		{"backoff", reserved | inDefaults, func(p *parser, d *draft, e entry) { d.Backoff = p.duration(e) }},
-		{"allow_failure", reserved, func(p *parser, d *draft, e entry) { d.AllowFailure = p.boolean(e) }},
-		{"env", reserved | inDefaults, func(p *parser, d *draft, e entry) {
-			if own := p.env(e); len(own) > 0 && p.spend(d.at, len(d.Env)) {
-				d.Env = overlay(d.Env, own)
-			}
-		}},
-		{"dir", reserved | inDefaults, func(p *parser, d *draft, e entry) { d.Dir = p.dir(d, e) }},
-		{"shell", reserved | inDefaults, func(p *parser, d *draft, e entry) { d.Shell, _ = p.word(e) }},
-		{"tty", inDefaults, func(p *parser, d *draft, e entry) { d.TTY = p.boolean(e) }},
-		{"interactive", 0, func(p *parser, d *draft, e entry) { d.Interactive = p.boolean(e) }},
-		{"stop_signal", inDefaults, func(p *parser, d *draft, e entry) { d.StopSignal = p.stopSignal(e) }},
-		{"grace", inDefaults, func(p *parser, d *draft, e entry) { d.Grace = new(p.duration(e)) }},
-		{"service", reserved, func(p *parser, d *draft, e entry) { d.Service = p.boolean(e) }},
-		{"ready", reserved, func(p *parser, d *draft, e entry) { d.Ready = p.ready(e) }},
-		{"cleanup", reserved, func(p *parser, d *draft, e entry) { d.Cleanup = p.command(e) }},
-		{"matrix", reserved, func(p *parser, d *draft, e entry) { d.axes, d.size = p.matrix(e) }},
-		{"desc", 0, func(p *parser, d *draft, e entry) { d.Desc, _ = p.word(e) }},
-		{"if", 0, func(p *parser, d *draft, e entry) { d.If = p.command(e) }},
-		{"inputs", 0, func(p *parser, d *draft, e entry) { d.Inputs = p.patterns(e) }},
-		{"outputs", 0, func(p *parser, d *draft, e entry) { d.Outputs = p.patterns(e) }},
-		{"env_file", inDefaults, (*parser).envFiles},
-		{"at", reserved, func(p *parser, d *draft, e entry) {
-			d.At, _ = p.word(e)
-			p.checkSchedule(e.value, schedule.Spec{At: d.At})
-		}},
-		{"every", reserved, func(p *parser, d *draft, e entry) {
-			d.Every = p.durationAboveZero(e, "use 100ms or more")
-			p.checkSchedule(e.value, schedule.Spec{Every: d.Every})
-		}},
-		{"cron", reserved, func(p *parser, d *draft, e entry) {
-			d.Cron, _ = p.word(e)
-			p.checkSchedule(e.value, schedule.Spec{Cron: d.Cron})
-		}},
-		{"tz", reserved, func(p *parser, d *draft, e entry) {
-			d.TZ, _ = p.word(e)
-			p.checkSchedule(e.value, schedule.Spec{TZ: d.TZ})
-		}},
-		{"times", reserved, func(p *parser, d *draft, e entry) { d.Times = p.count(e, 1) }},
-		{"priority", 0, func(p *parser, d *draft, e entry) { d.Priority = p.priority(e) }},
-		{"slots", 0, func(p *parser, d *draft, e entry) { d.Slots = p.count(e, 1) }},
-		{"uses", 0, func(p *parser, d *draft, e entry) { d.Uses = p.uses(e) }},
-		{"pool", inDefaults, func(p *parser, d *draft, e entry) { d.Pool = p.pool(e) }},
-		{"rerun", reserved, func(p *parser, d *draft, e entry) { d.NoRerun = !p.boolean(e) }},
-		{"keep", inDefaults, func(p *parser, d *draft, e entry) {
+	const (
+		localOnly   = "uses service or cleanup, which need a local run"
+		ownTerminal = "is interactive, which needs a local run"
+	)
+	var (
+		scriptIt = reason{localOnly, "drop --remote, or start and clean up in a script around the run"}
+		runHere  = reason{localOnly, "run the file here with `taskq run FILE`"}
+		noFiles  = reason{
+			"has inputs or outputs, which a queued job cannot have",
+			"run the file on the workers with `taskq run --remote FILE`",
+		}
+		oneOfEach = reason{
+			"has slots or uses, which a queued job cannot have",
+			"a worker gives each job one slot, and one unit of each of its own --resource",
+		}
+	)
+	jobKeys = []*key{{
+		name: "cmd", traits: reserved | shellText, identity: job.Command,
+		about:   "The command, as for sh -c.",
+		value:   requiredCommand.in(func(d *draft) *string { return &d.Cmd }),
+		foreign: []string{"script", "cmds", "commands", "exec"},
+	}, {
+		name: "name", traits: reserved, identity: job.Name,
+		about: "A unique name, for needs, --only and the output.",
+		value: value{textSchema, (*parser).jobName},
+	}, {
+		name: "delay", traits: reserved,
+		about: "How long to wait before starting: from the start of the run, or from the end of the last need.",
+		value: duration.in(func(d *draft) *time.Duration { return &d.Delay }),
+		check: func(d *draft) error { return schedule.Spec{At: d.At, Delay: d.Delay}.Conflict() },
+	}, {
+		name: "timeout", traits: reserved | inDefaults,
+		about: "Stop an attempt after this long. 0 is no limit.",
+		value: duration.in(func(d *draft) *time.Duration { return &d.Timeout }),
+	}, {
+		name: "needs", traits: reserved,
+		about:   "The jobs that must succeed first.",
+		value:   value{textsSchema, func(p *parser, d *draft, e entry) { d.needs = p.needs(e) }},
+		foreign: []string{"depends_on", "depends", "deps", "dependencies", "after", "requires"},
+		check: func(d *draft) error {
+			return forbid(d.Repeats() && len(d.needs) > 0,
+				"a job that repeats cannot have needs", "let its command wait for what it needs")
+		},
+	}, {
+		name: "retries", traits: reserved | inDefaults,
+		about:   "Extra attempts after a failure or a timeout, or forever.",
+		value:   retries.in(func(d *draft) *int { return &d.Retries }),
+		foreign: []string{"retry", "attempts"},
+	}, {
+		name: "backoff", traits: reserved | inDefaults,
+		about: "The pause before the first retry. It doubles each time.",
+		value: duration.in(func(d *draft) *time.Duration { return &d.Backoff }),
+	}, {
+		name: "allow_failure", traits: reserved,
+		about:   "A failure fails neither the run nor the jobs that need this one.",
+		value:   boolean.in(func(d *draft) *bool { return &d.AllowFailure }),
+		foreign: []string{"continue_on_error", "ignore_error", "ignore_errors"},
+	}, {
+		name: "env", traits: reserved | commonName | inDefaults, identity: job.Variables,
+		about:   "Variables to add to the environment. Values are never expanded.",
+		value:   value{envSchema, (*parser).addEnv},
+		foreign: []string{"environment", "variables", "vars"},
+	}, {
+		name: "dir", traits: reserved | inDefaults, identity: job.Directory,
+		about:   "The working directory, relative to the current one.",
+		value:   value{textSchema, (*parser).dir},
+		foreign: []string{"cwd", "workdir", "working_dir", "working_directory", "directory"},
+	}, {
+		name: "shell", traits: reserved | commonName | inDefaults, identity: job.Shell,
+		about: "A shell and its flags, such as bash -o pipefail.",
+		value: value{stringSchema, func(p *parser, d *draft, e entry) { d.Shell, _ = p.word(e) }},
+	}, {
+		name: "tty", traits: inDefaults, identity: job.Options,
+		about: "Give the job a terminal of its own, with a stdin that stays open.",
+		value: boolean.in(func(d *draft) *bool { return &d.TTY }),
+	}, {
+		name: "interactive", identity: job.Options,
+		about: "Give the job the real terminal, while the output of the others waits.",
+		value: boolean.in(func(d *draft) *bool { return &d.Interactive }),
+		check: func(d *draft) error {
+			return forbid(d.Interactive && d.Service,
+				"a service cannot be interactive: it would keep the terminal for the whole run",
+				"use tty: true, or remove service")
+		},
+		usedBy:    func(j *job.Job) bool { return j.Interactive },
+		notQueued: reason{ownTerminal, "use tty: true if it needs no keyboard"},
+		notRemote: reason{ownTerminal, "drop --remote, or use tty: true if it needs no keyboard"},
+	}, {
+		name: "stop_signal", traits: inDefaults,
+		about: "The signal that stops the job, whatever the reason.",
+		value: signal.in(func(d *draft) *string { return &d.StopSignal }),
+	}, {
+		name: "grace", traits: inDefaults,
+		about: "How long the job gets to stop before it is killed. It beats --grace.",
+		value: value{durationSchema, func(p *parser, d *draft, e entry) { d.Grace = new(p.duration(e)) }},
+	}, {
+		name: "service", traits: reserved | commonName,
+		about: "Run in the background, without a slot, for as long as other jobs need it.",
+		value: boolean.in(func(d *draft) *bool { return &d.Service }),
+		check: func(d *draft) error {
+			return cmp.Or(
+				forbid(d.Service && d.OnlyGathers() && len(d.needs) > 0,
+					"a service needs a command", "add cmd, or remove service"),
+				forbid(d.Service && d.Repeats(), "a service cannot repeat", "remove service, or every and cron"))
+		},
+		usedBy:    func(j *job.Job) bool { return j.Service },
+		notQueued: runHere, notRemote: scriptIt,
+	}, {
+		name: "ready", traits: reserved | commonName | shellText,
+		about: "A command that succeeds, or an http://, https:// or tcp:// address that answers, " +
+			"once the service can be used.",
+		value: commandOrAddress.in(func(d *draft) *string { return &d.Ready }),
+		check: func(d *draft) error { return forbid(!d.Service, "ready is only for a service", "add service: true") },
+	}, {
+		name: "cleanup", traits: reserved | commonName | shellText,
+		about:     "A command to run at the end of the run if this job started.",
+		value:     optionalCommand.in(func(d *draft) *string { return &d.Cleanup }),
+		usedBy:    func(j *job.Job) bool { return j.Cleanup != "" },
+		notQueued: runHere, notRemote: scriptIt,
+	}, {
+		name: "matrix", traits: reserved, identity: job.Name | job.Variables,
+		about: "Variables and their values: one job for each combination.",
+		value: value{matrixSchema, func(p *parser, d *draft, e entry) { d.matrix = p.matrix(e) }},
+	}, {
+		name:    "desc",
+		about:   "What the job is for, as --list shows it.",
+		value:   value{textSchema, func(p *parser, d *draft, e entry) { d.Desc, _ = p.word(e) }},
+		foreign: []string{"description", "summary"},
+	}, {
+		name: "if", traits: shellText,
+		about:     "A command whose failure leaves the job out. Its dependants go on.",
+		value:     optionalCommand.in(func(d *draft) *string { return &d.If }),
+		foreign:   []string{"when", "condition"},
+		usedBy:    func(j *job.Job) bool { return j.If != "" },
+		notQueued: reason{"has an if, which a queued job cannot have", "begin its command with: CONDITION || exit 0"},
+	}, {
+		name: "inputs", identity: job.Patterns,
+		about: "Paths, globs, !exclusions and $VARIABLES. " +
+			"The job is skipped while nothing has changed since it succeeded.",
+		value:     patterns.in(func(d *draft) *[]string { return &d.Inputs }),
+		foreign:   []string{"sources", "input"},
+		usedBy:    func(j *job.Job) bool { return j.Inputs != nil },
+		notQueued: noFiles,
+	}, {
+		name: "outputs", identity: job.Patterns,
+		about:   "The paths or globs that the job makes. It fails if one is missing.",
+		value:   patterns.in(func(d *draft) *[]string { return &d.Outputs }),
+		foreign: []string{"generates", "output"},
+		check: func(d *draft) error {
+			return forbid(d.Service && len(d.Outputs) > 0, "a service has no outputs, as it never finishes making them",
+				"remove outputs, or let a job that it needs make them")
+		},
+		usedBy:    func(j *job.Job) bool { return j.Outputs != nil },
+		notQueued: noFiles,
+	}, {
+		name: "env_file", traits: inDefaults, identity: job.Variables,
+		about:   "Files of NAME=value lines. env beats them, and a later file an earlier one.",
+		value:   value{textsSchema, (*parser).addEnvFiles},
+		foreign: []string{"dotenv", "env_files"},
+	}, {
+		name: "at", traits: reserved,
+		about: "When to start: 14:30, 2027-01-05 14:30 or RFC 3339.",
+		value: timeOrDate.in(func(d *draft) *string { return &d.At }),
+	}, {
+		name: "every", traits: reserved,
+		about:   "Repeat at this interval, 100ms or more.",
+		value:   interval.in(func(d *draft) *time.Duration { return &d.Every }),
+		foreign: []string{"interval"},
+		check:   func(d *draft) error { return schedule.Spec{Cron: d.Cron, Every: d.Every}.Conflict() },
+	}, {
+		name: "cron", traits: reserved,
+		about:   "Repeat by a rule of five fields, or @hourly, @daily, @weekly, @monthly or @yearly.",
+		value:   cronRule.in(func(d *draft) *string { return &d.Cron }),
+		foreign: []string{"schedule"},
+	}, {
+		name: "tz", traits: reserved,
+		about:   "The IANA time zone of at and cron, such as Europe/Berlin.",
+		value:   timeZone.in(func(d *draft) *string { return &d.TZ }),
+		foreign: []string{"timezone", "time_zone"},
+		check: func(d *draft) error {
+			return forbid(d.At == "" && !d.Repeats(),
+				"tz is only for a job with a schedule", "add at or cron; to give the command a zone, set TZ in env")
+		},
+	}, {
+		name: "times", traits: reserved,
+		about: "End a repeat after this many runs.",
+		value: count.in(func(d *draft) *int { return &d.Times }),
+		check: func(d *draft) error {
+			return forbid(!d.Repeats(),
+				"times is only for a job that repeats", "add every or cron; to try again after a failure, use retries")
+		},
+	}, {
+		name:  "priority",
+		about: "Among ready jobs, the higher starts first. A job's needs inherit it.",
+		value: priority.in(func(d *draft) *int { return &d.Priority }),
+	}, {
+		name:      "slots",
+		about:     "How much of -j the job takes, or all if there is less.",
+		value:     count.in(func(d *draft) *int { return &d.Slots }),
+		check:     func(d *draft) error { return forbid(d.Service, "a service takes no slot", "remove slots") },
+		usedBy:    func(j *job.Job) bool { return j.Slots > 1 },
+		notQueued: oneOfEach,
+		notRemote: reason{"takes several slots, but a worker gives each job one", "drop slots or --remote"},
+	}, {
+		name:  "uses",
+		about: "The resources that the job holds: a name, a list, or a mapping of name to number of units.",
+		value: value{usesSchema, func(p *parser, d *draft, e entry) { d.Uses = p.uses(e) }},
+		check: func(d *draft) error {
+			return forbid(d.Service && len(d.Uses) > 0,
+				"a service cannot use a resource: the jobs that need it could wait for ever",
+				"give it its units in env, and leave them out of resources")
+		},
+		usedBy:    func(j *job.Job) bool { return len(j.Uses) > 0 },
+		notQueued: oneOfEach,
+	}, {
+		name: "pool", traits: inDefaults,
+		about: "With --remote, the pool whose workers run the job.",
+		value: poolName.in(func(d *draft) *string { return &d.Pool }),
+	}, {
+		name: "rerun", traits: reserved | commonName,
+		about: "In the queue, false fails a job whose worker died instead of restarting it.",
+		value: value{booleanSchema, func(p *parser, d *draft, e entry) { d.NoRerun = !p.boolean(e) }},
+	}, {
+		name: "keep", traits: inDefaults,
+		about: "In the queue, how long its runs are remembered; 7d unless set.",
+		value: value{durationSchema, func(p *parser, d *draft, e entry) {
 			d.Keep = p.durationAboveZero(e, "say for how long, as in 1h or 30d")
 		}},
-	}
-}
-
-func findKey(name string) *jobKey {
-	if i := slices.IndexFunc(keyTable, func(key jobKey) bool { return key.name == name }); i >= 0 {
-		return &keyTable[i]
-	}
-	return nil
-}
-
-func keyHas(name string, trait keyTraits) bool {
-	key := findKey(name)
-	return key != nil && key.traits&trait != 0
-}
-
-// isReserved reports whether a word, however it is spelled, is a reserved key.
-func isReserved(word string) bool { return keyHas(keyName(word), reserved) }
-
-func jobKeys() []string     { return keysWith(0) }
-func defaultKeys() []string { return keysWith(inDefaults) }
-
-func keysWith(traits keyTraits) (names []string) {
-	for _, key := range keyTable {
-		if key.traits&traits == traits {
-			names = append(names, key.name)
-		}
-	}
-	return names
+	}}
 }

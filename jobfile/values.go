@@ -3,13 +3,18 @@ package jobfile
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/taskq/taskq/internal/exec/probe"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/command"
+	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
 )
@@ -26,13 +31,15 @@ func (p *parser) text(e entry) (string, bool) {
 	switch n := e.value; {
 	case p.aborted:
 	case n.Kind != yaml.ScalarNode:
-		p.fail(n, "if that is the text you mean, put it in quotes", "%.60s must be a single value, not %s", e.name, kindName(n))
+		p.fail(n, "if that is the text you mean, put it in quotes",
+			"%.60s must be a single value, not %s", e.name, kindName(n))
 	case p.isJSON && strings.Contains(n.Value, "\x00"):
 		p.fail(n, `no program can be given one; remove the \u0000`, "%.60s holds a NUL byte", e.name)
 	case strings.Contains(n.Value, "\x00"):
 		p.fail(n, `inside double quotes \0 is a NUL: use single quotes`, "%.60s holds a NUL byte", e.name)
 	case n.Anchor != "" && !p.isAliased(n):
-		p.fail(n, quoteHint+"; or remove the anchor, which no alias uses", "YAML reads %.60q as an anchor and drops it", "&"+n.Anchor)
+		p.fail(n, quoteHint+"; or remove the anchor, which no alias uses", "YAML reads %.60q as an anchor and drops it",
+			"&"+n.Anchor)
 	default:
 		return n.Value, true
 	}
@@ -50,17 +57,22 @@ func (p *parser) word(e entry) (string, bool) {
 	return text, ok
 }
 
+func (p *parser) jobName(d *draft, e entry) {
+	d.Name, _ = p.word(e)
+	d.nameAt = positionOf(e.value)
+}
+
 // dir leaves a job's leading $ to checkVariables, which knows the matrix.
-func (p *parser) dir(d *draft, e entry) string {
-	dir, _ := p.word(e)
-	if dir == "~" || strings.HasPrefix(dir, "~/") || strings.HasPrefix(dir, "$") && d.isDefaults {
-		p.refuseDir(e.value, dir)
+func (p *parser) dir(d *draft, e entry) {
+	d.Dir, _ = p.word(e)
+	if d.Dir == "~" || strings.HasPrefix(d.Dir, "~/") || strings.HasPrefix(d.Dir, "$") && d.isDefaults {
+		p.refuseDir(e.value, d.Dir)
 	}
-	return dir
 }
 
 func (p *parser) refuseDir(n *yaml.Node, dir string) {
-	p.fail(n, sprintf("write the path in full, or start the command with: cd %.60s &&", dir), "dir is not expanded")
+	p.fail(n, hint.Sprintf("write the path in full, or start the command with: cd %.60s &&", dir),
+		"dir is not expanded")
 }
 
 func (p *parser) duration(e entry) time.Duration {
@@ -69,7 +81,8 @@ func (p *parser) duration(e entry) time.Duration {
 		return 0
 	}
 	// JSON encoders write small numbers as 5e-05.
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && e.value.Tag == "!!float" && strings.ContainsAny(text, "eE") {
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil && e.value.Tag == "!!float" &&
+		strings.ContainsAny(text, "eE") {
 		text = strconv.FormatFloat(seconds, 'f', -1, 64)
 	}
 	d, err := phrase.ParseDuration(text)
@@ -88,33 +101,130 @@ func (p *parser) durationAboveZero(e entry, advice string) time.Duration {
 	return d
 }
 
-// count reads a whole number in decimal: YAML would take 010 for 8 and 1.5 for 1.
-func (p *parser) count(e entry, least int) int {
-	text, ok := p.word(e)
-	if !ok {
-		return 0
+func (p *parser) interval(e entry) time.Duration {
+	every := p.durationAboveZero(e, "use 100ms or more")
+	p.checkSchedule(e.value, schedule.Spec{Every: every})
+	return every
+}
+
+func (p *parser) checkSchedule(n *yaml.Node, spec schedule.Spec) {
+	err, known := p.schedules[spec]
+	if !known && !p.full() {
+		_, err = schedule.New(spec)
+		remember(&p.schedules, spec, err)
 	}
+	p.report(n, err)
+}
+
+// count reads a whole number in decimal: YAML would take 010 for 8 and 1.5 for 1.
+func (p *parser) count(e entry, least int, moreAdvice string) int {
+	text, ok := p.word(e)
 	n, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 32)
-	if err != nil || int(n) < least {
-		p.fail(e.value, fmt.Sprintf("use digits only, from %d to %d", least, math.MaxInt32),
+	if ok && (err != nil || int(n) < least) {
+		p.fail(e.value, fmt.Sprintf("use digits only, from %d to %d%s", least, math.MaxInt32, moreAdvice),
 			"%s must be a whole number, %d or more, not %.60q", e.name, least, text)
 		return 0
 	}
 	return int(n)
 }
 
-func (p *parser) boolean(e entry) bool {
-	text, ok := p.word(e)
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true
-	case "false", "no", "off":
-	default:
-		if ok {
-			p.fail(e.value, "write true or false", "%s must be true or false, not %.60q", e.name, text)
-		}
+// IsForever reports whether a text is the word that stands for Forever.
+func IsForever(text string) bool { return strings.EqualFold(strings.TrimSpace(text), "forever") }
+
+func (p *parser) retries(e entry) int {
+	if IsForever(e.value.Value) {
+		return job.Forever
 	}
-	return false
+	return p.count(e, 0, "; or write forever")
 }
 
-func isNameCharacter(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func (p *parser) priority(e entry) int {
+	text, ok := p.word(e)
+	n, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
+	if ok && (err != nil || n < -100 || n > 100) {
+		p.fail(e.value, "the higher starts first, and a job without one has 0",
+			"priority must be a whole number from -100 to 100, not %.60q", text)
+	}
+	return n
+}
+
+func (p *parser) boolean(e entry) bool {
+	text, ok := p.word(e)
+	isTrue := slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(text))
+	if ok && !isTrue && !slices.Contains([]string{"false", "no", "off"}, strings.ToLower(text)) {
+		p.fail(e.value, "write true or false", "%s must be true or false, not %.60q", e.name, text)
+	}
+	return isTrue
+}
+
+func (p *parser) order(e entry) job.Order {
+	word, ok := p.word(e)
+	order := job.Order(word)
+	if ok && order != job.FirstInFirstOut && order != job.LongestFirst {
+		p.fail(e.value, "write order: longest, or order: fifo", "there is no order %.60q", word)
+	}
+	return order
+}
+
+func (p *parser) stopSignal(e entry) string {
+	text, ok := p.word(e)
+	name, known := command.ParseStopSignal(text)
+	if ok && !known {
+		p.fail(e.value, "write one of "+strings.Join(command.StopSignals(), ", "),
+			"%s must be the name of a signal that can stop a job, not %.60q", e.name, text)
+		return ""
+	}
+	return name
+}
+
+// CheckPool refuses a text that cannot be the name of a pool.
+func CheckPool(name string) error {
+	const characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	if name == "" || len(name) > 100 || strings.Trim(name, characters) != "" {
+		return hint.Errorf("use up to 100 letters, digits, dots, dashes and underscores",
+			"%.120q cannot name a pool", name)
+	}
+	return nil
+}
+
+func (p *parser) pool(e entry) string {
+	name, ok := p.word(e)
+	if ok {
+		p.report(e.value, CheckPool(name))
+	}
+	return name
+}
+
+// ready leaves an address that holds a variable to be checked when its service starts.
+func (p *parser) ready(e entry) string {
+	text := p.command(e)
+	if probe.IsAddress(text) && !strings.Contains(text, "$") {
+		if _, err := probe.Parse(text, nil); err != nil {
+			p.fail(e.value, hint.Of(err), "ready: %.200v", err)
+		}
+	}
+	return text
+}
+
+// patterns reads inputs or outputs. An empty list is not nil: it declares that there are none.
+func (p *parser) patterns(e entry) []string {
+	if isEmpty(e.value) {
+		p.fail(e.key, "list some paths, or write [] for none; a pattern that starts with * or ! needs quotes",
+			"%s has no value", e.name)
+		return nil
+	}
+	list := []string{}
+	for _, item := range p.items(e.value) {
+		pattern, ok := p.word(entry{"a path", item, item})
+		if !ok || !p.spend(positionOf(item), 1) {
+			continue
+		}
+		if err := tree.Check(pattern); err != nil {
+			p.fail(item, hint.Of(err), "%.60q %v", pattern, err)
+		} else if strings.HasPrefix(pattern, "~/") {
+			p.fail(item, "write the path in full", "~ is not expanded in %s", e.name)
+		}
+		list = append(list, pattern)
+	}
+	return list
+}

@@ -3,6 +3,7 @@
 package job
 
 import (
+	"io"
 	"math"
 	"strings"
 	"time"
@@ -52,7 +53,7 @@ type Job struct {
 	// Slots is how much of the limit the job takes. Zero means one.
 	Slots int
 	Uses  []Use
-	// Pool names the workers that are to run the job. A local run pays it no heed.
+	// Pool names the workers that are to run the job. A local run ignores it.
 	Pool string
 
 	Service bool
@@ -96,12 +97,14 @@ type EnvFile struct {
 
 // Process describes how the job's process starts.
 func (j *Job) Process() command.Spec {
-	return command.Spec{Cmd: j.Cmd, Argv: j.Argv, Env: j.Env, Dir: j.Dir, Shell: j.Shell, Timeout: j.Timeout, Options: j.Options}
+	return command.Spec{Cmd: j.Cmd, Argv: j.Argv, Env: j.Env, Dir: j.Dir, Shell: j.Shell, Timeout: j.Timeout,
+		Options: j.Options}
 }
 
 // SetProcess is the reverse of Process.
 func (j *Job) SetProcess(s command.Spec) {
-	j.Cmd, j.Argv, j.Env, j.Dir, j.Shell, j.Timeout, j.Options = s.Cmd, s.Argv, s.Env, s.Dir, s.Shell, s.Timeout, s.Options
+	j.Cmd, j.Argv, j.Env, j.Dir, j.Shell, j.Timeout, j.Options = s.Cmd, s.Argv, s.Env, s.Dir, s.Shell, s.Timeout,
+		s.Options
 }
 
 // OnlyGathers reports whether the job has no command, and stands for its needs.
@@ -168,3 +171,27 @@ func (j *Job) MatrixVariables() []string {
 	}
 	return nil
 }
+
+// Stdin is what a job reads on its standard input.
+type Stdin interface {
+	// Open returns a reader from the beginning, for one attempt.
+	Open() io.Reader
+	// Size is the number of bytes.
+	Size() int64
+	// Digest stands for the contents, from run to run.
+	Digest() string
+	// String tells a person where the bytes come from.
+	String() string
+	// Release follows the job's last attempt.
+	Release()
+}
+
+// Order says which of the ready jobs of one priority starts first.
+type Order string
+
+// The orders. The zero value means FirstInFirstOut.
+const (
+	FirstInFirstOut Order = "fifo"
+	// LongestFirst goes by the longest remaining path, from past durations.
+	LongestFirst Order = "longest"
+)

@@ -8,7 +8,7 @@ import (
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue/transfer"
-	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -55,19 +55,10 @@ type fleet struct {
 }
 
 func (f *fleet) Check(j *job.Job) error {
-	switch {
-	case j.Slots > 1:
-		return hint.Errorf("drop slots or --remote", "job %q takes several slots, but a worker gives each job one", j.Title())
-	case j.Interactive:
-		return hint.Errorf("drop --remote, or use tty: true if it needs no keyboard", "job %q is interactive, which needs a local run", j.Title())
-	case j.Service, j.Cleanup != "":
-		return hint.Errorf("drop --remote, or start and clean up in a script around the run",
-			"job %q uses service or cleanup, which need a local run", j.Title())
+	if err := jobfile.CheckRemote(j); err != nil || !f.run.Transfer {
+		return err
 	}
-	if f.run.Transfer {
-		return checkTransfer(j)
-	}
-	return nil
+	return checkTransfer(j)
 }
 
 func (*fleet) Configure(rules *runner.Options[job.Entry]) { rules.Queued = true }

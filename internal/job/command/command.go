@@ -3,7 +3,14 @@
 // package knows nothing of scheduling, of input formats or of processes.
 package command
 
-import "time"
+import (
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // Spec is what to run, and how. Its strings may hold bytes that are not UTF-8.
 // The JSON names are stored in queues.
@@ -23,27 +30,6 @@ type Spec struct {
 	Options
 }
 
-// Options is where a new key that changes how a process starts belongs.
-// job.Job embeds it, so a field reaches clean-ups, plans, the run log's
-// hash, the queue and workers with no more code.
-//
-// A field's JSON name is its key, and its zero value must mean "not set". The
-// tag `effect:"none"` marks one that cannot change what a command produces, so
-// that changing it makes no job run again.
-type Options struct {
-	// Args are "$@" of Cmd.
-	Args []string `json:"args,omitempty"`
-
-	// TTY gives the command a pty of its own.
-	TTY bool `json:"tty,omitempty"`
-	// Interactive gives it taskq's own terminal instead, which only a local run can.
-	Interactive bool `json:"interactive,omitempty"`
-	// StopSignal is one of StopSignals. It replaces whichever would stop the command.
-	StopSignal string `json:"stop_signal,omitempty" effect:"none"`
-	// Grace is the time from that signal to KILL.
-	Grace *time.Duration `json:"grace,omitempty" effect:"none"`
-}
-
 // Companion returns the command that runs script in the same surroundings, as a
 // clean-up does.
 func (s Spec) Companion(script string) Spec {
@@ -55,4 +41,58 @@ func (s Spec) Companion(script string) Spec {
 func (s Spec) Check(script string) Spec {
 	s.TTY, s.Interactive = false, false
 	return s.Companion(script)
+}
+
+// LookupEnv finds a variable as the command would: the last pair of that name in
+// Env wins, and this process's environment has the rest.
+func (s *Spec) LookupEnv(name string) (value string, found bool) {
+	for _, pair := range slices.Backward(s.Env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value, true
+		}
+	}
+	return os.LookupEnv(name)
+}
+
+// MapText returns a copy of the command with change applied to each of its
+// strings, whatever field holds it.
+func (s Spec) MapText(change func(string) string) Spec {
+	mapText(reflect.ValueOf(&s).Elem(), change)
+	return s
+}
+
+func mapText(value reflect.Value, change func(string) string) {
+	switch value.Kind() {
+	case reflect.String:
+		value.SetString(change(value.String()))
+	case reflect.Struct:
+		for i := range value.NumField() {
+			mapText(value.Field(i), change)
+		}
+	case reflect.Slice:
+		if value.Len() == 0 {
+			return
+		}
+		// Jobs share slices, so the items are changed in a new one.
+		value.Set(reflect.AppendSlice(reflect.Zero(value.Type()), value))
+		for i := range value.Len() {
+			mapText(value.Index(i), change)
+		}
+	}
+}
+
+// In Argv these stand for the number of the slot, which is known only when the
+// job starts. No real argument can hold a NUL.
+const (
+	SlotMark         = "\x00"
+	SlotFromZeroMark = "\x00\x01\x00"
+)
+
+// WithSlot returns an argument with its marks filled in.
+func WithSlot(argument string, slot int) string {
+	if !strings.Contains(argument, SlotMark) {
+		return argument
+	}
+	argument = strings.ReplaceAll(argument, SlotFromZeroMark, strconv.Itoa(slot-1))
+	return strings.ReplaceAll(argument, SlotMark, strconv.Itoa(slot))
 }

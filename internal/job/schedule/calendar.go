@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	cronHint = `write minute, hour, day, month and weekday, as in "30 2 * * mon-fri", or @hourly, @daily, @weekly, @monthly or @yearly`
+	cronHint = `write minute, hour, day, month and weekday, as in "30 2 * * mon-fri", ` +
+		"or @hourly, @daily, @weekly, @monthly or @yearly"
 	allHours = 1<<24 - 1
 	// searchYears spans the longest gap between two ticks: that between two 29ths
 	// of February on the same weekday.

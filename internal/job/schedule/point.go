@@ -39,8 +39,8 @@ func parsePoint(text string, zone *time.Location) (*point, error) {
 			}
 		}
 	}
-	return nil, hint.Errorf("write 14:30, 2027-01-05 14:30 or 2027-01-05T14:30:00Z; name a zone with --tz, or tz in a jobfile",
-		"%q is not a time", text)
+	return nil, hint.Errorf("write 14:30, 2027-01-05 14:30 or 2027-01-05T14:30:00Z; "+
+		"name a zone with --tz, or tz in a jobfile", "%q is not a time", text)
 }
 
 // resolve returns the instant, or the next occurrence of the time of day.

@@ -24,15 +24,24 @@ type Schedule struct {
 	cron         *calendar // nil without Spec.Cron
 }
 
-// New checks a Spec. Its errors carry hints.
-func New(spec Spec) (*Schedule, error) {
+// Conflict refuses settings that exclude each other.
+func (spec Spec) Conflict() error {
 	switch {
 	case spec.Cron != "" && spec.Every != 0:
-		return nil, hint.Errorf("keep one: cron follows the calendar, every counts from the first run",
+		return hint.Errorf("keep one: cron follows the calendar, every counts from the first run",
 			"cron and every exclude each other")
 	case spec.At != "" && spec.Delay != 0:
-		return nil, hint.Errorf("keep one: at is a time of day or a date, delay counts from now",
+		return hint.Errorf("keep one: at is a time of day or a date, delay counts from now",
 			"at and delay exclude each other")
+	}
+	return nil
+}
+
+// New checks a Spec. Its errors carry hints.
+func New(spec Spec) (*Schedule, error) {
+	switch err := spec.Conflict(); {
+	case err != nil:
+		return nil, err
 	case spec.Delay < 0:
 		return nil, hint.Errorf("use a duration such as 30s", "delay %v is negative", spec.Delay)
 	case spec.Every != 0 && spec.Every < shortestInterval:

@@ -37,40 +37,61 @@ func TestTicks(t *testing.T) {
 		{"delay", Spec{Delay: time.Minute}, "2027-01-05T10:00:00Z", "2027-01-05T10:01:00Z"},
 		{"time today", Spec{At: "14:30", TZ: berlin}, "2027-01-05T10:00:00Z", "2027-01-05T14:30:00+01:00"},
 		{"time tomorrow", Spec{At: "9:05", TZ: berlin}, "2027-01-31T10:00:00Z", "2027-02-01T09:05:00+01:00"},
-		{"today in the zone", Spec{At: "23:00", TZ: "America/New_York"}, "2027-01-05T02:00:00Z", "2027-01-04T23:00:00-05:00"},
+		{"today in the zone", Spec{At: "23:00", TZ: "America/New_York"}, "2027-01-05T02:00:00Z",
+			"2027-01-04T23:00:00-05:00"},
 		{"twelve hours", Spec{At: "2:30 pm", TZ: "utc"}, "2027-01-05T10:00:00Z", "2027-01-05T14:30:00Z"},
 		{"date", Spec{At: "2027-07-01", TZ: berlin}, "2027-01-05T10:00:00Z", "2027-07-01T00:00:00+02:00"},
 		{"slashes", Spec{At: "2027/07/01 9:00", TZ: berlin}, "2027-01-05T10:00:00Z", "2027-07-01T09:00:00+02:00"},
 		{"past date", Spec{At: " 2020-01-05  14:30 ", TZ: berlin}, "2027-01-05T10:00:00Z", "2020-01-05T14:30:00+01:00"},
-		{"offset beats zone", Spec{At: "2027-01-05t14:30:00.5z", TZ: berlin}, "2027-01-05T10:00:00Z", "2027-01-05T14:30:00.5Z"},
+		{"offset beats zone", Spec{At: "2027-01-05t14:30:00.5z", TZ: berlin}, "2027-01-05T10:00:00Z",
+			"2027-01-05T14:30:00.5Z"},
 		{"skipped time", Spec{At: "2027-03-28 02:30", TZ: berlin}, "2027-01-05T10:00:00Z", "2027-03-28T03:00:00+02:00"},
-		{"repeated time", Spec{At: "2027-10-31 02:30", TZ: berlin}, "2027-01-05T10:00:00Z", "2027-10-31T02:30:00+02:00"},
-		{"every after at", Spec{At: "14:30", Every: time.Hour, TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-05T14:30:00Z 2027-01-05T15:30:00Z"},
-		{"cron from a date", Spec{At: "2027-02-01", Cron: "@DAILY", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-02-01T00:00:00Z 2027-02-02T00:00:00Z"},
-		{"day or weekday", Spec{Cron: "0 0 13 * FRI", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-08T00:00:00Z 2027-01-13T00:00:00Z 2027-01-15T00:00:00Z"},
-		{"day with a star and weekday", Spec{Cron: "0 0 */2 * 1", TZ: "UTC"}, "2027-01-01T00:00:00Z", "2027-01-11T00:00:00Z 2027-01-25T00:00:00Z 2027-02-01T00:00:00Z"},
-		{"step past the range", Spec{Cron: "*/60 * * * *", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-05T11:00:00Z 2027-01-05T12:00:00Z"},
-		{"last day", Spec{Cron: "0 0 L * *", TZ: "UTC"}, "2028-01-05T10:00:00Z", "2028-01-31T00:00:00Z 2028-02-29T00:00:00Z"},
-		{"days before the last", Spec{Cron: "0 0 L-2 * *", TZ: "UTC"}, "2028-01-05T10:00:00Z", "2028-01-29T00:00:00Z 2028-02-27T00:00:00Z"},
-		{"working days", Spec{Cron: "0 0 16W,LW * *", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-15T00:00:00Z 2027-01-29T00:00:00Z"},
-		{"second Monday", Spec{Cron: "0 0 * * 1#2", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-11T00:00:00Z 2027-02-08T00:00:00Z"},
-		{"last Friday", Spec{Cron: "0 0 ? * 5L", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-29T00:00:00Z 2027-02-26T00:00:00Z"},
-		{"whole names", Spec{Cron: "0 0 * July Monday,Tues", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-07-05T00:00:00Z 2027-07-06T00:00:00Z"},
+		{"repeated time", Spec{At: "2027-10-31 02:30", TZ: berlin}, "2027-01-05T10:00:00Z",
+			"2027-10-31T02:30:00+02:00"},
+		{"every after at", Spec{At: "14:30", Every: time.Hour, TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-05T14:30:00Z 2027-01-05T15:30:00Z"},
+		{"cron from a date", Spec{At: "2027-02-01", Cron: "@DAILY", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-02-01T00:00:00Z 2027-02-02T00:00:00Z"},
+		{"day or weekday", Spec{Cron: "0 0 13 * FRI", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-08T00:00:00Z 2027-01-13T00:00:00Z 2027-01-15T00:00:00Z"},
+		{"day with a star and weekday", Spec{Cron: "0 0 */2 * 1", TZ: "UTC"}, "2027-01-01T00:00:00Z",
+			"2027-01-11T00:00:00Z 2027-01-25T00:00:00Z 2027-02-01T00:00:00Z"},
+		{"step past the range", Spec{Cron: "*/60 * * * *", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-05T11:00:00Z 2027-01-05T12:00:00Z"},
+		{"last day", Spec{Cron: "0 0 L * *", TZ: "UTC"}, "2028-01-05T10:00:00Z",
+			"2028-01-31T00:00:00Z 2028-02-29T00:00:00Z"},
+		{"days before the last", Spec{Cron: "0 0 L-2 * *", TZ: "UTC"}, "2028-01-05T10:00:00Z",
+			"2028-01-29T00:00:00Z 2028-02-27T00:00:00Z"},
+		{"working days", Spec{Cron: "0 0 16W,LW * *", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-15T00:00:00Z 2027-01-29T00:00:00Z"},
+		{"second Monday", Spec{Cron: "0 0 * * 1#2", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-11T00:00:00Z 2027-02-08T00:00:00Z"},
+		{"last Friday", Spec{Cron: "0 0 ? * 5L", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-29T00:00:00Z 2027-02-26T00:00:00Z"},
+		{"whole names", Spec{Cron: "0 0 * July Monday,Tues", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-07-05T00:00:00Z 2027-07-06T00:00:00Z"},
 		{"step over the weekend", Spec{Cron: "0 0 * * Thu-Tue/2", TZ: "UTC"}, "2027-01-05T10:00:00Z",
 			"2027-01-07T00:00:00Z 2027-01-09T00:00:00Z 2027-01-11T00:00:00Z 2027-01-14T00:00:00Z"},
-		{"day without a midnight", Spec{Cron: "15 * * * 5", TZ: "Africa/Cairo"}, "2027-04-26T00:00:00Z", "2027-04-30T01:15:00+03:00 2027-04-30T02:15:00+03:00"},
-		{"end of a far leap year", Spec{Cron: "0 * 1 1 *", TZ: berlin}, "2040-12-30T00:00:00Z", "2041-01-01T00:00:00+01:00 2041-01-01T01:00:00+01:00"},
-		{"fifth Monday of February", Spec{Cron: "0 0 * 2 mon#5", TZ: "UTC"}, "2070-01-01T00:00:00Z", "2072-02-29T00:00:00Z 2112-02-29T00:00:00Z"},
-		{"Sunday as 7", Spec{Cron: "0\t0  * * 7", TZ: "UTC"}, "2027-01-05T10:00:00Z", "2027-01-10T00:00:00Z 2027-01-17T00:00:00Z"},
-		{"leap day", Spec{Cron: "0 0 29 2 *", TZ: "UTC"}, "2095-01-01T00:00:00Z", "2096-02-29T00:00:00Z 2104-02-29T00:00:00Z"},
+		{"day without a midnight", Spec{Cron: "15 * * * 5", TZ: "Africa/Cairo"}, "2027-04-26T00:00:00Z",
+			"2027-04-30T01:15:00+03:00 2027-04-30T02:15:00+03:00"},
+		{"end of a far leap year", Spec{Cron: "0 * 1 1 *", TZ: berlin}, "2040-12-30T00:00:00Z",
+			"2041-01-01T00:00:00+01:00 2041-01-01T01:00:00+01:00"},
+		{"fifth Monday of February", Spec{Cron: "0 0 * 2 mon#5", TZ: "UTC"}, "2070-01-01T00:00:00Z",
+			"2072-02-29T00:00:00Z 2112-02-29T00:00:00Z"},
+		{"Sunday as 7", Spec{Cron: "0\t0  * * 7", TZ: "UTC"}, "2027-01-05T10:00:00Z",
+			"2027-01-10T00:00:00Z 2027-01-17T00:00:00Z"},
+		{"leap day", Spec{Cron: "0 0 29 2 *", TZ: "UTC"}, "2095-01-01T00:00:00Z",
+			"2096-02-29T00:00:00Z 2104-02-29T00:00:00Z"},
 		{"daily in spring", Spec{Cron: "30 2 * * *", TZ: berlin}, "2027-03-27T00:00:00Z",
 			"2027-03-27T02:30:00+01:00 2027-03-28T03:00:00+02:00 2027-03-29T02:30:00+02:00"},
 		{"daily in autumn", Spec{Cron: "30 2 * * *", TZ: berlin}, "2027-10-30T00:00:00Z",
 			"2027-10-30T02:30:00+02:00 2027-10-31T02:30:00+02:00 2027-11-01T02:30:00+01:00"},
-		{"asked within the repeated hour", Spec{Cron: "30 2 * * *", TZ: berlin}, "2027-10-31T02:10:00+01:00", "2027-11-01T02:30:00+01:00 2027-11-02T02:30:00+01:00"},
+		{"asked within the repeated hour", Spec{Cron: "30 2 * * *", TZ: berlin}, "2027-10-31T02:10:00+01:00",
+			"2027-11-01T02:30:00+01:00 2027-11-02T02:30:00+01:00"},
 		{"hourly in autumn", Spec{Cron: "30 * * * *", TZ: berlin}, "2027-10-31T02:00:00+02:00",
 			"2027-10-31T02:30:00+02:00 2027-10-31T02:30:00+01:00 2027-10-31T03:30:00+01:00"},
-		{"hourly in spring", Spec{Cron: "30 * * * *", TZ: berlin}, "2027-03-28T01:00:00+01:00", "2027-03-28T01:30:00+01:00 2027-03-28T03:30:00+02:00"},
+		{"hourly in spring", Spec{Cron: "30 * * * *", TZ: berlin}, "2027-03-28T01:00:00+01:00",
+			"2027-03-28T01:30:00+01:00 2027-03-28T03:30:00+02:00"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s, want := mustNew(t, c.spec), strings.Fields(c.want)
@@ -91,13 +112,16 @@ func TestTicks(t *testing.T) {
 
 func TestDailyJobRunsOnceEveryDay(t *testing.T) {
 	// Santiago and Havana change at midnight, Lord Howe by half an hour.
-	for _, zone := range []string{"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana", "Australia/Lord_Howe", "Asia/Kathmandu"} {
-		for _, rule := range []string{"@daily", "30 0 * * *", "30 1 * * *", "0 2 * * *", "15 2 * * *", "0 3 * * *", "30 23 * * *"} {
+	for _, zone := range []string{"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana",
+		"Australia/Lord_Howe", "Asia/Kathmandu"} {
+		for _, rule := range []string{"@daily", "30 0 * * *", "30 1 * * *", "0 2 * * *", "15 2 * * *", "0 3 * * *",
+			"30 23 * * *"} {
 			s := mustNew(t, Spec{Cron: rule, TZ: zone})
 			first := s.First(timeOf(t, "2027-01-01T00:00:00Z"))
 			year, month, day := first.Date()
 			for n, tick := 0, first; n < 2*366; n, tick = n+1, s.Next(first, tick) {
-				if want := time.Date(year, month, day+n, 0, 0, 0, 0, time.UTC).Format(time.DateOnly); tick.Format(time.DateOnly) != want {
+				if want := time.Date(year, month, day+n, 0, 0, 0, 0,
+					time.UTC).Format(time.DateOnly); tick.Format(time.DateOnly) != want {
 					t.Fatalf("%s in %s: tick %d is %v, want one on %s", rule, zone, n, tick, want)
 				}
 			}
@@ -109,7 +133,8 @@ func TestEveryNeitherDriftsNorCatchesUp(t *testing.T) {
 	const interval = 200 * time.Millisecond
 	s := mustNew(t, Spec{Every: interval})
 	first := s.First(time.Now())
-	for late, ticks := range map[time.Duration]time.Duration{-time.Hour: 0, 0: 1, interval - 1: 1, interval: 2, time.Hour + 7: 18_001} {
+	for late, ticks := range map[time.Duration]time.Duration{-time.Hour: 0, 0: 1, interval - 1: 1, interval: 2,
+		time.Hour + 7: 18_001} {
 		if got := s.Next(first, first.Add(late)).Sub(first); got != ticks*interval {
 			t.Errorf("%v after the first tick, the next is at %v", late, got)
 		}
@@ -121,7 +146,8 @@ func TestEveryNeitherDriftsNorCatchesUp(t *testing.T) {
 }
 
 func TestOnlyDelaysFollowTheMonotonicClock(t *testing.T) {
-	for spec, want := range map[Spec]bool{{Delay: time.Hour}: true, {Every: time.Hour}: true, {At: "14:30"}: false, {Cron: "@hourly"}: false, {Cron: "@daily"}: false} {
+	for spec, want := range map[Spec]bool{{Delay: time.Hour}: true, {Every: time.Hour}: true, {At: "14:30"}: false,
+		{Cron: "@hourly"}: false, {Cron: "@daily"}: false} {
 		if tick := mustNew(t, spec).First(time.Now()); strings.Contains(tick.String(), "m=") != want {
 			t.Errorf("%+v: got %v", spec, tick)
 		}

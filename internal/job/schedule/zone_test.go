@@ -25,7 +25,8 @@ func TestLocalZone(t *testing.T) {
 	}
 	for setting, want := range map[string]string{
 		"": "UTC", "Europe/Berlin": "Europe/Berlin", ":Europe/Berlin": "Europe/Berlin", "Nowhere": "UTC",
-		zoneFile: "Asia/Tokyo", ":" + dir + "/link": "Asia/Tokyo", dir + "/copy": "Europe/Oslo", dir + "/missing": "UTC",
+		zoneFile: "Asia/Tokyo", ":" + dir + "/link": "Asia/Tokyo", dir + "/copy": "Europe/Oslo",
+		dir + "/missing": "UTC",
 	} {
 		t.Setenv("TZ", setting)
 		if got := LocalZone(); got != want {
@@ -46,7 +47,8 @@ func TestZonesWithoutZoneFiles(t *testing.T) {
 	if out, err := hidden("true").CombinedOutput(); err != nil {
 		t.Skipf("cannot hide the zone files on this %s machine: %v: %s", runtime.GOOS, err, out)
 	}
-	if out, err := hidden(os.Args[0], "-test.run=^TestTicks$", "-test.v").CombinedOutput(); err != nil || !strings.Contains(string(out), "PASS: TestTicks") {
+	if out, err := hidden(os.Args[0], "-test.run=^TestTicks$", "-test.v").CombinedOutput(); err != nil ||
+		!strings.Contains(string(out), "PASS: TestTicks") {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

@@ -49,7 +49,7 @@ func BatchOf(jobs iter.Seq2[job.Job, error]) (Batch, error) {
 	seen := map[string]bool{}
 	for j, err := range jobs {
 		if err == nil {
-			err = checkQueueable(&j)
+			err = jobfile.CheckQueued(&j)
 		}
 		switch {
 		case err != nil:
@@ -68,22 +68,6 @@ func BatchOf(jobs iter.Seq2[job.Job, error]) (Batch, error) {
 		batch.names, batch.specs = append(batch.names, j.Name), append(batch.specs, spec)
 	}
 	return batch, nil
-}
-
-func checkQueueable(j *job.Job) error {
-	switch {
-	case j.If != "":
-		return hint.Errorf("begin its command with: CONDITION || exit 0", "job %q has an if, which a queued job cannot have", j.Title())
-	case j.Slots > 1 || len(j.Uses) > 0:
-		return hint.Errorf("a worker gives each job one slot, and one unit of each of its own --resource", "job %q has slots or uses, which a queued job cannot have", j.Title())
-	case j.Inputs != nil || j.Outputs != nil:
-		return hint.Errorf("run the file on the workers with `taskq run --remote FILE`", "job %q has inputs or outputs, which a queued job cannot have", j.Title())
-	case j.Interactive:
-		return hint.Errorf("use tty: true if it needs no keyboard", "job %q is interactive, which needs a local run", j.Title())
-	case j.Service || j.Cleanup != "":
-		return hint.Errorf("run the file here with `taskq run FILE`", "job %q uses service or cleanup, which need a local run", j.Title())
-	}
-	return nil
 }
 
 // nameTheRest gives the jobs without a name random ones. They are given in order,

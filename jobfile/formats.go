@@ -7,18 +7,6 @@ import (
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
-// notCommands recognises another format by its first real line.
-func notCommands(line string) (problem, bool) {
-	switch {
-	case isJSONJob(line):
-		return problem{message: "this is JSON, not a command", hint: "for one job on each line, use taskq run --format jsonl"}, true
-	case startsJobfile(line):
-		return problem{message: "this is a jobfile, not a list of commands",
-			hint: "use taskq run FILE, or taskq run --format yaml to read it from stdin"}, true
-	}
-	return problem{}, false
-}
-
 // notJobfile recognises another format in a file that could not be read as a jobfile.
 func (p *parser) notJobfile() bool {
 	number := p.nextRealLine(1)
@@ -26,7 +14,7 @@ func (p *parser) notJobfile() bool {
 	found := problem{at: position{line: number}}
 	switch rule := p.nextLineBesideVariables(number); {
 	case startsWithCronRule(p.source.line(rule)):
-		found = misreadCrontab(rule, "a jobfile")
+		found.at.line, found.message, found.hint = rule, "this is a crontab, not a jobfile", crontabHint
 	case strings.HasPrefix(line, "```"):
 		found.message, found.hint = "this is a Markdown fence", "remove it, and the one at the end"
 	case strings.HasPrefix(line, "//"):
@@ -65,7 +53,8 @@ func (p *parser) hasJobsKey() bool {
 
 func isJSONJob(line string) bool {
 	var job struct{ Jobs json.RawMessage }
-	return strings.HasPrefix(strings.TrimSpace(line), "{") && json.Unmarshal([]byte(line), &job) == nil && job.Jobs == nil
+	return strings.HasPrefix(strings.TrimSpace(line), "{") && json.Unmarshal([]byte(line), &job) == nil &&
+		job.Jobs == nil
 }
 
 // startsJobfile reports whether line could begin a jobfile and, short of a
@@ -77,7 +66,7 @@ func startsJobfile(line string) bool {
 			return true
 		}
 	}
-	key, rest := cutWhile(line, func(r rune) bool { return isNameCharacter(r) || r == '-' })
+	key, rest := cutWhile(line, isWordCharacter)
 	isKey := key != "" && (strings.HasPrefix(line[len(key):], ": ") || strings.HasPrefix(line[len(key):], ":\t") ||
 		keyName(key) == "jobs" && strings.HasPrefix(rest, ":"))
 	return isKey || line == "{ " || line == "[ "

@@ -1,90 +1,20 @@
 package jobfile
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"strconv"
+	"fmt"
+	"regexp"
 	"strings"
-	"unicode"
+	"sync"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
 
-// document returns the root of a jobfile, or nil if it is empty or unreadable.
-func (p *parser) document(data []byte) *yaml.Node {
-	if p.refuseOversize() {
-		return nil
-	}
-	var jsonErr error
-	if start := strings.TrimSpace(p.source.text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		_, jsonErr = p.parseJSON()
-		if jsonErr == nil {
-			return p.root
-		}
-	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return p.root
-		case err != nil:
-			p.unreadable(err, jsonErr)
-			return nil
-		case isEmpty(document.Content[0]):
-		case p.root != nil:
-			p.fail(&document, "put all jobs in one list, with no --- between them", "a jobfile is one YAML document, and this is a second")
-			return p.root
-		default:
-			p.root = document.Content[0]
-		}
-	}
-}
-
-// unreadable explains a syntax error.
-func (p *parser) unreadable(yamlErr, jsonErr error) {
-	line, message := splitYAMLError(yamlErr)
-	switch offset := firstUnreadable(p.source.text); {
-	case offset >= 0:
-		p.failAt(p.source.position(offset), `save the file as UTF-8; write a control character as an escape in double quotes, such as "\e"`,
-			"this is not text that YAML can read: %s", message)
-	case p.notJobfile():
-	case jsonErr != nil && (strings.HasSuffix(p.name, ".json") || strings.Contains(p.source.text, `"cmd":`)):
-		p.jsonSyntax(jsonErr, "look for a missing or extra comma, quote or bracket")
-	case !p.findMisquoted(line, message):
-		p.add(problem{at: position{line: min(max(line, 1), p.source.lastLine())}, around: 1, message: "bad YAML near here: " + message,
-			hint: "check that keys line up and have a space after the colon, and that quotes and brackets are closed"})
-	}
-}
-
-// splitYAMLError takes apart "yaml: line 3: message". The line may be missing.
-func splitYAMLError(err error) (line int, message string) {
-	message = strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(message, "line "); ok {
-		number, after, _ := strings.Cut(rest, ": ")
-		line, _ = strconv.Atoi(number)
-		message = after
-	}
-	return line, shorten(message, 200)
-}
-
-// firstUnreadable finds the character that YAML refuses without saying where.
-func firstUnreadable(text string) int {
-	for offset, r := range text {
-		invalid := r == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError))
-		if invalid || unicode.IsControl(r) && !strings.ContainsRune("\t"+lineBreaks, r) {
-			return offset
-		}
-	}
-	return -1
-}
-
 // findMisquoted reports the lines that are wrong by themselves, from the one
-// that YAML names on. That is often the start of the block, not the culprit,
+// that YAML names on. That is often the start of the block, not the faulty line,
 // and YAML stops at its first error.
 func (p *parser) findMisquoted(from int, message string) bool {
-	// Each trial costs as much as a small file, so only suspects get one.
+	// Each trial costs as much as a small file, so only a line with a special character gets one.
 	const mostTrials = 20_000
 	blockIndent, trials := -1, 0
 	before := p.failures
@@ -113,13 +43,15 @@ func (p *parser) findMisquoted(from int, message string) bool {
 		switch {
 		case number < from-1:
 		case hasNoBreakSpace(line):
-			p.failAt(position{line: number}, "type an ordinary space in its place; text copied from a web page often has them",
+			p.failAt(position{line: number},
+				"type an ordinary space in its place; text copied from a web page often has them",
 				"YAML does not take the no-break space (U+00A0) in this line for a space")
 		case line[indent] == '\t':
 			p.refuseLeadingTab(position{number, indent + 1}, line)
 		case strings.HasPrefix(value, "*") && isAliasName(value[1:]):
 			if name := strings.Fields(value)[0][1:]; strings.Contains(message, "'"+name+"'") && p.failures == before {
-				p.failAt(at, "define &"+name+" further up; if this is text, put it in quotes", "no anchor is named %q", name)
+				p.failAt(at, "define &"+name+" further up; if this is text, put it in quotes",
+					"no anchor is named %q", name)
 			}
 		case value != "" && (strings.ContainsAny(value[:1], "\"'[]{}*&!|>%@`,") || strings.Contains(value+" ", ": ")):
 			trials++
@@ -150,8 +82,8 @@ func hasNoBreakSpace(line string) bool {
 	return strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") || strings.HasPrefix(afterKey, "\u00a0")
 }
 
-// blameNoBreakSpaces is for a file that YAML could read, but not as it looks.
-func (p *parser) blameNoBreakSpaces() {
+// hintAtNoBreakSpaces is for a file that YAML could read, but not as it looks.
+func (p *parser) hintAtNoBreakSpaces() {
 	for i, found := range p.list {
 		if !p.isJSON && hasNoBreakSpace(p.source.line(found.at.line)) {
 			p.list[i].hint = "this line has a no-break space (U+00A0): type an ordinary space in its place"
@@ -173,11 +105,12 @@ func splitLine(line string) (key, value string) {
 }
 
 func isBlockHeader(value string) bool {
-	return value != "" && strings.ContainsAny(value[:1], "|>") && isBlankOrComment(strings.TrimLeft(value[1:], "+-123456789"))
+	return value != "" && strings.ContainsAny(value[:1], "|>") &&
+		isBlankOrComment(strings.TrimLeft(value[1:], "+-123456789"))
 }
 
 func isAliasName(text string) bool {
-	name, rest := cutWhile(text, func(r rune) bool { return isNameCharacter(r) || r == '-' })
+	name, rest := cutWhile(text, isWordCharacter)
 	return name != "" && isBlankOrComment(rest)
 }
 
@@ -195,12 +128,65 @@ func isValidValue(value string) bool {
 	case value[0] == '"' || value[0] == '\'':
 		return strings.Contains(message, "end of stream")
 	}
-	return strings.HasSuffix(value, ",") || strings.Count(value, "[")+strings.Count(value, "{") > strings.Count(value, "]")+strings.Count(value, "}") ||
+	return strings.HasSuffix(value, ",") ||
+		strings.Count(value, "[")+strings.Count(value, "{") > strings.Count(value, "]")+strings.Count(value, "}") ||
 		value[0] == ']' || value[0] == '}'
 }
 
-// cutWhile splits text after its leading matches, and drops the spaces there.
-func cutWhile(text string, matches func(rune) bool) (head, rest string) {
-	rest = strings.TrimLeftFunc(text, matches)
-	return text[:len(text)-len(rest)], strings.TrimLeftFunc(rest, unicode.IsSpace)
+// quoteExample shows a line that YAML cannot read as it should be.
+func quoteExample(key, value string) string {
+	value = strings.TrimSpace(value)
+	lead := "-"
+	if key != "" {
+		lead = shorten(key, 60) + ":"
+	}
+	const eachItem = "quote each item that starts with a symbol or holds one"
+	collection, isCollection := meantAsCollection(key, value)
+	switch {
+	case isCollection && len(collection) <= excerptWidth && isYAML(quoteItems(collection)):
+		return fmt.Sprintf("%s: %s %s", eachItem, lead, quoteItems(collection))
+	case isCollection:
+		return eachItem + ", as in [':8080', '*.go']; if this is a command, quote it whole"
+	case len(value) > excerptWidth:
+		return quoteHint
+	}
+	return fmt.Sprintf("quote the whole value: %s %s", lead, singleQuoted(value))
 }
+
+// meantAsCollection tells a list or a mapping, which quotes would make one text,
+// from a command in brackets. It returns the value less its comment.
+func meantAsCollection(key, value string) (collection string, ok bool) {
+	collection, _, _ = strings.Cut(value, " #")
+	collection = strings.TrimSpace(collection)
+	if findKey(keyName(key)).has(shellText) {
+		return "", false
+	}
+	isList := key != "" && strings.HasPrefix(collection, "[") && strings.HasSuffix(collection, "]")
+	isMapping := strings.HasPrefix(collection, "{") && strings.HasSuffix(collection, "}") &&
+		strings.Contains(collection, ": ")
+	isShell := strings.Contains(collection, " ] ") || strings.HasPrefix(collection, "[[ ") ||
+		strings.HasSuffix(collection, "; }")
+	return collection, (isList || isMapping) && !isShell
+}
+
+// flowItem matches what leads up to an item of […] or {…}, its key included, and the item.
+var flowItem = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\[{,]\s*(?:[\w-]+:\s+)?)` +
+		`('(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|(?:[^\[\]{},]*[^\[\]{},\s])?)`)
+})
+
+// quoteItems quotes the items that YAML cannot read.
+func quoteItems(collection string) string {
+	return flowItem().ReplaceAllStringFunc(collection, func(match string) string {
+		parts := flowItem().FindStringSubmatch(match)
+		lead, item := parts[1], parts[2]
+		if isYAML("{key: " + item + " }") {
+			return match
+		}
+		return lead + singleQuoted(item)
+	})
+}
+
+func isYAML(text string) bool { return yaml.Unmarshal([]byte(text), new(yaml.Node)) == nil }
+
+func singleQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
