@@ -23,7 +23,7 @@ func (b *Block) Open() io.Reader {
 	var records io.Reader
 	switch {
 	case b.inFile.file != nil:
-		records = &sectionReader{b.inFile}
+		records = new(b.inFile)
 	case b.memory != nil:
 		records = bytes.NewReader(b.memory)
 	default:

@@ -7,9 +7,7 @@ import (
 	"slices"
 )
 
-var errShrunk = errors.New("the file has become shorter")
-
-// section is a part of a regular file.
+// section is a part of a regular file. Reading it, unlike an io.SectionReader, fails if the file ends too early.
 type section struct {
 	file         *os.File
 	offset, size int64
@@ -29,8 +27,34 @@ func restOf(file *os.File) (rest section, isRegular bool) {
 	return section{file, position, max(info.Size()-position, 0)}, err == nil
 }
 
-func (s section) part(start, end int64) section {
+func (s *section) part(start, end int64) section {
 	return section{s.file, s.offset + start, end - start}
+}
+
+func (s *section) Read(into []byte) (int, error) {
+	if s.size == 0 {
+		return 0, io.EOF
+	}
+	n, err := s.file.ReadAt(into[:min(int64(len(into)), s.size)], s.offset)
+	*s = s.part(int64(n), s.size)
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the file has become shorter")
+	}
+	return n, err
+}
+
+// WriteTo lends a pipe the file's own pages where the system can. If that stops
+// early, plain copying does the rest, or meets the same error.
+func (s *section) WriteTo(w io.Writer) (spliced int64, _ error) {
+	if pipe, isFile := w.(*os.File); isFile {
+		spliced = splice(pipe, *s)
+		*s = s.part(spliced, s.size)
+	}
+	if s.size == 0 {
+		return spliced, nil
+	}
+	copied, err := io.Copy(w, struct{ io.Reader }{s})
+	return spliced + copied, err
 }
 
 // regular is a source of which only the ends of blocks need be read.
@@ -55,7 +79,7 @@ func (r *regular) peek(offset int64, least int) ([]byte, error) {
 	}
 	size = int(min(int64(max(size, least)), r.size-offset))
 	r.window, r.windowStart = slices.Grow(r.window[:0], size)[:size], offset
-	if _, err := io.ReadFull(&sectionReader{r.part(offset, r.size)}, r.window); err != nil {
+	if _, err := io.ReadFull(new(r.part(offset, r.size)), r.window); err != nil {
 		r.window = nil
 		return nil, err
 	}
@@ -68,34 +92,4 @@ func (r *regular) restartTimeout() {}
 
 func (r *regular) take(start, end int64) *Block {
 	return &Block{start: start, end: end, inFile: r.part(start, end)}
-}
-
-// sectionReader, unlike io.SectionReader, fails if the file ends too early.
-type sectionReader struct{ unread section }
-
-func (r *sectionReader) Read(into []byte) (int, error) {
-	if r.unread.size == 0 {
-		return 0, io.EOF
-	}
-	n, err := r.unread.file.ReadAt(into[:min(int64(len(into)), r.unread.size)], r.unread.offset)
-	r.unread = r.unread.part(int64(n), r.unread.size)
-	if errors.Is(err, io.EOF) {
-		err = errShrunk
-	}
-	return n, err
-}
-
-// WriteTo lends a pipe the file's own pages where the system can. If that stops
-// early, plain copying does the rest, or meets the same error.
-func (r *sectionReader) WriteTo(w io.Writer) (int64, error) {
-	var spliced int64
-	if pipe, isFile := w.(*os.File); isFile {
-		spliced = splice(pipe, r.unread)
-		r.unread = r.unread.part(spliced, r.unread.size)
-	}
-	if r.unread.size == 0 {
-		return spliced, nil
-	}
-	copied, err := io.Copy(w, struct{ io.Reader }{r})
-	return spliced + copied, err
 }

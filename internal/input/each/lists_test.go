@@ -120,6 +120,7 @@ func TestSameResultsAsGNUParallel(t *testing.T) {
 	if version, _ := exec.Command("parallel", "--version").Output(); !strings.HasPrefix(string(version), "GNU") {
 		t.Skip("GNU parallel is not installed")
 	}
+	home := t.TempDir() // At its first start, parallel measures the system for a second and keeps the result here.
 	const paths = "dir/sub/a.b.tar.gz\n/abs/my file.fq.gz\nplain\nx.y\naXaXa.gz.gz\n"
 	letters, digits, rows := fileOf(t, "a\nb c\n"), fileOf(t, "1\n2\n"), fileOf(t, " a , b.x.y\nc,\n")
 	for _, c := range []struct {
@@ -143,7 +144,6 @@ func TestSameResultsAsGNUParallel(t *testing.T) {
 		{[]string{"-0"}, Options{Null: true}, "{}", "a\nb\x00c\x00"},
 	} {
 		t.Run("", func(t *testing.T) {
-			t.Parallel()
 			words := strings.Fields(c.words)
 			flags := append([]string{"-k", "-j1"}, c.flags...)
 			if c.options.Plus {
@@ -151,7 +151,7 @@ func TestSameResultsAsGNUParallel(t *testing.T) {
 			}
 			parallel := exec.Command("parallel", slices.Concat(flags, []string{"printf", "'<%s>'"}, words)...)
 			parallel.Stdin = strings.NewReader(c.stdin)
-			parallel.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "PARALLEL_SHELL=/bin/sh"}
+			parallel.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "PARALLEL_SHELL=/bin/sh"}
 			want, err := parallel.Output()
 			if err != nil || len(want) == 0 {
 				t.Fatalf("parallel printed %q, %v", want, err)
