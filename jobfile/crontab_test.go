@@ -32,14 +32,17 @@ GREETING=c
 	if len(jobs) != 3 || notes != nil {
 		t.Fatalf("got %+v and %q", jobs, notes)
 	}
-	if first := jobs[0]; first.Cron != "@midnight" || first.Cmd != "first" || first.Env != nil || first.TZ+first.Shell+first.Dir != "" {
+	if first := jobs[0]; first.Cron != "@midnight" || first.Cmd != "first" || first.Env != nil ||
+		first.TZ+first.Shell+first.Dir != "" {
 		t.Errorf("got %+v", first)
 	}
 	j := jobs[1]
 	got := []string{j.Name, j.Cron, j.Cmd, j.Shell, j.TZ, j.Dir}
 	// A name that changed with a new release would leave the old job running beside the new.
-	want := []string{"report-d795ee0f", "*/5 1-3 * jan mon-fri", "cd app && A=b ./bin/report.sh --to=x # nightly", "/bin/bash", "Asia/Tokyo", "/srv"}
-	if !slices.Equal(got, want) || !slices.Contains(j.Env, "GREETING= a b ") || !slices.Contains(jobs[2].Env, "GREETING=c") {
+	want := []string{"report-d795ee0f", "*/5 1-3 * jan mon-fri", "cd app && A=b ./bin/report.sh --to=x # nightly",
+		"/bin/bash", "Asia/Tokyo", "/srv"}
+	if !slices.Equal(got, want) || !slices.Contains(j.Env, "GREETING= a b ") ||
+		!slices.Contains(jobs[2].Env, "GREETING=c") {
 		t.Errorf("got %q with %q, and then %q", got, j.Env, jobs[2].Env)
 	}
 }
@@ -69,7 +72,8 @@ func TestACrontabsShellStaysTextInACommandWithInput(t *testing.T) {
 }
 
 func TestACrontabsNamesStayWhenItsLinesMove(t *testing.T) {
-	parts := []string{"DB=a\n@daily dump\n", "DB=b\n@daily dump\n@daily dump\n", "DB=c\n@hourly dump\n0 1 * * * dump -v\n"}
+	parts := []string{"DB=a\n@daily dump\n", "DB=b\n@daily dump\n@daily dump\n",
+		"DB=c\n@hourly dump\n0 1 * * * dump -v\n"}
 	names := func() (names []string) {
 		jobs, _ := readCrontab(t, strings.Join(parts, ""))
 		for _, j := range jobs {
@@ -85,8 +89,10 @@ func TestACrontabsNamesStayWhenItsLinesMove(t *testing.T) {
 }
 
 func TestACrontabSaysWhatIsNotCarriedOver(t *testing.T) {
-	jobs, notes := readCrontab(t, "MAILTO=ops\nRANDOM_DELAY=5\nPATH=$PATH:/opt\n@reboot start\n@daily tar cf $(date +%F).tar .\n")
-	wants := []string{"crontab:1: MAILTO", "crontab:2: RANDOM_DELAY", "crontab:3: as in cron, the value of PATH", "crontab:4: @reboot", "crontab:5: as in cron, the command ends"}
+	jobs, notes := readCrontab(t, "MAILTO=ops\nRANDOM_DELAY=5\nPATH=$PATH:/opt\n"+
+		"@reboot start\n@daily tar cf $(date +%F).tar .\n")
+	wants := []string{"crontab:1: MAILTO", "crontab:2: RANDOM_DELAY", "crontab:3: as in cron, the value of PATH",
+		"crontab:4: @reboot", "crontab:5: as in cron, the command ends"}
 	if len(jobs) != 1 || !slices.EqualFunc(notes, wants, strings.HasPrefix) {
 		t.Errorf("got %d jobs and %q", len(jobs), notes)
 	}
@@ -94,8 +100,10 @@ func TestACrontabSaysWhatIsNotCarriedOver(t *testing.T) {
 
 func TestABadCrontabIsRefusedAtItsLine(t *testing.T) {
 	for line, says := range map[string]string{
-		"61 * * * * x": "bad cron", "* * * * x y": "bad cron", "@often x": "bad cron", "* * * * *": "no command", "@daily %input": "no command",
-		"CRON_TZ=Mars/Base": "Mars/Base", "17 * * * * root run-parts x": "system crontab", "export A=b": "neither", "make test": "neither",
+		"61 * * * * x": "bad cron", "* * * * x y": "bad cron", "@often x": "bad cron", "* * * * *": "no command",
+		"@daily %input":     "no command",
+		"CRON_TZ=Mars/Base": "Mars/Base", "17 * * * * root run-parts x": "system crontab", "export A=b": "neither",
+		"make test": "neither",
 	} {
 		_, _, err := jobfile.Crontab("crontab", strings.NewReader("A=b\n"+line), jobfile.Defaults{})
 		if err == nil || !strings.HasPrefix(err.Error(), "crontab:2: ") || !strings.Contains(err.Error(), says) {
@@ -111,7 +119,8 @@ func TestACrontabInAnotherFormatIsRefusedWithAHint(t *testing.T) {
 		}
 		return last
 	}
-	for _, text := range []string{"*/5 * * * * poll\n", "# jobs\nMAILTO=ops\n30 2 * * mon echo a: b\n", "@daily x\n", "@reboot x\n"} {
+	for _, text := range []string{"*/5 * * * * poll\n", "# jobs\nMAILTO=ops\n30 2 * * mon echo a: b\n", "@daily x\n",
+		"@reboot x\n"} {
 		_, asYAML := jobfile.Read("input", strings.NewReader(text), jobfile.Defaults{})
 		for _, err := range []error{asYAML, asLines(text)} {
 			if err == nil || !strings.Contains(err.Error(), "--format crontab") {

@@ -30,7 +30,8 @@ func checkOutcome(t *testing.T, jobs []job.Job, err error) {
 	named := map[string]bool{}
 	for _, j := range jobs {
 		texts := append([]string{j.Name, j.Cmd, j.Dir, j.Shell, j.Ready, j.Cleanup}, j.Env...)
-		if strings.TrimSpace(j.Cmd) == "" || strings.Contains(strings.Join(texts, ""), "\x00") || named[j.Name] ||
+		doesNothing := strings.TrimSpace(j.Cmd) == "" && len(j.Needs) == 0 && j.UnmatchedGlob == ""
+		if doesNothing || strings.Contains(strings.Join(texts, ""), "\x00") || named[j.Name] ||
 			min(j.Delay, j.Timeout, j.Backoff, j.Every) < 0 || j.Line < 1 {
 			t.Errorf("bad job %+v", j)
 		}
@@ -45,8 +46,10 @@ func checkOutcome(t *testing.T, jobs []job.Job, err error) {
 
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
-		everyKey, pipeline, "- &a {cmd: x, <<: *a}", "- cmd: ! x\n  - y # 'z", "- >\n  a \\\n  b\n- 'c\n  d'#e",
-		`{"jobs": {"a": "x\ud83d", "b": {"cmd": "y", "needs": ["a"]}}}`, "\xff\xfe-\x00 \x00a\x00", "? [a]\n: b\u2028- *x", "- a: \"b\" c\n\t- *d",
+		everyKey, pipeline, "jobs: {a: x, all: {needs: a}}",
+		"- &a {cmd: x, <<: *a}", "- cmd: ! x\n  - y # 'z", "- >\n  a \\\n  b\n- 'c\n  d'#e",
+		`{"jobs": {"a": "x\ud83d", "b": {"cmd": "y", "needs": ["a"]}}}`, "\xff\xfe-\x00 \x00a\x00",
+		"? [a]\n: b\u2028- *x", "- a: \"b\" c\n\t- *d",
 	} {
 		f.Add(seed)
 	}
@@ -60,7 +63,8 @@ func FuzzRead(f *testing.F) {
 }
 
 func FuzzStreams(f *testing.F) {
-	for _, seed := range []string{"a\r\n# b\n\nc", "\uFEFFjobs:", "a\x00", `{"name":"a","cmd":"x","matrix":{"n":[1]}}` + "\n" + `{"cmd":"y","needs":"a:1"}`} {
+	for _, seed := range []string{"a\r\n# b\n\nc", "\uFEFFjobs:", "a\x00",
+		`{"name":"a","cmd":"x","matrix":{"n":[1]}}` + "\n" + `{"cmd":"y","needs":"a:1"}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -72,7 +76,10 @@ func FuzzStreams(f *testing.F) {
 }
 
 func FuzzParseDuration(f *testing.F) {
-	for _, seed := range []string{"1.5", "2m30s", "5 minutes", "106751d 23h", "1..s"} {
+	for _, seed := range []string{"1.5", "2m30s", "5 minutes", "106751d 23h"} {
+		if _, err := phrase.ParseDuration(seed); err != nil {
+			f.Errorf("a seed that is refused checks nothing: %v", err)
+		}
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -85,22 +92,29 @@ func FuzzParseDuration(f *testing.F) {
 }
 
 func awkwardCommands() *rapid.Generator[string] {
-	words := rapid.SampledFrom([]string{"a", "b", " ", " ", "!", "&", "*", ":", "#", "-", "?", "[", "]", "{", "}", ",", "|", ">", "%", `\`, "$", "é", "`"})
-	return rapid.Map(rapid.SliceOfN(words, 1, 8), func(parts []string) string { return "x" + strings.Join(parts, "") + "x" })
+	words := rapid.SampledFrom([]string{"a", "b", " ", " ", "!", "&", "*", ":", "#", "-", "?", "[", "]", "{", "}", ",",
+		"|", ">", "%", `\`, "$", "é", "`"})
+	return rapid.Map(rapid.SliceOfN(words, 1, 8),
+		func(parts []string) string { return "x" + strings.Join(parts, "") + "x" })
 }
 
 func TestUnquotedCommandIsWholeOrRefused(t *testing.T) {
+	accepted := 0
 	rapid.Check(t, func(t *rapid.T) {
 		cmd := strings.TrimSpace(awkwardCommands().Draw(t, "cmd")[1:])
 		file, err := read("- cmd: " + cmd)
 		if err != nil {
 			return
 		}
+		accepted++
 		rest, whole := strings.CutPrefix(cmd, file.Jobs[0].Cmd)
 		if !whole || rest != "" && shell.Parse(cmd).ContextAt(len(cmd)) != shell.Comment {
 			t.Fatalf("%q became %q", cmd, file.Jobs[0].Cmd)
 		}
 	})
+	if accepted == 0 {
+		t.Error("every command was refused")
+	}
 }
 
 func TestGeneratedYAMLIsAccepted(t *testing.T) {

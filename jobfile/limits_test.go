@@ -42,26 +42,32 @@ func TestJobCountLimit(t *testing.T) {
 	checkRefusals(t, []refusal{
 		{list + ",\n\"a\"]", "2:1: more than the limit of 200,000 jobs", "jsonl"},
 		{matrix + "- a", "2:3: more than the limit of 200,000 jobs", "jsonl"},
-		{"x-v: &v " + values(10) + "\njobs:\n- cmd: a\n  matrix: {" + numbered("v%[1]d: *v, ", 64) + "}", "4:3: this matrix makes more than the limit of 200,000 jobs", "jsonl"},
+		{"x-v: &v " + values(10) + "\njobs:\n- cmd: a\n  matrix: {" + numbered("v%[1]d: *v, ", 64) + "}",
+			"4:3: this matrix makes more than the limit of 200,000 jobs", "jsonl"},
 	})
 }
 
 func TestValueLimit(t *testing.T) {
 	manyToMany := func(count int) string {
-		return "jobs:\n  a: {cmd: x, matrix: {n: " + values(2000) + "}}\n  b: {needs: a, cmd: x, matrix: {n: " + values(count) + "}}"
+		return "jobs:\n  a: {cmd: x, matrix: {n: " + values(2000) + "}}\n" +
+			"  b: {needs: a, cmd: x, matrix: {n: " + values(count) + "}}"
 	}
 	equal(t, len(jobsOf(t, manyToMany(2480))), 4480)
-	checkRefusals(t, []refusal{{manyToMany(2500), "3:14: aliases, matrices and needs expand to more than the limit of 5,000,000 values", "one job between"}})
+	checkRefusals(t, []refusal{{manyToMany(2500),
+		"3:14: aliases, matrices and needs expand to more than the limit of 5,000,000 values", "one job between"}})
 }
 
 func TestAliasBombs(t *testing.T) {
 	long := "x-v: &v " + strings.Repeat("x", 100_000) + "\n"
 	for name, c := range map[string]struct{ text, want string }{
-		"lists":         {"x-0: &a0 [x]\n" + numbered("x-%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n", 60) + "jobs: *a60", "as a list"},
-		"long values":   {long + "jobs:\n" + strings.Repeat("- {cmd: a, env: {A: *v}}\n", 1000), "5,000,000 values"},
-		"long names":    {long + "jobs:\n- {cmd: a, name: *v, matrix: {n: " + values(1000) + "}}", "5,000,000 values"},
-		"with an error": {long + "jobs:\n- {cmd: a, dealy: 1, name: *v, matrix: {n: " + values(1000) + "}}", "5,000,000 values"},
-		"long defaults": {"defaults: {env: {" + numbered("V%d: %d, ", 5000) + "}}\njobs:\n- {cmd: a, matrix: {n: " + values(2000) + "}}", "5,000,000 values"},
+		"lists": {"x-0: &a0 [x]\n" + numbered("x-%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n",
+			60) + "jobs: *a60", "as a list"},
+		"long values": {long + "jobs:\n" + strings.Repeat("- {cmd: a, env: {A: *v}}\n", 1000), "5,000,000 values"},
+		"long names":  {long + "jobs:\n- {cmd: a, name: *v, matrix: {n: " + values(1000) + "}}", "5,000,000 values"},
+		"with an error": {long + "jobs:\n- {cmd: a, dealy: 1, name: *v, matrix: {n: " + values(1000) + "}}",
+			"5,000,000 values"},
+		"long defaults": {"defaults: {env: {" + numbered("V%d: %d, ",
+			5000) + "}}\njobs:\n- {cmd: a, matrix: {n: " + values(2000) + "}}", "5,000,000 values"},
 	} {
 		if _, err := read(c.text); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %.300v", name, err)
@@ -70,7 +76,8 @@ func TestAliasBombs(t *testing.T) {
 }
 
 func TestMergeBombIsReadOnce(t *testing.T) {
-	text := "x-0: &a0 {cmd: x}\n" + numbered("x-%[2]d: &a%[2]d {<<: [*a%[1]d, *a%[1]d, *a%[1]d]}\n", 60) + "jobs: [*a60]"
+	text := "x-0: &a0 {cmd: x}\n" + numbered("x-%[2]d: &a%[2]d {<<: [*a%[1]d, *a%[1]d, *a%[1]d]}\n",
+		60) + "jobs: [*a60]"
 	equal(t, names(jobsOf(t, text)), "x")
 }
 

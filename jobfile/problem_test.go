@@ -16,7 +16,8 @@ func (r refusal) check(t *testing.T, err error) {
 	first, _, _ := strings.Cut(got, "\n")
 	_, first, _ = strings.Cut(first, ":")
 	_, hint, _ := strings.Cut(got, "\nhint: ")
-	if !strings.HasPrefix(first, r.message) || !strings.Contains(hint, r.hint) || hint == "" || strings.Contains(hint, "\n") {
+	if !strings.HasPrefix(first, r.message) || !strings.Contains(hint, r.hint) || hint == "" ||
+		strings.Contains(hint, "\n") {
 		t.Errorf("%.200q gave:\n%.1000s\nwant %s\nhint: %s", r.text, got, r.message, r.hint)
 	}
 }
@@ -76,7 +77,8 @@ func TestYAMLSwallowsNoPartOfACommand(t *testing.T) {
 	checkRefusals(t, refusals)
 	// The checks look at the source, so they must find their place in any form of it.
 	for _, r := range refusals {
-		for _, text := range []string{"\uFEFF" + r.text, strings.ReplaceAll(r.text+"\n", "\n", "\r\n"), inUTF16(r.text, binary.LittleEndian)} {
+		for _, text := range []string{"\uFEFF" + r.text, strings.ReplaceAll(r.text+"\n", "\n", "\r\n"),
+			inUTF16(r.text, binary.LittleEndian)} {
 			checkRefusals(t, []refusal{{text, r.message, r.hint}})
 		}
 	}
@@ -157,7 +159,8 @@ func TestBadNeeds(t *testing.T) {
 		{"jobs:\n  build: x\n  a: {cmd: x, needs: biuld}", `3:22: no job is named "biuld"`, `"build"`},
 		{"- cmd: x\n  needs: a, b", `2:10: no job is named "a, b"`, "as a list"},
 		{"jobs:\n  a: {cmd: x, needs: a}", "2:22: needs form a cycle: a -> a", "remove"},
-		{"jobs:\n  z: {cmd: x, needs: a}\n  a: {cmd: x, needs: b}\n  b: {cmd: x, needs: c}\n  c: {cmd: x, needs: a}", "5:22: needs form a cycle: a -> b -> c -> a", "remove"},
+		{"jobs:\n  z: {cmd: x, needs: a}\n  a: {cmd: x, needs: b}\n  b: {cmd: x, needs: c}\n  c: {cmd: x, needs: a}",
+			"5:22: needs form a cycle: a -> b -> c -> a", "remove"},
 		{"jobs:\n  a: {cmd: x, every: 1}\n  b: {cmd: x, needs: a}", `3:22: "a" repeats`, "never ends"},
 		{"jobs:\n  a: x\n  b: {cmd: x, needs: a, every: 1}", "3:15: a job that repeats cannot have needs", "wait"},
 	})
@@ -187,7 +190,8 @@ func TestOtherFormatsAsJobfile(t *testing.T) {
 }
 
 func TestAllErrorsAtOnceInFileOrder(t *testing.T) {
-	_, err := read("jobs:\n  - {cmd: a, needs: nobody}\n  - &twice\n    cmd: b\n    dealy: 2s\n  - *twice\nconcurrency: \"\\e[2J\"\n")
+	_, err := read("jobs:\n  - {cmd: a, needs: nobody}\n  - &twice\n    cmd: b\n    dealy: 2s\n  - *twice\n" +
+		"concurrency: \"\\e[2J\"\n")
 	equal(t, fmt.Sprint(err), `jobs.yaml:2:21: no job is named "nobody"
   2 |   - {cmd: a, needs: nobody}
 hint: needs takes the name of another job

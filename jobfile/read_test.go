@@ -70,7 +70,8 @@ jobs:
     shell: bash -o pipefail
     matrix: {go: 1.20}
   - {cmd: tick, at: 14:30, every: 1d, tz: UTC, times: 3, rerun: false, pool: gpu, keep: 1d}
-  - {cmd: tock, desc: Daily, if: test -e x, env_file: .env, cron: "@daily", priority: -5, slots: 2, uses: lock, inputs: [], outputs: out}
+  - {cmd: tock, desc: Daily, if: test -e x, env_file: .env, cron: "@daily", priority: -5, slots: 2, uses: lock,
+	inputs: [], outputs: out}
 resources: {lock: 1}
 `
 
@@ -81,18 +82,25 @@ func TestEveryKey(t *testing.T) {
 	}
 	equal(t, file.Concurrency, new(0))
 	equal(t, file.Jobs, []job.Job{
-		{Name: "db", Cmd: "serve", Service: true, Ready: "ping", Cleanup: "rm sock", Timeout: time.Minute, Backoff: time.Second, Line: 4},
+		{Name: "db", Cmd: "serve", Service: true, Ready: "ping", Cleanup: "rm sock", Timeout: time.Minute,
+			Backoff: time.Second, Line: 4},
 		{
-			Label: "true:1.20", Cmd: "true", Needs: []string{"db"}, Delay: 1500 * time.Millisecond, Retries: 10, AllowFailure: true,
-			Env: []string{"A=1.10", "B=no", "C=", "D=$HOME", "E=null", "go=1.20"}, Dir: "sub dir", Shell: "bash -o pipefail", Line: 10,
+			Label: "true:1.20", Cmd: "true", Needs: []string{"db"}, Delay: 1500 * time.Millisecond, Retries: 10,
+			AllowFailure: true,
+			Env:          []string{"A=1.10", "B=no", "C=", "D=$HOME", "E=null", "go=1.20"}, Dir: "sub dir",
+			Shell: "bash -o pipefail", Line: 10,
 		},
-		{Cmd: "tick", At: "14:30", Every: 24 * time.Hour, TZ: "UTC", Times: 3, NoRerun: true, Pool: "gpu", Keep: 24 * time.Hour, Backoff: time.Second, Line: 20},
-		{Cmd: "tock", Desc: "Daily", If: "test -e x", UnreadEnvFiles: []job.EnvFile{{Path: ".env", InDir: true}}, Cron: "@daily", Priority: -5, Slots: 2, Uses: []job.Use{{Resource: "lock", Units: 1}}, Inputs: []string{}, Outputs: []string{"out"}, Backoff: time.Second, Line: 21},
+		{Cmd: "tick", At: "14:30", Every: 24 * time.Hour, TZ: "UTC", Times: 3, NoRerun: true, Pool: "gpu",
+			Keep: 24 * time.Hour, Backoff: time.Second, Line: 20},
+		{Cmd: "tock", Desc: "Daily", If: "test -e x", UnreadEnvFiles: []job.EnvFile{{Path: ".env", InDir: true}},
+			Cron: "@daily", Priority: -5, Slots: 2, Uses: []job.Use{{Resource: "lock", Units: 1}}, Inputs: []string{},
+			Outputs: []string{"out"}, Backoff: time.Second, Line: 21},
 	})
 }
 
 func TestSpellingsOfOneFile(t *testing.T) {
-	const clean = "jobs:\n  - name: z\n    cmd: echo é/😀 # note\n  - name: a\n    cmd: make\n    allow_failure: true\n    delay: 2s\n    env: {K: v}\n"
+	const clean = "jobs:\n  - name: z\n    cmd: echo é/😀 # note\n" +
+		"  - name: a\n    cmd: make\n    allow_failure: true\n    delay: 2s\n    env: {K: v}\n"
 	want := jobsOf(t, clean)
 	for name, text := range map[string]string{
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -104,12 +112,15 @@ func TestSpellingsOfOneFile(t *testing.T) {
 		"no last newline": strings.TrimSpace(clean),
 		"document marks":  "# about\n---\n" + clean + "---\n# nothing\n",
 		"bare list":       strings.TrimPrefix(clean, "jobs:\n"),
-		"flow":            "{ concurrency: 1, 'jobs': {z: echo é/😀, a: {cmd: make, allow_failure: on, delay: 2, env: {K: v}}}}",
-		"key spellings":   strings.NewReplacer("jobs", "JOBS", "cmd: e", "Command: e", "cmd: m", "run: m", "allow_", "Allow-", "2s", "2 Seconds").Replace(clean),
-		"list of env":     strings.Replace(clean, "{K: v}", "[K=v]", 1),
-		"standard tag":    strings.Replace(clean, "make", "!!str make", 1),
-		"mapping":         "jobs:\n  z: echo é/😀\n  a: {cmd: make, allow_failure: on, delay: 2, env: {K: v}}\n",
-		"JSON":            "{\"jobs\":\t[{\"name\":\"z\",\"cmd\":\"echo \\u00e9\\/\\ud83d\\ude00\",\"dir\":null},\n" + `{"name":"a","cmd":"make","allow_failure":true,"delay":0.2e1,"retries":0.0,"env":{"K":"v"}}]}`,
+		"flow": "{ concurrency: 1, 'jobs': {z: echo é/😀, " +
+			"a: {cmd: make, allow_failure: on, delay: 2, env: {K: v}}}}",
+		"key spellings": strings.NewReplacer("jobs", "JOBS", "cmd: e", "Command: e", "cmd: m", "run: m", "allow_",
+			"Allow-", "2s", "2 Seconds").Replace(clean),
+		"list of env":  strings.Replace(clean, "{K: v}", "[K=v]", 1),
+		"standard tag": strings.Replace(clean, "make", "!!str make", 1),
+		"mapping":      "jobs:\n  z: echo é/😀\n  a: {cmd: make, allow_failure: on, delay: 2, env: {K: v}}\n",
+		"JSON": "{\"jobs\":\t[{\"name\":\"z\",\"cmd\":\"echo \\u00e9\\/\\ud83d\\ude00\",\"dir\":null},\n" +
+			`{"name":"a","cmd":"make","allow_failure":true,"delay":0.2e1,"retries":0.0,"env":{"K":"v"}}]}`,
 		"anchors and merges": `
 x-make: &make make
 x-slow: &slow {delay: 2s, name: lost}
@@ -144,7 +155,8 @@ func TestCommandsArriveAsTyped(t *testing.T) {
 }
 
 func TestNoJobs(t *testing.T) {
-	for _, text := range []string{"", "# none\n", "---\n", "[]", "{}", "jobs:\n", "jobs: []", "concurrency: 2\ndefaults:\n"} {
+	for _, text := range []string{"", "# none\n", "---\n", "[]", "{}", "jobs:\n", "jobs: []",
+		"concurrency: 2\ndefaults:\n"} {
 		equal(t, len(jobsOf(t, text)), 0)
 	}
 }
@@ -162,8 +174,10 @@ defaults: {timeout: 1s, retries: 1, backoff: 3s, shell: sh, dir: file, env: {A: 
 		t.Fatal(err)
 	}
 	equal(t, file.Jobs, []job.Job{
-		{Cmd: "a", Timeout: 2 * time.Second, Retries: 2, Backoff: 3 * time.Second, Shell: "bash", Dir: "file", Env: []string{"F=file", "A=flag", "B=flag"}, Line: 3},
-		{Cmd: "b", Label: "b:matrix", Backoff: 3 * time.Second, Shell: "zsh", Dir: "own", Env: []string{"F=file", "A=flag", "B=job", "C=matrix"}, Line: 4},
+		{Cmd: "a", Timeout: 2 * time.Second, Retries: 2, Backoff: 3 * time.Second, Shell: "bash", Dir: "file",
+			Env: []string{"F=file", "A=flag", "B=flag"}, Line: 3},
+		{Cmd: "b", Label: "b:matrix", Backoff: 3 * time.Second, Shell: "zsh", Dir: "own",
+			Env: []string{"F=file", "A=flag", "B=job", "C=matrix"}, Line: 4},
 	})
 }
 
@@ -195,7 +209,8 @@ func TestParseDuration(t *testing.T) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "s", ".", "-1s", "1m30", "1 000", "1,5s", "1:30", "1.2.3s", "1e3", "2 months", "inf", "107000d", "106751d 1d", "99999999999999999999"} {
+	for _, text := range []string{"", "s", ".", "-1s", "1m30", "1 000", "1,5s", "1:30", "1.2.3s", "1e3", "2 months",
+		"inf", "107000d", "106751d 1d", "99999999999999999999"} {
 		if got, err := phrase.ParseDuration(text); err == nil {
 			t.Errorf("%q: got %v", text, got)
 		}

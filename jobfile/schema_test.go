@@ -68,13 +68,21 @@ func TestSchemaAndParserAgree(t *testing.T) {
 	}
 	schema := compiler.MustCompile("schema.json")
 
-	valid := map[string]bool{
-		everyKey: true, pipeline: true, "[a, true]": true, "- {run: a, env: [A=1], delay: 5 minutes}": true,
-		"- {cmd: a, service: Yes, allow_failure: OFF}": true, "- {cmd: a, service: maybe}": false, "concurrency: null": true,
-		"- {cmd: null}": false, "- {cmd: a, env: A=1}": true, "- {cmd: a, env: A}": false, "- {cmd: a, matrix: {a: [null]}}": true,
-		"job: [a]": false, "- name: a": false, "- {cmd: a, dealy: 1}": false, "- {cmd: [a]}": false, `- ""`: false,
-		"- {cmd: a, retries: -1}": false, "- {cmd: a, delay: soon}": false, "- {cmd: a, delay: 1m30}": false, "- {cmd: a, ready: b}": false,
-		"- {cmd: a, matrix: {a-b: [1]}}": false, "- {cmd: a, matrix: {a: []}}": false, "defaults: {delay: 1}": false, "concurrency: 1.5": false,
+	valid := map[string]bool{}
+	for _, text := range []string{
+		everyKey, pipeline, "[a, true]", "- {run: a, env: [A=1], delay: 5 minutes}", "concurrency: null",
+		"- {cmd: a, service: Yes, allow_failure: OFF}", "- {cmd: a, env: A=1}", "- {cmd: a, matrix: {a: [null]}}",
+		processKeys, "- {cmd: a, retries: Forever}",
+	} {
+		valid[text] = true
+	}
+	for _, text := range []string{
+		"- {cmd: a, service: maybe}", "- {cmd: null}", "- {cmd: a, env: A}", "job: [a]", "- name: a", `- ""`,
+		"- {cmd: a, dealy: 1}", "- {cmd: [a]}", "- {cmd: a, retries: -1}", "- {cmd: a, delay: soon}",
+		"- {cmd: a, delay: 1m30}", "- {cmd: a, ready: b}", "- {cmd: a, matrix: {a-b: [1]}}",
+		"- {cmd: a, matrix: {a: []}}", "defaults: {delay: 1}", "concurrency: 1.5", "- {cmd: a, stop_signal: STOP}",
+	} {
+		valid[text] = false
 	}
 	for _, example := range captures("(?s)```yaml\n(.*?)```", manual(t)) {
 		valid[example] = true
@@ -84,7 +92,8 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		valid[fmt.Sprintf("- {cmd: a, %s: null}", key)] = true
 	}
 	// An editor may leave a merge key in place. With quotes, the YAML library does too.
-	for _, text := range []string{"- {cmd: a, matrix: {<<: {a: [1]}}}", "- {cmd: a, env: {<<: {A: b}}}", "jobs: {<<: {a: b}}"} {
+	for _, text := range []string{"- {cmd: a, matrix: {<<: {a: [1]}}}", "- {cmd: a, env: {<<: {A: b}}}",
+		"jobs: {<<: {a: b}}"} {
 		var value any
 		equal(t, yaml.Unmarshal([]byte(strings.ReplaceAll(text, "<<", `"<<"`)), &value), nil)
 		equal(t, schema.Validate(value), nil)

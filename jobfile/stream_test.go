@@ -39,7 +39,8 @@ func TestLines(t *testing.T) {
 		want[i].Backoff = time.Second
 	}
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
-	for _, text := range []string{clean, crlf, "\uFEFF" + crlf, inUTF16(crlf, binary.LittleEndian), strings.TrimSpace(clean)} {
+	for _, text := range []string{clean, crlf,
+		"\uFEFF" + crlf, inUTF16(crlf, binary.LittleEndian), strings.TrimSpace(clean)} {
 		jobs, err := lines(text)
 		equal(t, err, nil)
 		equal(t, jobs, want)
@@ -47,7 +48,8 @@ func TestLines(t *testing.T) {
 }
 
 func TestLinesThatOnlyLookOdd(t *testing.T) {
-	for _, cmd := range []string{"echo caf\xe9", "echo a: b", ": nothing", "[ -f x ] && y", "{ a; b; }", "jobs", "a:b c", "printf 'a\rb'", strings.Repeat("x", records.Longest)} {
+	for _, cmd := range []string{"echo caf\xe9", "echo a: b", ": nothing", "[ -f x ] && y", "{ a; b; }", "jobs",
+		"a:b c", "printf 'a\rb'", strings.Repeat("x", records.Longest)} {
 		if jobs, err := lines(cmd + "\r\n"); err != nil || len(jobs) != 1 || jobs[0].Cmd != cmd {
 			t.Errorf("%.40q: got %d jobs, %v", cmd, len(jobs), err)
 		}
@@ -65,7 +67,8 @@ func TestBadLines(t *testing.T) {
 		{`{"cmd": "a"}`, "1: this is JSON", "--format jsonl"},
 		{"a\x00b\x00", "1: this line holds a NUL", "each -0"},
 		{"a\rb\r", "1: the lines end in a bare carriage return", "tr"},
-		{"\n" + strings.Repeat("x", records.Longest+1) + "\n", "2: this line is longer than the limit of 1 MiB", "script"},
+		{"\n" + strings.Repeat("x", records.Longest+1) + "\n", "2: this line is longer than the limit of 1 MiB",
+			"script"},
 	} {
 		jobs, err := lines(r.text)
 		r.check(t, err)
@@ -75,7 +78,8 @@ func TestBadLines(t *testing.T) {
 
 func TestHalfALineNeverRuns(t *testing.T) {
 	broken := errors.New("broken")
-	jobs, err := collect(Lines("stdin", io.MultiReader(strings.NewReader("whole\nrm -r /tmp/"), iotest.ErrReader(broken)), Defaults{}))
+	jobs, err := collect(Lines("stdin",
+		io.MultiReader(strings.NewReader("whole\nrm -r /tmp/"), iotest.ErrReader(broken)), Defaults{}))
 	equal(t, names(jobs), "whole")
 	equal(t, errors.Is(err, broken), true)
 }
@@ -85,7 +89,8 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestJobIsYieldedBeforeMoreIsRead(t *testing.T) {
-	for line, stream := range map[string]func(string, io.Reader, Defaults) iter.Seq2[job.Job, error]{"ls\n": Lines, `{"cmd":"ls"}` + "\n": JSONLines} {
+	for line, stream := range map[string]func(string, io.Reader, Defaults) iter.Seq2[job.Job, error]{"ls\n": Lines,
+		`{"cmd":"ls"}` + "\n": JSONLines} {
 		reads, yields := 0, 0
 		endless := readerFunc(func(p []byte) (int, error) { reads++; return copy(p, line), nil })
 		for j, err := range stream("stdin", endless, Defaults{}) {
@@ -107,7 +112,8 @@ func TestJSONLines(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, names(jobs), "a:1 a:2 ! y # z bare")
 	equal(t, jobs[0].Cmd, "x/y")
-	equal(t, jobs[2], job.Job{Cmd: "! y # z", Needs: []string{"a:1", "a:2"}, Delay: 50 * time.Microsecond, Backoff: time.Second, Line: 3})
+	equal(t, jobs[2], job.Job{Cmd: "! y # z", Needs: []string{"a:1", "a:2"}, Delay: 50 * time.Microsecond,
+		Backoff: time.Second, Line: 3})
 }
 
 func TestBadJSONLineEndsTheStream(t *testing.T) {

@@ -89,7 +89,8 @@ func TestKeysForTerminalsAndStopping(t *testing.T) {
 	equal(t, jobs[0].Options, command.Options{TTY: true, StopSignal: "INT", Grace: new(time.Minute)})
 	equal(t, jobs[1].Options, own)
 
-	flagged, err := Read("jobs.yaml", strings.NewReader(processKeys), Defaults{TTY: new(false), Grace: new(time.Second)})
+	flagged, err := Read("jobs.yaml", strings.NewReader(processKeys),
+		Defaults{TTY: new(false), Grace: new(time.Second)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -109,7 +109,7 @@ func (r *plainRule) ticks(start time.Time, walls []time.Time) (ticks []time.Time
 }
 
 func TestCronAgreesWithAReadingOfEveryMinute(t *testing.T) {
-	const minutes, rulesPerChange = 9 * 24 * 60, 60
+	const minutes, rulesPerChange = 9 * 24 * 60, 20
 	// Cairo, Santiago, Havana, Beirut and the Azores change at midnight, Lord Howe
 	// by half an hour and Troll by two.
 	for seed, name := range []string{

@@ -112,16 +112,19 @@ func TestTicks(t *testing.T) {
 
 func TestDailyJobRunsOnceEveryDay(t *testing.T) {
 	// Santiago and Havana change at midnight, Lord Howe by half an hour.
-	for _, zone := range []string{"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana",
-		"Australia/Lord_Howe", "Asia/Kathmandu"} {
-		for _, rule := range []string{"@daily", "30 0 * * *", "30 1 * * *", "0 2 * * *", "15 2 * * *", "0 3 * * *",
-			"30 23 * * *"} {
+	zones := []string{
+		"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana",
+		"Australia/Lord_Howe", "Asia/Kathmandu",
+	}
+	rules := []string{"@daily", "30 0 * * *", "30 1 * * *", "0 2 * * *", "15 2 * * *", "0 3 * * *", "30 23 * * *"}
+	for _, zone := range zones {
+		for _, rule := range rules {
 			s := mustNew(t, Spec{Cron: rule, TZ: zone})
 			first := s.First(timeOf(t, "2027-01-01T00:00:00Z"))
 			year, month, day := first.Date()
 			for n, tick := 0, first; n < 2*366; n, tick = n+1, s.Next(first, tick) {
-				if want := time.Date(year, month, day+n, 0, 0, 0, 0,
-					time.UTC).Format(time.DateOnly); tick.Format(time.DateOnly) != want {
+				want := time.Date(year, month, day+n, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+				if tick.Format(time.DateOnly) != want {
 					t.Fatalf("%s in %s: tick %d is %v, want one on %s", rule, zone, n, tick, want)
 				}
 			}
@@ -186,9 +189,14 @@ func TestBadSpecs(t *testing.T) {
 }
 
 func FuzzNew(f *testing.F) {
-	f.Add("14:30", "*/5 1-3 * jan mon-fri")
-	f.Add("2027-01-05T14:30:00+01:00", "@weekly")
-	f.Add("", "0 22-2 1,15 * ?")
+	for at, rule := range map[string]string{
+		"14:30": "*/5 1-3 * jan mon-fri", "2027-01-05T14:30:00+01:00": "@weekly", "": "0 22-2 1,15 * ?",
+	} {
+		if _, err := New(Spec{At: at, Cron: rule}); err != nil {
+			f.Errorf("a seed that is refused checks nothing: %v", err)
+		}
+		f.Add(at, rule)
+	}
 	f.Fuzz(func(t *testing.T, at, rule string) {
 		s, err := New(Spec{At: at, Cron: rule, TZ: "Europe/Berlin"})
 		if err != nil || !s.Repeats() {
