@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/taskq/taskq/internal/display"
-	"github.com/taskq/taskq/internal/record"
+	"github.com/taskq/taskq/internal/record/timeline"
 )
 
 func reportCommand() *cli.Command {
@@ -41,7 +41,7 @@ func drawReport(c *invocation) error {
 	if c.err != nil {
 		return c.err
 	}
-	runs, err := record.OpenRuns(c.operands)
+	runs, err := timeline.Open(c.operands)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func drawReport(c *invocation) error {
 		err = runs.SaveHTML(page)
 	default:
 		color := when.Enabled(term.IsTerminal(1))
-		err = runs.WriteText(os.Stdout, record.TextOptions{Width: stdoutWidth(), Color: color, All: c.isOn("all")})
+		err = runs.WriteText(os.Stdout, timeline.TextOptions{Width: stdoutWidth(), Color: color, All: c.isOn("all")})
 	}
 	return cmp.Or(internalError(err), runs.CheckSplit())
 }

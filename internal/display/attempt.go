@@ -96,7 +96,7 @@ func (o *Output) end(event Event) (tail string) {
 		}
 		a.writers[stdout].finish()
 		a.writers[stderr].finish()
-		if isFailure(event.Status) {
+		if event.Status.IsFailure() {
 			tail = a.tail.masked(o)
 		}
 	}
@@ -115,17 +115,13 @@ func (o *Output) end(event Event) (tail string) {
 	if o.options.Mode == Ordered {
 		o.sequence.endTurn(event.ID)
 	}
-	if o.options.CI == ci.GitHub && isFailure(event.Status) {
+	if o.options.CI == ci.GitHub && event.Status.IsFailure() {
 		o.annotate(event, tail)
 	}
 	if o.options.fullSummary() || saved != "" {
 		o.results.add(event, tail, saved)
 	}
 	return tail
-}
-
-func isFailure(status runner.Status) bool {
-	return status == runner.Failed || status == runner.TimedOut
 }
 
 // FollowWindow gives resize the room that the job's lines have on taskq's

@@ -86,7 +86,7 @@ func (b *block) put(s console.Stream) {
 // show writes the block of an attempt that has ended, under its end line.
 func (b *block) show(event Event, stdoutIsData bool) {
 	o, options := b.output, &b.output.options
-	if options.Mode == Failed && !isFailure(event.Status) {
+	if options.Mode == Failed && !event.Status.IsFailure() {
 		b.spools[stdout].Discard()
 		b.spools[stderr].Discard()
 	}
@@ -109,7 +109,7 @@ func (b *block) showFolded(event Event) {
 		o.folds++
 		before, after := o.options.CI.Markers(ci.Fold{
 			Title: o.describe(event, o.palettes[s]) + suffix, Start: event.Start, End: event.End, Number: o.folds,
-			Collapsed: !isFailure(event.Status) || event.Retrying,
+			Collapsed: !event.Status.IsFailure() || event.Retrying,
 		})
 		o.console.PutCommand(s, taskq, before+intro)
 		b.put(s)

@@ -13,7 +13,7 @@ import (
 
 // eventLine returns an event's line, or "" if it is not worth telling.
 func (o *Output) eventLine(event Event, always bool) string {
-	trouble := event.Kind == runner.TickSkipped || isFailure(event.Status) ||
+	trouble := event.Kind == runner.TickSkipped || event.Status.IsFailure() ||
 		event.Status == runner.Skipped && event.Attempt == 0
 	if o.options.Covered || !o.tellsAll && !always && !trouble {
 		return ""
@@ -102,7 +102,7 @@ func outcome(event Event) (text string) {
 	if event.Reason != "" {
 		text = ": " + screen.Escape(event.Reason)
 	}
-	if isFailure(event.Status) && event.Value.AllowFailure && !event.Retrying {
+	if event.Status.IsFailure() && event.Value.AllowFailure && !event.Retrying {
 		text += ", allowed"
 	}
 	return text + attemptDetail(event)
@@ -117,7 +117,7 @@ func attemptDetail(event Event) string {
 	if event.Attempt > 1 || event.Retrying {
 		text += fmt.Sprintf(", attempt %d", event.Attempt)
 	}
-	if event.Worker != "" && isFailure(event.Status) {
+	if event.Worker != "" && event.Status.IsFailure() {
 		text += ", on " + screen.Escape(event.Worker)
 	}
 	return text + ")"

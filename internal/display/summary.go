@@ -38,7 +38,7 @@ type failure struct {
 }
 
 func (r *results) add(event Event, tail, saved string) {
-	if isFailure(event.Status) && !event.Value.AllowFailure && len(r.failures) < mostFailures {
+	if event.Status.IsFailure() && !event.Value.AllowFailure && len(r.failures) < mostFailures {
 		r.failures = append(r.failures, failure{event, tail, saved})
 	}
 	if event.Attempt > 0 && !event.Value.Service && !event.UpToDate {
@@ -102,7 +102,7 @@ func (o *Output) summary(counts runner.Counts) string {
 		if i <= mostExcerpts {
 			text.WriteString("\n")
 		}
-		text.WriteString(palette.Paint("FAILED", color.FgRed) + " " + o.names.title(f.Value.Job) + outcome(f.Event) + "\n")
+		fmt.Fprintln(&text, palette.Paint("FAILED", color.FgRed), o.names.title(f.Value.Job)+outcome(f.Event))
 		if i < mostExcerpts {
 			text.WriteString(o.excerpt(f))
 		}
@@ -118,7 +118,7 @@ func (o *Output) summary(counts runner.Counts) string {
 
 // savedAt names the files that hold the output of an attempt that has failed.
 func (o *Output) savedAt(event Event) string {
-	if o.options.Saved == nil || !isFailure(event.Status) {
+	if o.options.Saved == nil || !event.Status.IsFailure() {
 		return ""
 	}
 	out, errs := o.options.Saved(event)

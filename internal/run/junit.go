@@ -3,14 +3,14 @@ package run
 import (
 	"cmp"
 
-	"github.com/taskq/taskq/internal/record"
+	"github.com/taskq/taskq/internal/record/junit"
 )
 
 // ReserveReport comes before the jobs are read, so that a signal or an error at
 // that time leaves a JUnit report too.
 func (c *Config) ReserveReport() {
 	if c.JUnitPath != "" && c.JUnitPath != c.LogPath {
-		record.ReserveJUnit(c.JUnitPath)
+		junit.Reserve(c.JUnitPath)
 	}
 }
 
@@ -18,7 +18,7 @@ func junitObserver(r *run) (Observer, error) {
 	if r.JUnitPath == "" {
 		return Observer{}, nil
 	}
-	report, err := record.NewJUnit(r.JUnitPath, r.Input.Path)
+	report, err := junit.Open(r.JUnitPath, r.Input.Path)
 	return Observer{
 		Event: func(event Event) { report.Observe(event.Event, []byte(event.Tail)) },
 		Close: func() error {

@@ -1,4 +1,4 @@
-package record
+package junit
 
 import (
 	"bufio"
@@ -19,33 +19,34 @@ import (
 // xmlStart is how every report begins.
 const xmlStart = "<?xml"
 
-// NewJUnit opens the file at path, so that a bad path fails before the run. Until
+// Open opens the file at path, so that a bad path fails before the run. Until
 // Close, an ordinary file reports that the run never ended: however taskq dies,
 // it leaves a valid report, and never an older one.
 // The suite is named after the jobfile, if there is one.
-func NewJUnit(path, jobfilePath string) (*JUnit, error) {
+func Open(path, jobfilePath string) (*Report, error) {
 	if isInput(path, jobfilePath) {
-		return nil, hint.Errorf("give --junit a file of its own, such as junit.xml", "the JUnit report would overwrite %s", path)
+		return nil, hint.Errorf("give --junit a file of its own, such as junit.xml",
+			"the JUnit report would overwrite %s", path)
 	}
-	return openJUnit(path, cmp.Or(jobfilePath, "taskq"), "the run did not end")
+	return open(path, cmp.Or(jobfilePath, "taskq"), "the run did not end")
 }
 
-// ReserveJUnit reports that the run did not start, for the time in which its jobs
+// Reserve reports that the run did not start, for the time in which its jobs
 // are read. Their file is not known yet, so it replaces nothing but an earlier
-// report. It leaves any error for NewJUnit to find.
-func ReserveJUnit(path string) {
+// report. It leaves any error for Open to find.
+func Reserve(path string) {
 	info, err := os.Lstat(path)
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !beginsWith(path, xmlStart)) {
 		return
 	}
-	if j, err := openJUnit(path, "taskq", "the run did not start"); err == nil {
+	if j, err := open(path, "taskq", "the run did not start"); err == nil {
 		j.file.Close()
 	}
 }
 
-// openJUnit gives an ordinary file one failure, with that reason.
-func openJUnit(path, suite, reason string) (*JUnit, error) {
-	j := &JUnit{suite: suite, start: time.Now()}
+// open gives an ordinary file one failure, with that reason.
+func open(path, suite, reason string) (*Report, error) {
+	j := &Report{suite: suite, start: time.Now()}
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -62,7 +63,7 @@ func openJUnit(path, suite, reason string) (*JUnit, error) {
 }
 
 // create gives a new file its name only once it holds a report.
-func (j *JUnit) create(path, reason string) error {
+func (j *Report) create(path, reason string) error {
 	dir, _ := filepath.Split(path)
 	draft := dir + ".taskq-" + rand.Text()
 	err := j.openProvisional(draft, os.O_CREATE|os.O_EXCL, reason)
@@ -76,7 +77,7 @@ func (j *JUnit) create(path, reason string) error {
 	return nil
 }
 
-func (j *JUnit) openProvisional(path string, flags int, reason string) (err error) {
+func (j *Report) openProvisional(path string, flags int, reason string) (err error) {
 	j.file, err = os.OpenFile(path, os.O_WRONLY|flags, 0o666)
 	if err != nil {
 		return err
@@ -90,7 +91,7 @@ func (j *JUnit) openProvisional(path string, flags int, reason string) (err erro
 }
 
 // replace writes over the file's report, so that the file is never empty.
-func (j *JUnit) replace(results []jobResult, mask func(string) string) error {
+func (j *Report) replace(results []jobResult, mask func(string) string) error {
 	out := io.NewOffsetWriter(j.file, 0)
 	if err := j.write(out, results, mask); err != nil {
 		return err
@@ -101,10 +102,10 @@ func (j *JUnit) replace(results []jobResult, mask func(string) string) error {
 
 // Close writes the report. All text goes through mask only now, because a job
 // can declare a secret after another has printed it.
-func (j *JUnit) Close(mask func(string) string) (err error) {
+func (j *Report) Close(mask func(string) string) (err error) {
 	results := j.results
 	if len(results) == 0 {
-		results = []jobResult{j.standIn()}
+		results = []jobResult{j.placeholder()}
 	}
 	if j.provisional {
 		err = j.replace(results, mask)

@@ -1,4 +1,4 @@
-package record
+package timeline
 
 import (
 	"encoding/json"
@@ -14,31 +14,36 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
+type record = runlog.Record
+
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func second(n int) *time.Time { return new(epoch.Add(time.Duration(n) * time.Second)) }
 
-func ran(job int, name string, due, start, end int, needs ...string) runlog.Record {
-	return runlog.Record{Job: job, Name: name, Status: runner.OK, Due: second(due), Start: second(start), End: *second(end), Needs: needs}
+func ran(job int, name string, due, start, end int, needs ...string) record {
+	return record{
+		Job: job, Name: name, Status: runner.OK, Needs: needs,
+		Due: second(due), Start: second(start), End: *second(end),
+	}
 }
 
-func failed(rec runlog.Record) runlog.Record {
+func failed(rec record) record {
 	rec.Status, rec.Reason = runner.Failed, "exit 1"
 	return rec
 }
 
 // timelineOf puts the records behind an earlier run, which must not show.
-func timelineOf(t *testing.T, records ...runlog.Record) *Timeline {
+func timelineOf(t *testing.T, records ...record) *Timeline {
 	t.Helper()
 	var log strings.Builder
 	out := json.NewEncoder(&log)
-	for _, run := range [][]runlog.Record{{ran(1, "earlier", 0, 0, 99)}, records} {
+	for _, run := range [][]record{{ran(1, "earlier", 0, 0, 99)}, records} {
 		check(t, out.Encode(runlog.Header{Version: runlog.Version, Start: epoch}))
 		for _, rec := range run {
 			check(t, out.Encode(rec))
 		}
 	}
-	timeline, err := ReadTimeline("<run>.log", strings.NewReader(log.String()))
+	timeline, err := read("<run>.log", strings.NewReader(log.String()))
 	check(t, err)
 	return timeline
 }
@@ -46,7 +51,7 @@ func timelineOf(t *testing.T, records ...runlog.Record) *Timeline {
 func drawn(t *testing.T, timeline *Timeline, options TextOptions) (text, page string) {
 	t.Helper()
 	var textOut, pageOut strings.Builder
-	check(t, timeline.WriteText(&textOut, options))
+	check(t, Runs{timeline}.WriteText(&textOut, options))
 	check(t, Runs{timeline}.WriteHTML(&pageOut))
 	return textOut.String(), pageOut.String()
 }
@@ -56,7 +61,7 @@ func TestTerminalTimeline(t *testing.T) {
 		ran(1, "lint", 0, 0, 2),
 		ran(2, "build", 0, 0, 4),
 		failed(ran(3, "docs", 0, 2, 5)),
-		runlog.Record{Job: 4, Name: "site", Status: runner.Skipped, Reason: "docs failed", End: *second(5)},
+		record{Job: 4, Name: "site", Status: runner.Skipped, Reason: "docs failed", End: *second(5)},
 		failed(ran(5, "test", 4, 4, 6, "lint", "build")),
 		ran(5, "test", 7, 8, 10, "lint", "build"),
 	), TextOptions{Width: 60})
@@ -88,7 +93,8 @@ What would help:
 func TestServiceIsCriticalOnlyUntilReadyAndHoldsNoSlot(t *testing.T) {
 	db := ran(1, "db", 0, 0, 9)
 	db.Service, db.Ready = true, second(3)
-	text, _ := drawn(t, timelineOf(t, ran(2, "build", 0, 0, 2), ran(3, "test", 3, 3, 8, "db", "build"), db), TextOptions{Width: 80})
+	timeline := timelineOf(t, ran(2, "build", 0, 0, 2), ran(3, "test", 3, 3, 8, "db", "build"), db)
+	text, _ := drawn(t, timeline, TextOptions{Width: 80})
 	wantParts(t, text, "Critical path: db → test\n  8.00s running", "1 at most")
 }
 
@@ -105,7 +111,7 @@ func TestGraphThatRanTwiceHasNoBoundAndCountsItsPauseOnce(t *testing.T) {
 
 func TestLargeRunShowsWhatMatters(t *testing.T) {
 	const count = 10_000
-	records := []runlog.Record{failed(ran(1, "broken", 0, 0, 0)), ran(2, "slowest", 0, 0, 50)}
+	records := []record{failed(ran(1, "broken", 0, 0, 0)), ran(2, "slowest", 0, 0, 50)}
 	for n := 3; n <= count; n++ {
 		records = append(records, ran(n, fmt.Sprint("link-", n), n, n, n+1, fmt.Sprint("link-", n-1)))
 	}
@@ -125,7 +131,8 @@ func TestNamesStayText(t *testing.T) {
 	rec.Cmd, rec.Reason = `"><script>`, "<script>\r"
 	for width := 40; width < 120; width += 7 {
 		text, page := drawn(t, timelineOf(t, rec), TextOptions{Width: width})
-		if strings.ContainsAny(text, "\x1b\a\r") || strings.Contains(page, "<script") || strings.Contains(page, "<run>") {
+		if strings.ContainsAny(text, "\x1b\a\r") || strings.ContainsAny(page, "\x1b\a") ||
+			strings.Contains(page, "<script") || strings.Contains(page, "<run>") {
 			t.Fatalf("not escaped:\n%s\n%s", text, page)
 		}
 		if row := strings.Split(text, "\n")[3]; uniseg.StringWidth(row) != width {
@@ -135,7 +142,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestOddTimesCanBeDrawn(t *testing.T) {
-	for want, records := range map[string][]runlog.Record{
+	for want, records := range map[string][]record{
 		"No job ended":   nil,
 		"1 job in 0ms":   {ran(1, "instant", 0, 0, 0)},
 		"1 job in 5.00s": {ran(1, "clock set back", -9, 5, -3)},
@@ -143,8 +150,24 @@ func TestOddTimesCanBeDrawn(t *testing.T) {
 	} {
 		text, page := drawn(t, timelineOf(t, records...), TextOptions{Width: 80})
 		wantParts(t, text, want)
-		if strings.Contains(text+page, "NaN") {
-			t.Errorf("%s: NaN", want)
+		if strings.Contains(text+page, "NaN") || strings.Contains(page, "ZgotmplZ") {
+			t.Errorf("%s: a value is not a number, or the template refused it", want)
+		}
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantParts(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in:\n%s", part, text)
 		}
 	}
 }

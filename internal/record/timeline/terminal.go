@@ -1,4 +1,4 @@
-package record
+package timeline
 
 import (
 	"bufio"
@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fatih/color"
-	"github.com/rivo/uniseg"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/taskq/taskq/internal/text/screen"
 )
 
 // screenful is the most jobs that are drawn unless all are asked for.
@@ -30,24 +31,37 @@ type chart struct {
 	nameWidth, barWidth, noteWidth int
 }
 
-// WriteText draws the timeline for a terminal.
-func (t *Timeline) WriteText(w io.Writer, options TextOptions) error {
+// WriteText draws the runs for a terminal, after an overview if there are several.
+func (r Runs) WriteText(w io.Writer, options TextOptions) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintln(out, t.headline())
-	if len(t.jobs) > 0 {
+	if len(r) > 1 {
+		fmt.Fprintf(out, "%s\n  %s\n", r.headline(), strings.Join(r.headlines(), "\n  "))
+		fmt.Fprintln(out, strings.Join(r.findings(), "\n"))
+	}
+	for _, t := range r {
+		if len(r) > 1 {
+			fmt.Fprintln(out)
+		}
+		if len(r) > 1 || t.setup.Shard != nil {
+			fmt.Fprintf(out, "── %s\n", t.label())
+		}
+		fmt.Fprintln(out, t.headline())
 		jobs := t.jobs
 		if !options.All {
-			jobs = t.notable()
+			jobs = notable(t)
 		}
-		newChart(t, jobs, options).draw(out, jobs)
+		if len(jobs) > 0 {
+			newChart(t, jobs, options).draw(out, jobs)
+		}
 	}
 	return out.Flush()
 }
 
 // notable picks a screenful: failures, the critical path, then the longest jobs.
-func (t *Timeline) notable() []*track {
+func notable(t *Timeline) []*track {
 	picked := map[*track]bool{}
-	for _, job := range slices.Concat(longest(t.failures(), screenful/2), longest(t.critical, screenful/2), longest(t.jobs, screenful)) {
+	failures, critical := longest(t.failures(), screenful/2), longest(t.critical, screenful/2)
+	for _, job := range slices.Concat(failures, critical, longest(t.jobs, screenful)) {
 		if len(picked) < screenful {
 			picked[job] = true
 		}
@@ -59,8 +73,8 @@ func newChart(t *Timeline, jobs []*track, options TextOptions) chart {
 	const narrowest, gaps = 40, len("* " + " " + " ")
 	c := chart{Timeline: t, TextOptions: options, nameWidth: len("slots")}
 	for _, job := range jobs {
-		c.nameWidth = max(c.nameWidth, uniseg.StringWidth(oneLine(job.name)))
-		c.noteWidth = max(c.noteWidth, uniseg.StringWidth(note(job)))
+		c.nameWidth = max(c.nameWidth, ansi.StringWidth(oneLine(job.name)))
+		c.noteWidth = max(c.noteWidth, ansi.StringWidth(note(job)))
 	}
 	width := max(options.Width, narrowest)
 	c.nameWidth, c.noteWidth = min(c.nameWidth, width/4), min(c.noteWidth, width/3)
@@ -76,20 +90,22 @@ func (c chart) draw(out io.Writer, jobs []*track) {
 		if job.critical {
 			mark = "*"
 		}
-		fmt.Fprintf(out, "%s %s %s %s\n", mark, pad(oneLine(job.name), c.nameWidth), c.bar(job), cut(note(job), c.noteWidth))
+		name := screen.Pad(cut(oneLine(job.name), c.nameWidth), c.nameWidth)
+		fmt.Fprintf(out, "%s %s %s %s\n", mark, name, c.bar(job), cut(note(job), c.noteWidth))
 	}
 	use := c.slotUse(c.barWidth)
-	fmt.Fprintf(out, "\n  %s %s\n\n", pad("slots", c.nameWidth), strings.TrimRight(sparkline(use), " "))
+	fmt.Fprintf(out, "\n  %s %s\n\n", screen.Pad("slots", c.nameWidth), strings.TrimRight(sparkline(use), " "))
 	fmt.Fprintf(out, "%s ok  %s failed  %s cancelled  %s waiting for a slot  %s delayed  * critical path\n",
 		c.paint(succeeding, 1), c.paint(failing, 1), c.paint(cancelling, 1), c.paint(queued, 1), c.paint(delayed, 1))
 	if len(jobs) < len(c.jobs) {
-		fmt.Fprintf(out, "Showing %d of %d jobs: failures, the critical path and the longest. --all shows every one.\n", len(jobs), len(c.jobs))
+		fmt.Fprintf(out, "Showing %d of %d jobs: failures, the critical path and the longest. --all shows every one.\n",
+			len(jobs), len(c.jobs))
 	}
 	fmt.Fprintf(out, "Slots in use: %s\n", use)
 	if len(c.critical) > 0 {
 		fmt.Fprintf(out, "Critical path: %s\n  %s\n", c.criticalNames(), c.criticalSummary())
 	}
-	if advice, given := c.advise(); given {
+	if advice := c.advise(); advice.bound != "" {
 		fmt.Fprintf(out, "Lower bound: %s\n", advice.bound)
 		if len(advice.remedies) > 0 {
 			fmt.Fprintf(out, "What would help:\n  %s\n", strings.Join(advice.remedies, "\n  "))
@@ -130,22 +146,9 @@ func (c chart) bar(job *track) string {
 	return bar.String()
 }
 
-// paint gives each kind its own glyph, so that the chart reads without colour.
 func (c chart) paint(kind phaseKind, cells int) string {
-	style := [...]struct {
-		glyph string
-		color color.Attribute
-	}{
-		idle: {" ", color.Reset}, delayed: {"·", color.FgBlue}, queued: {"░", color.FgYellow},
-		succeeding: {"█", color.FgGreen}, cancelling: {"▒", color.FgMagenta}, failing: {"×", color.FgRed},
-	}[kind]
-	text := strings.Repeat(style.glyph, cells)
-	if !c.Color || kind == idle {
-		return text
-	}
-	painter := color.New(style.color)
-	painter.EnableColor()
-	return painter.Sprint(text)
+	style := phaseStyles[kind]
+	return screen.Palette(c.Color && kind != idle).Paint(strings.Repeat(style.glyph, cells), style.color)
 }
 
 func sparkline(use slotUse) string {

@@ -1,5 +1,6 @@
-// Package record writes reports of a run: JUnit XML and the timeline.
-package record
+// Package junit writes a run's results as JUnit XML, in a file that is valid however the run ends.
+// It knows nothing of flags or of the run's own output.
+package junit
 
 import (
 	"bufio"
@@ -13,13 +14,15 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/taskq/taskq/internal/text/screen"
+
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/runner"
 )
 
-// JUnit collects a run's results and writes them as JUnit XML when closed.
-type JUnit struct {
+// Report collects a run's results and writes them as JUnit XML when closed.
+type Report struct {
 	file    *os.File
 	suite   string
 	start   time.Time
@@ -42,51 +45,53 @@ type jobResult struct {
 	tail     string
 }
 
-type junitCounts struct {
+type xmlCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
 	Time     string `xml:"time,attr"`
 }
 
-type junitReport struct {
+type xmlReport struct {
 	XMLName xml.Name `xml:"testsuites"`
-	junitCounts
-	Suite junitSuite `xml:"testsuite"`
+	xmlCounts
+	Suite xmlSuite `xml:"testsuite"`
 }
 
-type junitSuite struct {
+type xmlSuite struct {
 	Name string `xml:"name,attr"`
-	junitCounts
-	Skipped   int         `xml:"skipped,attr"`
-	Timestamp string      `xml:"timestamp,attr"`
-	Cases     []junitCase `xml:"testcase"`
+	xmlCounts
+	Skipped   int       `xml:"skipped,attr"`
+	Timestamp string    `xml:"timestamp,attr"`
+	Cases     []xmlCase `xml:"testcase"`
 }
 
-type junitCase struct {
-	Name    string       `xml:"name,attr"`
-	Class   string       `xml:"classname,attr"`
-	Time    string       `xml:"time,attr"`
-	Failure *junitDetail `xml:"failure"`
-	Skipped *junitDetail `xml:"skipped"`
+type xmlCase struct {
+	Name    string     `xml:"name,attr"`
+	Class   string     `xml:"classname,attr"`
+	Time    string     `xml:"time,attr"`
+	Failure *xmlDetail `xml:"failure"`
+	Skipped *xmlDetail `xml:"skipped"`
 }
 
-// junitDetail repeats its message in its text: some readers show only one of them.
-type junitDetail struct {
+// xmlDetail repeats its message in its text: some readers show only one of them.
+type xmlDetail struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr,omitempty"`
 	Text    string `xml:",chardata"`
 }
 
 // Observe notes a job's result. For a failure, tail is the end of its output.
-func (j *JUnit) Observe(e runlog.Event, tail []byte) {
+func (j *Report) Observe(e runlog.Event, tail []byte) {
 	if e.Kind == runner.Restarted {
 		j.results = slices.DeleteFunc(j.results, func(earlier jobResult) bool { return earlier.id == e.ID })
 	}
 	if e.Kind != runner.Ended || e.Retrying {
 		return
 	}
-	result := jobResult{job: e.Value.Job, id: e.ID, status: e.Status, reason: e.Reason, upToDate: e.UpToDate, attempts: e.Attempt}
+	result := jobResult{
+		job: e.Value.Job, id: e.ID, status: e.Status, reason: e.Reason, upToDate: e.UpToDate, attempts: e.Attempt,
+	}
 	if !e.Start.IsZero() {
 		result.took = e.End.Sub(e.Start)
 	}
@@ -97,26 +102,26 @@ func (j *JUnit) Observe(e runlog.Event, tail []byte) {
 }
 
 // Resumed notes how many jobs were left out because they had already succeeded.
-func (j *JUnit) Resumed(jobs int) { j.resumed = jobs }
+func (j *Report) Resumed(jobs int) { j.resumed = jobs }
 
 // Fail adds a failure that is no job's, such as a bad line in a stream.
-func (j *JUnit) Fail(err error) { j.results = append(j.results, ownFailure(err.Error())) }
+func (j *Report) Fail(err error) { j.results = append(j.results, ownFailure(err.Error())) }
 
 // ownFailure is a failure of the run itself, which is listed after all jobs.
 func ownFailure(reason string) jobResult {
 	return jobResult{job: &job.Job{Name: "taskq", Cmd: "taskq"}, id: math.MaxInt, status: runner.Failed, reason: reason}
 }
 
-// standIn is the one result of a run in which no job ended. Jenkins fails a
+// placeholder is the one result of a run in which no job ended. Jenkins fails a
 // report that has no test case.
-func (j *JUnit) standIn() jobResult {
+func (j *Report) placeholder() jobResult {
 	if j.resumed > 0 {
 		return jobResult{job: &job.Job{Name: "jobs that had already succeeded"}, status: runner.OK}
 	}
 	return jobResult{job: &job.Job{Name: "taskq"}, status: runner.Skipped, reason: "no job ran"}
 }
 
-func (j *JUnit) write(w io.Writer, results []jobResult, mask func(string) string) error {
+func (j *Report) write(w io.Writer, results []jobResult, mask func(string) string) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, xml.Header)
 	encoder := xml.NewEncoder(out)
@@ -126,10 +131,10 @@ func (j *JUnit) write(w io.Writer, results []jobResult, mask func(string) string
 	return cmp.Or(err, out.Flush())
 }
 
-func (j *JUnit) report(results []jobResult, mask func(string) string) junitReport {
+func (j *Report) report(results []jobResult, mask func(string) string) xmlReport {
 	// Twice, because colour codes can sit inside a secret or be part of one.
-	clean := func(text string) string { return mask(plainText(mask(text))) }
-	suite := junitSuite{Name: clean(j.suite), Timestamp: j.start.UTC().Format("2006-01-02T15:04:05")}
+	clean := func(text string) string { return mask(screen.Plain(mask(text))) }
+	suite := xmlSuite{Name: clean(j.suite), Timestamp: j.start.UTC().Format("2006-01-02T15:04:05")}
 	suite.Tests, suite.Time = len(results), seconds(time.Since(j.start))
 	slices.SortStableFunc(results, func(a, b jobResult) int { return cmp.Compare(a.id, b.id) })
 	names := uniqueNames{}
@@ -143,17 +148,17 @@ func (j *JUnit) report(results []jobResult, mask func(string) string) junitRepor
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	return junitReport{junitCounts: suite.junitCounts, Suite: suite}
+	return xmlReport{xmlCounts: suite.xmlCounts, Suite: suite}
 }
 
-func (r jobResult) testCase(clean func(string) string) junitCase {
+func (r jobResult) testCase(clean func(string) string) xmlCase {
 	// Cleaned before Title shortens it, which could leave half of a secret.
 	j := job.Job{Name: clean(r.job.Name), Label: clean(r.job.Label), Cmd: clean(r.job.Cmd)}
-	c := junitCase{Name: runlog.Title(&j), Time: seconds(r.took)}
+	c := xmlCase{Name: runlog.Title(&j), Time: seconds(r.took)}
 	reason := clean(r.reason)
 	switch {
 	case r.upToDate:
-		c.Skipped = &junitDetail{Message: "up to date"}
+		c.Skipped = &xmlDetail{Message: "up to date"}
 	case r.status == runner.OK:
 	case r.status.IsFailure():
 		if r.attempts > 1 {
@@ -161,12 +166,12 @@ func (r jobResult) testCase(clean func(string) string) junitCase {
 		}
 		text := fmt.Sprintf("%s\n$ %s\n%s", reason, j.Cmd, clean(r.tail))
 		if r.job.AllowFailure {
-			c.Skipped = &junitDetail{Message: "allowed to fail: " + reason, Text: text}
+			c.Skipped = &xmlDetail{Message: "allowed to fail: " + reason, Text: text}
 		} else {
-			c.Failure = &junitDetail{Message: reason, Type: string(r.status), Text: text}
+			c.Failure = &xmlDetail{Message: reason, Type: string(r.status), Text: text}
 		}
 	default:
-		c.Skipped = &junitDetail{Message: fmt.Sprintf("%s: %s", r.status, reason)}
+		c.Skipped = &xmlDetail{Message: fmt.Sprintf("%s: %s", r.status, reason)}
 	}
 	return c
 }

@@ -1,7 +1,8 @@
-package record
+package timeline
 
 import (
 	"container/heap"
+	"math"
 	"slices"
 	"time"
 )
@@ -93,7 +94,7 @@ func (m model) longestFirst(i int) time.Duration { return -m[i].path }
 
 // replay returns how long the run takes with so many slots and in that order.
 func (m model) replay(slots int, place order) (now time.Duration) {
-	var paused, ready, running, resting agenda
+	var paused, ready, running, resting stepHeap
 	unmet, free := make([]int, len(m)), slots
 	for i, s := range m {
 		unmet[i] = s.needs
@@ -132,31 +133,30 @@ func (m model) replay(slots int, place order) (now time.Duration) {
 	return now
 }
 
-// agenda is a heap of steps, with the lowest time on top.
-type agenda []entry
+// stepHeap holds steps, with the lowest time on top.
+type stepHeap []entry
 
 type entry struct {
 	at   time.Duration
 	step int
 }
 
-func (a *agenda) add(at time.Duration, step int) { heap.Push(a, entry{at, step}) }
-func (a *agenda) take() (step int)               { return heap.Pop(a).(entry).step }
+func (a *stepHeap) add(at time.Duration, step int) { heap.Push(a, entry{at, step}) }
+func (a *stepHeap) take() (step int)               { return heap.Pop(a).(entry).step }
 
-func (a *agenda) earliest() time.Duration {
-	const never = time.Duration(1<<63 - 1)
+func (a *stepHeap) earliest() time.Duration {
 	if len(*a) == 0 {
-		return never
+		return math.MaxInt64
 	}
 	return (*a)[0].at
 }
 
-func (a *agenda) Len() int           { return len(*a) }
-func (a *agenda) Less(i, j int) bool { return (*a)[i].at < (*a)[j].at }
-func (a *agenda) Swap(i, j int)      { (*a)[i], (*a)[j] = (*a)[j], (*a)[i] }
-func (a *agenda) Push(e any)         { *a = append(*a, e.(entry)) }
+func (a *stepHeap) Len() int           { return len(*a) }
+func (a *stepHeap) Less(i, j int) bool { return (*a)[i].at < (*a)[j].at }
+func (a *stepHeap) Swap(i, j int)      { (*a)[i], (*a)[j] = (*a)[j], (*a)[i] }
+func (a *stepHeap) Push(e any)         { *a = append(*a, e.(entry)) }
 
-func (a *agenda) Pop() any {
+func (a *stepHeap) Pop() any {
 	last := (*a)[len(*a)-1]
 	*a = (*a)[:len(*a)-1]
 	return last

@@ -1,10 +1,7 @@
-package record
+package timeline
 
 import (
-	"bufio"
-	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -17,11 +14,11 @@ import (
 // Runs are the last runs of one or more logs, such as those of a split's parts.
 type Runs []*Timeline
 
-// OpenRuns reads the logs, and puts parts in their order.
-func OpenRuns(paths []string) (Runs, error) {
+// Open reads the logs, and puts parts in their order.
+func Open(paths []string) (Runs, error) {
 	var runs Runs
 	for _, path := range paths {
-		t, err := OpenTimeline(path)
+		t, err := open(path)
 		if err != nil {
 			return nil, err
 		}
@@ -29,17 +26,6 @@ func OpenRuns(paths []string) (Runs, error) {
 	}
 	slices.SortStableFunc(runs, func(a, b *Timeline) int { return a.part().Index - b.part().Index })
 	return runs, nil
-}
-
-// part is the zero ID for a run that was not split.
-func (t *Timeline) part() shard.ID { return *cmp.Or(t.setup.Shard, &shard.ID{}) }
-
-// label tells a run from the others of a report.
-func (t *Timeline) label() string {
-	if t.setup.Shard == nil {
-		return oneLine(t.path)
-	}
-	return oneLine(fmt.Sprintf("%s, %s", t.path, t.setup.Shard))
 }
 
 func (r Runs) parts() Runs {
@@ -64,7 +50,16 @@ func (r Runs) headline() string {
 	for _, t := range r {
 		jobs = append(jobs, t.jobs...)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d runs, with %s: %s", len(r), phrase.Count(len(jobs), "job"), outcomes(jobs)), ": ")
+	text := fmt.Sprintf("%d runs, with %s: %s", len(r), phrase.Count(len(jobs), "job"), outcomes(jobs))
+	return strings.TrimSuffix(text, ": ")
+}
+
+// headlines has a line for each run.
+func (r Runs) headlines() (lines []string) {
+	for _, t := range r {
+		lines = append(lines, t.label()+": "+t.headline())
+	}
+	return lines
 }
 
 // findings are sentences on the runs' balance, and on whether they make a whole.
@@ -73,7 +68,8 @@ func (r Runs) findings() []string {
 	for _, t := range r {
 		longest, sum = max(longest, t.length), sum+t.length
 	}
-	findings := []string{fmt.Sprintf("The longest took %s, %.2f times the mean.", brief(longest), float64(longest)*float64(len(r))/float64(max(sum, 1)))}
+	overMean := float64(longest) * float64(len(r)) / float64(max(sum, 1))
+	findings := []string{fmt.Sprintf("The longest took %s, %.2f times the mean.", brief(longest), overMean)}
 	parts := r.parts()
 	if len(parts) == 0 {
 		return findings
@@ -97,29 +93,4 @@ func (r Runs) findings() []string {
 		return append(findings, "There is no log of "+strings.Join(missing, ", ")+".")
 	}
 	return append(findings, "Every part of the split has a log.")
-}
-
-// WriteText draws the runs for a terminal, after an overview if there are several.
-func (r Runs) WriteText(w io.Writer, options TextOptions) error {
-	if len(r) == 1 && r[0].setup.Shard == nil {
-		return r[0].WriteText(w, options)
-	}
-	out := bufio.NewWriter(w)
-	if len(r) > 1 {
-		fmt.Fprintln(out, r.headline())
-		for _, t := range r {
-			fmt.Fprintf(out, "  %s: %s\n", t.label(), t.headline())
-		}
-		fmt.Fprintf(out, "%s\n\n", strings.Join(r.findings(), "\n"))
-	}
-	for i, t := range r {
-		if i > 0 {
-			fmt.Fprintln(out)
-		}
-		fmt.Fprintf(out, "── %s\n", t.label())
-		if err := t.WriteText(out, options); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
 }

@@ -1,10 +1,8 @@
-package record
+package timeline
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/taskq/taskq/internal/record/runlog"
 )
 
 func TestAdviceNamesWhatWouldHelp(t *testing.T) {
@@ -12,26 +10,29 @@ func TestAdviceNamesWhatWouldHelp(t *testing.T) {
 	wide.Slots = 2
 	for name, c := range map[string]struct {
 		limit   int
-		records []runlog.Record
+		records []record
 		want    []string
 	}{
-		"a long job starts last": {2, []runlog.Record{ran(1, "a", 0, 0, 2), ran(2, "b", 0, 0, 2), ran(3, "long", 0, 2, 8)}, []string{
+		"a long job starts last": {2, []record{
+			ran(1, "a", 0, 0, 2), ran(2, "b", 0, 0, 2), ran(3, "long", 0, 2, 8),
+		}, []string{
 			"6.00s, its longest chain of jobs. The run took 1.33 times that",
-			"another order: --order longest would save about 2.00s", "more slots: 4 would save about 2.00s", "split long, which takes 6.00s",
+			"another order: --order longest would save about 2.00s", "more slots: 4 would save about 2.00s",
+			"split long, which takes 6.00s",
 		}},
-		"the slots are full": {1, []runlog.Record{ran(1, "a", 0, 0, 2), ran(2, "b", 0, 2, 4)}, []string{
+		"the slots are full": {1, []record{ran(1, "a", 0, 0, 2), ran(2, "b", 0, 2, 4)}, []string{
 			"4.00s, its work over 1 slot. The run took 1.00 times that", "more slots: 2 would save about 2.00s",
 		}},
-		"a resource holds jobs back": {4, []runlog.Record{ran(1, "a", 0, 0, 3), ran(2, "b", 0, 3, 5)}, []string{
+		"a resource holds jobs back": {4, []record{ran(1, "a", 0, 0, 3), ran(2, "b", 0, 3, 5)}, []string{
 			"3.00s, its longest chain", "fewer hold-ups: about 2.00s", "split a,",
 		}},
-		"there is no limit": {0, []runlog.Record{ran(1, "a", 0, 0, 3), ran(2, "b", 0, 3, 5)}, []string{
+		"there is no limit": {0, []record{ran(1, "a", 0, 0, 3), ran(2, "b", 0, 3, 5)}, []string{
 			"3.00s, its longest chain", "fewer hold-ups: about 2.00s", "split a,",
 		}},
-		"a retry waits": {1, []runlog.Record{failed(ran(1, "a", 0, 0, 1)), ran(1, "a", 4, 4, 5)}, []string{
+		"a retry waits": {1, []record{failed(ran(1, "a", 0, 0, 1)), ran(1, "a", 4, 4, 5)}, []string{
 			"5.00s, its longest chain of jobs. The run took 1.00 times that", "split a, which takes 2.00s",
 		}},
-		"a wide job takes every slot": {2, []runlog.Record{wide, ran(2, "b", 0, 4, 6), ran(3, "c", 0, 4, 6)}, []string{
+		"a wide job takes every slot": {2, []record{wide, ran(2, "b", 0, 4, 6), ran(3, "c", 0, 4, 6)}, []string{
 			"6.00s, its work over 2 slots", "more slots: 4 would save about 2.00s",
 		}},
 	} {

@@ -1,4 +1,4 @@
-package record
+package timeline
 
 import (
 	"fmt"
@@ -15,43 +15,46 @@ type advice struct {
 	remedies []string
 }
 
-// advise reports false for a run in which nothing took any time, and for one
+// advise has no advice for a run in which nothing took any time, and for one
 // that went through its graph more than once, which has no bound.
-func (t *Timeline) advise() (advice, bool) {
+func (t *Timeline) advise() advice {
 	m, slots := t.model(), t.slots()
 	chain, slowest := m.longestChain()
 	work := m.workPerSlot(slots)
 	bound := max(chain, work)
 	if bound < time.Millisecond || slices.ContainsFunc(t.jobs, (*track).ranBeforeItsNeed) {
-		return advice{}, false
+		return advice{}
 	}
 	cause := "its longest chain of jobs"
 	if work > chain {
 		cause = "its work over " + phrase.Count(slots, "slot")
 	}
-	a := advice{bound: fmt.Sprintf("%s, %s. The run took %.2f times that", brief(bound), cause, float64(t.length)/float64(bound))}
+	ratio := float64(t.length) / float64(bound)
+	a := advice{bound: fmt.Sprintf("%s, %s. The run took %.2f times that", brief(bound), cause, ratio)}
 	suggest := func(saving time.Duration, format string, args ...any) {
 		if saving >= max(t.length/20, 10*time.Millisecond) {
 			a.remedies = append(a.remedies, fmt.Sprintf(format, args...))
 		}
 	}
 
-	// Replays are compared with each other, so that what the model lacks counts for none.
+	// Replays are compared with each other, so that what the model leaves out cancels.
 	asRun := m.replay(slots, m.asRun)
 	saving := asRun - m.replay(slots, m.longestFirst)
+	condition := ""
 	if t.setup.Order == job.LongestFirst {
-		suggest(saving, "another order: --order longest would save about %s if it had this run's durations, and no priority beat it", brief(saving))
-	} else {
-		suggest(saving, "another order: --order longest would save about %s", brief(saving))
+		condition = " if it had this run's durations, and no priority beat it"
 	}
+	suggest(saving, "another order: --order longest would save about %s%s", brief(saving), condition)
 	saving = asRun - m.replay(2*slots, m.asRun)
 	suggest(saving, "more slots: %d would save about %s, if the jobs ran no slower", 2*slots, brief(saving))
 	held := t.length - asRun
-	suggest(held, "fewer hold-ups: about %s went to something other than slots, such as a resource, --rate or starting jobs", brief(held))
+	suggest(held, "fewer hold-ups: about %s went to something other than slots, "+
+		"such as a resource, --rate or starting jobs", brief(held))
 	if chain >= work {
-		suggest(slowest.run, "a shorter critical path: speed up or split %s, which takes %s", cut(oneLine(slowest.job.name), 60), brief(slowest.run))
+		suggest(slowest.run, "a shorter critical path: speed up or split %s, which takes %s",
+			cut(oneLine(slowest.job.name), 60), brief(slowest.run))
 	}
-	return a, true
+	return a
 }
 
 // slots is how many the run had. The limit may have been raised, or be unknown,

@@ -1,0 +1,191 @@
+package timeline
+
+import (
+	"bufio"
+	"cmp"
+	_ "embed" // for the template and its style
+	"errors"
+	"html/template"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
+	"github.com/taskq/taskq/internal/text/screen"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle template.CSS
+)
+
+// page is what page.html shows.
+type page struct {
+	Title    string
+	Style    template.CSS
+	Overview *overview // nil for a single run
+	Runs     []pageRun
+}
+
+type overview struct {
+	Headline, Findings string
+	Runs               []string
+}
+
+type pageRun struct {
+	Headline, Name string
+	Start          time.Time
+	Bound          string
+	Remedies       []string
+	Axis           []axisMark
+	SlotUse        string
+	// SlotTops is the graph of slots in use, from 0 at the peak to 100 at none.
+	SlotTops []float64
+	Groups   []group
+}
+
+type axisMark struct {
+	Left string // in percent
+	Time time.Duration
+}
+
+// group is jobs under a heading. Those that are folded show on request.
+type group struct {
+	Title, Remark string
+	Shown, Folded rows
+}
+
+type rows []row
+
+// Blocks returns the rows in parts, each of which a browser lays out only once it scrolls into view.
+func (r rows) Blocks() []rows { return slices.Collect(slices.Chunk(r, 200)) }
+
+type row struct {
+	Name, Tip, Ran, Waited, Outcome string
+	Critical, Failed                bool
+	Bars                            []bar
+}
+
+type bar struct {
+	Class       string
+	Left, Width string // in percent
+}
+
+// CheckPagePath refuses a path for the HTML page that is a log's own.
+func (r Runs) CheckPagePath(path string) error {
+	target, _ := os.Stat(path)
+	for _, t := range r {
+		if log, err := os.Stat(t.path); err == nil && os.SameFile(log, target) {
+			return hint.Errorf("give --html another file, such as timeline.html",
+				"the page would overwrite the run log %s", path)
+		}
+	}
+	return nil
+}
+
+// SaveHTML is WriteHTML to a file.
+func (r Runs) SaveHTML(path string) error {
+	file, err := os.Create(path)
+	if err == nil {
+		err = errors.Join(r.WriteHTML(file), file.Close())
+	}
+	return hint.CannotWrite("page", err)
+}
+
+// WriteHTML writes the runs as one page that needs no other file, and whose policy forbids scripts and requests.
+func (r Runs) WriteHTML(w io.Writer) error {
+	p := page{Title: screen.Plain(filepath.Base(r[0].path)), Style: pageStyle}
+	if len(r) > 1 {
+		p.Title = phrase.Count(len(r), "run")
+		p.Overview = &overview{Headline: r.headline(), Findings: strings.Join(r.findings(), " "), Runs: r.headlines()}
+	}
+	for _, t := range r {
+		name := p.Title // A page is passed around, and its reader has no use for the directory.
+		if len(r) > 1 || t.setup.Shard != nil {
+			name = t.label()
+		}
+		p.Runs = append(p.Runs, newPageRun(t, name))
+	}
+	out := bufio.NewWriter(w)
+	err := template.Must(template.New("page").Parse(pageTemplate)).Execute(out, p)
+	return cmp.Or(err, out.Flush())
+}
+
+func newPageRun(t *Timeline, name string) pageRun {
+	const slotColumns = 600
+	advice, use := t.advise(), t.slotUse(slotColumns)
+	run := pageRun{
+		Headline: t.headline(), Name: name, Start: t.start,
+		Bound: advice.bound, Remedies: advice.remedies, SlotUse: use.String(), Groups: groupsOf(t),
+	}
+	for _, running := range use.columns {
+		run.SlotTops = append(run.SlotTops, math.Round(100-100*running/float64(max(use.peak, 1))))
+	}
+	step := axisStep(t.length)
+	for n := range t.length/step + 1 {
+		if share := t.share(n * step); share < 0.96 { // A label further right would not fit.
+			run.Axis = append(run.Axis, axisMark{percent(share), n * step})
+		}
+	}
+	return run
+}
+
+// axisStep is the shortest round step that needs at most eight marks.
+func axisStep(length time.Duration) time.Duration {
+	for _, unit := range []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour} {
+		for _, n := range []time.Duration{1, 2, 5, 10, 20, 50, 100, 200, 500} {
+			if length/8 < n*unit && (n <= 20 || unit == time.Millisecond) {
+				return n * unit
+			}
+		}
+	}
+	return (length / 8).Truncate(time.Hour)
+}
+
+// groupsOf puts short lists of the jobs that matter most before a long list of all.
+func groupsOf(t *Timeline) (groups []group) {
+	const short = 10
+	add := func(title, remark string, jobs []*track, shown int) {
+		var all rows
+		for _, job := range jobs {
+			all = append(all, newRow(t, job))
+		}
+		if shown = min(shown, len(all)); shown > 0 {
+			groups = append(groups, group{title, remark, all[:shown], all[shown:]})
+		}
+	}
+	if len(t.jobs) <= screenful {
+		add("Jobs", "critical path: "+t.criticalSummary(), t.jobs, screenful)
+		return groups
+	}
+	add("Failed", "", t.failures(), short)
+	add("Critical path", t.criticalSummary(), t.critical, short)
+	add("Longest", "", longest(t.jobs, short), short)
+	add("All jobs", "in the order they started", t.jobs, len(t.jobs))
+	return groups
+}
+
+func newRow(t *Timeline, job *track) row {
+	r := row{Name: screen.Plain(job.name), Outcome: job.outcome(), Critical: job.critical, Failed: job.failed()}
+	r.Tip = r.Name + "\n$ " + screen.Plain(job.cmd) + "\n" + r.Outcome
+	if ran, waited := job.spent(); len(job.attempts) > 0 {
+		r.Ran, r.Waited = brief(ran), brief(waited)
+	}
+	for _, p := range job.phases() {
+		const thinnest = 0.0005
+		if width := t.share(p.to - p.from); width >= thinnest || p.kind.running() {
+			r.Bars = append(r.Bars, bar{phaseStyles[p.kind].class, percent(t.share(p.from)), percent(width)})
+		}
+	}
+	return r
+}
+
+func percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) }
