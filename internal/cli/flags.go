@@ -21,42 +21,38 @@ type group string
 
 const general group = ""
 
-func splitNames(names string) (long string, short []string) {
-	all := strings.Fields(names)
-	return all[0], all[1:]
-}
-
 // toggle declares a flag without a value.
 func (g group) toggle(names, usage string) cli.Flag {
-	long, short := splitNames(names)
-	return &cli.BoolFlag{Name: long, Aliases: short, Category: string(g), Usage: usage}
+	n := strings.Fields(names)
+	return &flag{&cli.BoolFlag{Name: n[0], Aliases: n[1:], Category: string(g), Usage: usage}, n, nil}
 }
 
-func (g group) text(names, usage string) cli.Flag { return g.textOr(names, usage, "") }
+func (g group) text(names, usage string) cli.Flag { return g.choice(names, usage, "") }
 
 // textOr is text for a flag whose help says what holds without it.
 func (g group) textOr(names, usage, byDefault string) cli.Flag {
-	long, short := splitNames(names)
-	return &cli.StringFlag{Name: long, Aliases: short, Category: string(g), Usage: usage, DefaultText: byDefault}
+	return g.choice(names, usage, byDefault)
+}
+
+// choice declares a flag with a fixed set of values, in which a shell must find nothing to quote.
+func (g group) choice(names, usage, byDefault string, choices ...string) cli.Flag {
+	n, usage := strings.Fields(names), usage+oneOf(choices)
+	f := &cli.StringFlag{Name: n[0], Aliases: n[1:], Category: string(g), Usage: usage, DefaultText: byDefault}
+	return &flag{f, n, choices}
 }
 
 // list declares a flag that may be repeated.
 func (g group) list(names, usage string, choices ...string) cli.Flag {
-	f := g.choice(names, usage, "", choices...)
-	f.Usage += "; may be repeated"
-	return f
+	n, usage := strings.Fields(names), usage+oneOf(choices)+"; may be repeated"
+	f := &cli.GenericFlag{Name: n[0], Aliases: n[1:], Category: string(g), Usage: usage, Value: &values{}}
+	return &flag{f, n, choices}
 }
 
-// choice declares a flag with a fixed set of values, in which a shell must find nothing to quote.
-func (g group) choice(names, usage, byDefault string, choices ...string) *cli.GenericFlag {
+func oneOf(choices []string) string {
 	if last := len(choices) - 1; last > 0 {
-		usage += ": " + strings.Join(choices[:last], ", ") + " or " + choices[last]
+		return ": " + strings.Join(choices[:last], ", ") + " or " + choices[last]
 	}
-	long, short := splitNames(names)
-	return &cli.GenericFlag{
-		Name: long, Aliases: short, Category: string(g), Usage: usage, DefaultText: byDefault,
-		Value: &values{choices: choices},
-	}
+	return ""
 }
 
 // words converts constants to the choices of a flag.
@@ -67,28 +63,36 @@ func words[T ~string](constants ...T) (choices []string) {
 	return choices
 }
 
-// values holds what a list or a choice was given. cli.StringSlice would corrupt bytes that are not UTF-8.
-type values struct{ given, choices []string }
+// flag adds choices to one of the library's flags. It also keeps the names, which the
+// library would work out with a regular expression, thousands of times at each start.
+type flag struct {
+	libraryFlag
+	names, choices []string
+}
+
+type libraryFlag interface {
+	cli.DocGenerationFlag
+	cli.CategorizableFlag
+}
+
+func (f *flag) Names() []string   { return f.names }
+func (f *flag) String() string    { return f.names[0] }
+func (f *flag) Choices() []string { return f.choices }
+
+// values holds what a list was given. cli.StringSlice would corrupt bytes that are not UTF-8.
+type values []string
 
 // aliasCopy is what the library sets a flag to once more, for its other name. No argument holds a NUL.
 const aliasCopy = "\x00"
 
-func (v *values) Choices() []string { return v.choices }
+func (v *values) String() string    { return "" }
 func (v *values) Serialize() string { return aliasCopy }
 
 func (v *values) Set(value string) error {
 	if value != aliasCopy {
-		v.given = append(v.given, value)
+		*v = append(*v, value)
 	}
 	return nil
-}
-
-// String returns the last value.
-func (v *values) String() string {
-	if len(v.given) == 0 {
-		return ""
-	}
-	return v.given[len(v.given)-1]
 }
 
 // findFlag looks a flag up by its long or its short name.

@@ -48,7 +48,7 @@ func foreignFlags() []foreignFlag {
 	}
 }
 
-// noCounterpart is for a value that taskq cannot express. The hint then offers no line.
+// noCounterpart is for a value that taskq cannot express. The flag then counts as unknown.
 const noCounterpart = "--"
 
 func translateHalt(rule string) string {
@@ -80,7 +80,10 @@ func translateDelay(delay string) string {
 // translate is split for a line that may have other tools' flags, which it replaces with taskq's.
 // The error is about the first of them, and nil if there is none.
 func translate(command *cli.Command, args []string) (commandLine, error) {
-	foreign := foreignFlagsOf(command)
+	return translateSome(command, args, foreignFlagsOf(command))
+}
+
+func translateSome(command *cli.Command, args []string, foreign map[string]foreignFlag) (commandLine, error) {
 	extended := &cli.Command{Name: command.Name, Flags: slices.Clone(command.Flags)}
 	for name, f := range foreign {
 		if f.takesValue {
@@ -101,8 +104,10 @@ func translate(command *cli.Command, args []string) (commandLine, error) {
 			word, first, advice = f.ours(value), cmp.Or(first, typed), cmp.Or(advice, f.advice)
 		}
 		if word == noCounterpart {
-			return commandLine{command: command, badFlag: typed}, nil
-		} else if word != "" {
+			delete(foreign, flagName(typed))
+			return translateSome(command, args, foreign)
+		}
+		if word != "" {
 			flags = append(flags, word)
 		}
 	}

@@ -53,6 +53,7 @@ func TestAHintedCommandDoesWhatWasMeant(t *testing.T) {
 		{"", "run 'echo a' -o lines", "", "a\n"},
 		{"", "run -o lines echo 'a  b'", "", "a  b\n"},
 		{"", "run -k ls -d a.log", "", "a.log\n"},
+		{"", "run -k echo a --halt never,ever", "", "a --halt never,ever\n"},
 		{"", "run echo {}! ::: a b", "", "a!\nb!\n"},
 		{"", "-k ::: 'echo a' 'echo b'", "", "a\nb\n"},
 		{"seq 2 |", "-j2 -k echo {}", "", "1\n2\n"},

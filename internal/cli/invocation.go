@@ -21,12 +21,11 @@ import (
 // the first error in a flag's value, so that several can be read in a row.
 type invocation struct {
 	commandLine
-	ctx        context.Context
-	parsed     *cli.Context
-	givenNames []string // cli.Context.IsSet would go through every flag at each call.
-	err        error
-	typedIn    string        // The directory that the command was typed in, if taskq has left it.
-	warnings   hint.Warnings // Those about the input of run and each.
+	ctx      context.Context
+	parsed   *cli.Context
+	err      error
+	typedIn  string        // The directory that the command was typed in, if taskq has left it.
+	warnings hint.Warnings // Those about the input of run and each.
 }
 
 // action makes do the Action of a command.
@@ -35,13 +34,11 @@ func action(do func(*invocation) error) cli.ActionFunc {
 		args := parsed.Lineage()[1].Args().Tail()
 		line := commandLine{command: parsed.Command, flags: args[:slices.Index(args, "--")]} // Hints repeat the flags.
 		line.addOperands(parsed.Args().Slice())
-		return do(&invocation{
-			commandLine: line, ctx: parsed.Context, parsed: parsed, givenNames: parsed.LocalFlagNames(),
-		})
+		return do(&invocation{commandLine: line, ctx: parsed.Context, parsed: parsed})
 	}
 }
 
-func (c *invocation) given(name string) bool  { return slices.Contains(c.givenNames, name) }
+func (c *invocation) given(name string) bool  { return c.parsed.IsSet(name) }
 func (c *invocation) isOn(name string) bool   { return c.parsed.Bool(name) }
 func (c *invocation) text(name string) string { return c.valueOf(name, c.parsed.String(name)) }
 
@@ -57,7 +54,7 @@ func (c *invocation) firstGiven(flags []cli.Flag) string {
 
 func (c *invocation) list(name string) (list []string) {
 	if v, declared := c.parsed.Generic(name).(*values); declared {
-		for _, value := range v.given {
+		for _, value := range *v {
 			list = append(list, c.valueOf(name, value))
 		}
 	}

@@ -7,6 +7,7 @@
 package manual
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -79,9 +80,9 @@ type Flag struct {
 	group, explanation string
 }
 
-// Describe reads a flag. Its choices are those of a value that has a method Choices.
+// Describe reads a flag. It has choices if it has a method Choices.
 func Describe(flag cli.Flag) Flag {
-	names, doc := append(flag.Names(), ""), flag.(cli.DocGenerationFlag)
+	names, doc := append(slices.Clip(flag.Names()), ""), flag.(cli.DocGenerationFlag)
 	f := Flag{Long: names[0], Short: names[1], group: flag.(cli.CategorizableFlag).GetCategory()}
 	usage := strings.Split(doc.GetUsage(), "`")
 	f.explanation = strings.Join(usage, "")
@@ -91,10 +92,8 @@ func Describe(flag cli.Flag) Flag {
 	if f.Default != "" {
 		f.explanation += " (default: " + f.Default + ")"
 	}
-	if generic, ok := flag.(*cli.GenericFlag); ok {
-		if value, ok := generic.Value.(interface{ Choices() []string }); ok {
-			f.Choices = value.Choices()
-		}
+	if limited, ok := flag.(interface{ Choices() []string }); ok {
+		f.Choices = limited.Choices()
 	}
 	return f
 }
