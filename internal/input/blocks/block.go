@@ -50,8 +50,9 @@ func (b *Block) Digest() string {
 // String says where the records are in the input.
 func (b *Block) String() string { return fmt.Sprintf("bytes %d to %d", b.start+1, b.end) }
 
-// HasTitle reports whether the block is of a table whose first row has one filled cell, and whose next has more.
-func (b *Block) HasTitle(separator rune) bool {
+// HasTitle reports whether the first row of a table has one filled cell, and the
+// next has more. That is not known from a block with fewer than two such rows.
+func (b *Block) HasTitle(separator rune) (has, known bool) {
 	start, _ := io.ReadAll(io.LimitReader(b.Open(), 64<<10)) // The job that reads the block meets any error too.
 	format := Format{Separator: separator}
 	var widths []int
@@ -60,7 +61,8 @@ func (b *Block) HasTitle(separator rune) bool {
 			widths = append(widths, cells)
 		}
 	}
-	return separator != 0 && len(widths) > 1 && widths[0] == 1 && widths[1] > 1
+	known = len(widths) > 1
+	return known && widths[0] == 1 && widths[1] > 1, known
 }
 
 // Release lets a later block use the memory. No reader of this one may be in use.

@@ -94,7 +94,7 @@ func (s *Source) BlockJobs(stdin *os.File) (jobs, preview iter.Seq2[job.Job, err
 func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error], warns bool) iter.Seq2[job.Job, error] {
 	return func(yield func(job.Job, error) bool) {
 		var it item
-		name := s.lists[0].name()
+		name, seeksTitle := s.lists[0].name(), warns && s.options.Header && s.separator.character != 0
 		for block, err := range all {
 			if err != nil {
 				format := "%s: %w"
@@ -104,9 +104,14 @@ func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error], warns bool) i
 				yield(job.Job{}, fmt.Errorf(format, name, err))
 				return
 			}
-			if it.number++; it.number == 1 && warns && s.options.Header && block.HasTitle(s.separator.character) {
-				s.warn(hint.Errorf(ifTitle, "%s: the first row has only one cell, and is taken for the header", name))
+			if seeksTitle {
+				has, known := block.HasTitle(s.separator.character)
+				if has {
+					s.warn(hint.Errorf(ifTitle, "%s: the first row has only one cell, and is taken for the header", name))
+				}
+				seeksTitle = !known
 			}
+			it.number++
 			j := s.command.job(s.base, it)
 			j.Label, j.Stdin = fmt.Sprint("block ", it.number), block
 			if !yield(j, nil) {
