@@ -60,7 +60,7 @@ func TestCutTailHoldsNoPartOfASecret(t *testing.T) {
 	for extra := range 12 {
 		var end tail
 		end.add(stdout, []byte(strings.Repeat("QWERTYUIOP.", 2000)+strings.Repeat(".", extra)))
-		if got := end.masked(known); strings.Trim(got, "…*.") != "" {
+		if got := end.masked(known); strings.Trim(got, "…*.") != "" || !strings.Contains(got, "***") {
 			t.Errorf("the tail begins %.20q", got)
 		}
 	}
