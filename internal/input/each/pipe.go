@@ -107,7 +107,8 @@ func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error], warns bool) i
 			if seeksTitle {
 				has, known := block.HasTitle(s.separator.character)
 				if has {
-					s.warn(hint.Errorf(ifTitle, "%s: the first row has only one cell, and is taken for the header", name))
+					s.warn(hint.Errorf(ifTitle,
+						"%s: the first row has only one cell, and is taken for the header", name))
 				}
 				seeksTitle = !known
 			}
