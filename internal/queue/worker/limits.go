@@ -8,7 +8,8 @@ import (
 // rules tells the runner what the user has chosen, and what the system allows.
 func (w *Worker) rules() runner.Options[*attempt] {
 	return runner.Options[*attempt]{
-		Limit: w.options.Slots, Resources: w.options.Resources.Sizes(), Headroom: w.options.Thresholds.Gauge(), Measure: proc.Capacity,
+		Limit: w.options.Slots, Resources: w.options.Resources.Sizes(),
+		Headroom: w.options.Thresholds.Gauge(), Measure: proc.Capacity,
 		OnShortage: func(most int, reason string) { w.logf("running at most %d jobs at a time: %s", most, reason) },
 		Observe: func(event runner.Event[*attempt]) {
 			if event.Final { // There is room for another job.

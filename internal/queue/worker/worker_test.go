@@ -36,7 +36,9 @@ func (s *faultyStore) Commit(ctx context.Context, changes ...queue.Change) error
 	return s.Store.Commit(ctx, changes...)
 }
 
-func (s *faultyStore) Take(ctx context.Context, worker string, limit int, changes ...queue.Change) ([]queue.Stored, error) {
+func (s *faultyStore) Take(
+	ctx context.Context, worker string, limit int, changes ...queue.Change,
+) ([]queue.Stored, error) {
 	if err := s.commitErr.Load(); err != nil {
 		return nil, *err
 	}

@@ -11,10 +11,10 @@ type Forecast struct {
 	checker *Checker
 	force   bool
 	// named holds, by ID, the jobs to run that another may need.
-	named map[int]*prospect
+	named map[int]*jobForecast
 }
 
-type prospect struct {
+type jobForecast struct {
 	// node is nil once the prediction is made.
 	node *job.Node
 	Prediction
@@ -35,26 +35,26 @@ const Forced = "--force was given"
 
 // Forecast returns one for a run with or without --force.
 func (c *Checker) Forecast(force bool) *Forecast {
-	return &Forecast{checker: c, force: force, named: map[int]*prospect{}}
+	return &Forecast{checker: c, force: force, named: map[int]*jobForecast{}}
 }
 
 // Predict takes all the jobs of a jobfile that are to run, or the next job of a stream.
 func (f *Forecast) Predict(nodes []*job.Node) []Prediction {
-	prospects := make([]*prospect, len(nodes))
+	forecasts := make([]*jobForecast, len(nodes))
 	for i, n := range nodes {
-		prospects[i] = &prospect{node: n}
+		forecasts[i] = &jobForecast{node: n}
 		if n.Name != "" {
-			f.named[n.ID] = prospects[i]
+			f.named[n.ID] = forecasts[i]
 		}
 	}
 	predictions := make([]Prediction, len(nodes))
-	for i, p := range prospects {
-		predictions[i] = f.settle(p)
+	for i, p := range forecasts {
+		predictions[i] = f.resolve(p)
 	}
 	return predictions
 }
 
-func (f *Forecast) settle(p *prospect) Prediction {
+func (f *Forecast) resolve(p *jobForecast) Prediction {
 	if p.node != nil {
 		p.Prediction, p.node = f.predict(p.node), nil
 	}
@@ -88,7 +88,7 @@ func (f *Forecast) predict(n *job.Node) Prediction {
 
 func (f *Forecast) changerAmong(needs []*job.Node) string {
 	for _, n := range needs {
-		if need := f.named[n.ID]; need != nil && f.settle(need).changer != "" {
+		if need := f.named[n.ID]; need != nil && f.resolve(need).changer != "" {
 			return need.changer
 		}
 	}

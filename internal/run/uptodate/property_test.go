@@ -25,8 +25,10 @@ func randomJobs(random *rand.Rand) string {
 				needs, made = append(needs, fmt.Sprint("j", need)), fmt.Sprint(made, " out/", need)
 			}
 		}
-		text += fmt.Sprintf("  j%d:\n    needs: [%s]\n    inputs: [%s/*, $INHERITED]\n    outputs: out/%[1]d\n", i, strings.Join(needs, ", "), source)
-		text += fmt.Sprintf("    cmd: echo EDITION $OWN $INHERITED > out/%d; test ! -e broken%[1]d && grep '' /dev/null %s/*%s >> out/%[1]d\n", i, source, made)
+		text += fmt.Sprintf("  j%d:\n    needs: [%s]\n    inputs: [%s/*, $INHERITED]\n    outputs: out/%[1]d\n",
+			i, strings.Join(needs, ", "), source)
+		text += fmt.Sprintf("    cmd: echo EDITION $OWN $INHERITED > out/%d; "+
+			"test ! -e broken%[1]d && grep '' /dev/null %s/*%s >> out/%[1]d\n", i, source, made)
 	}
 	return text
 }
@@ -49,7 +51,8 @@ func (c checkout) remove(name string) { must(c.T, os.RemoveAll(filepath.Join(c.d
 
 func (c checkout) run(inherited string, flags ...string) (said string, err error) {
 	cmd := exec.Command(testbin.Path(c), append([]string{"run", "jobs.yaml"}, flags...)...)
-	cmd.Dir, cmd.Env = c.dir, []string{"PATH=" + os.Getenv("PATH"), "INHERITED=" + inherited, "GORACE=atexit_sleep_ms=0"}
+	cmd.Dir = c.dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "INHERITED=" + inherited, "GORACE=atexit_sleep_ms=0"}
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
@@ -72,7 +75,9 @@ func TestAfterAnyEditsARunLeavesWhatForceWould(t *testing.T) {
 			jobs, inherited := randomJobs(random), "0"
 			lazy, forced := checkout{t, t.TempDir()}, checkout{t, t.TempDir()}
 			for _, c := range []checkout{lazy, forced} {
-				for name, text := range map[string]string{"jobs.yaml": jobs, "vars": "", "out/0": "", "src0/x": "x", "src1/x": "x", "src2/x": "x"} {
+				for name, text := range map[string]string{
+					"jobs.yaml": jobs, "vars": "", "out/0": "", "src0/x": "x", "src1/x": "x", "src2/x": "x",
+				} {
 					c.write(name, text)
 				}
 			}
@@ -86,7 +91,9 @@ func TestAfterAnyEditsARunLeavesWhatForceWould(t *testing.T) {
 					func(c checkout) { c.write("out/"+job, value) },
 					func(c checkout) { c.remove("out/" + job) },
 					func(c checkout) { c.write("vars", "OWN="+value) },
-					func(c checkout) { c.write("jobs.yaml", strings.Replace(jobs, "EDITION", value, 1+int(job[0]-'0'))) },
+					func(c checkout) {
+						c.write("jobs.yaml", strings.Replace(jobs, "EDITION", value, 1+int(job[0]-'0')))
+					},
 					func(checkout) { inherited = value },
 					func(c checkout) {
 						c.write("broken"+job, "")

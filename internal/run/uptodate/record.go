@@ -1,8 +1,9 @@
 package uptodate
 
 import (
+	"cmp"
 	"encoding/binary"
-	"iter"
+	"io/fs"
 	"slices"
 
 	"github.com/taskq/taskq/internal/files/tree"
@@ -10,16 +11,16 @@ import (
 )
 
 // format begins each record. A record of any other format reads as unknown.
-const format = 3
+const format = 4
 
-// record is what is remembered of a job's last run.
+// record is what is stored of a job's last run.
 type record struct {
 	outcome outcome
-	// note is a random mark of the run that has begun, or the edit that overtook it.
-	note   string
-	recipe job.Key
+	// note is a random mark of the run that has begun, or the edit that invalidated it.
+	note string
+	key  job.Key
 	// Each list is sorted by path. needed holds the outputs of the job's needs.
-	inputs, needed, outputs []file
+	inputs, needed, outputs []tree.Entry
 }
 
 type outcome byte
@@ -28,63 +29,36 @@ const (
 	unknown outcome = iota
 	// begun is a run that has not succeeded, or not yet.
 	begun
-	// overtaken is a success whose inputs changed while it ran.
-	overtaken
+	// invalidated is a success whose inputs changed while it ran.
+	invalidated
 	succeeded
 )
 
-// file is a file as it was when it was hashed.
-type file struct {
-	path  string
-	stamp tree.Stamp
-	sum   digest
-	// settled is set if any later write must have changed the stamp.
-	settled bool
-}
-
-func (f file) vouchesFor(found tree.File) bool {
-	return f.settled && f.stamp == found.Stamp && f.path == found.Path
-}
-
-func sameContents(a, b file) bool { return a.sum == b.sum }
-
-// untouched also sees an edit that was undone, which a running job may have read.
-func untouched(a, b file) bool { return a.sum == b.sum && a.stamp == b.stamp }
-
-// differences yields each file that differs between two sorted lists. Where it is absent, it is nil.
-func differences(before, after []file, same func(a, b file) bool) iter.Seq2[*file, *file] {
-	return func(yield func(before, after *file) bool) {
-		for more := true; more && len(before)+len(after) > 0; {
-			switch {
-			case len(after) == 0 || len(before) > 0 && before[0].path < after[0].path:
-				more, before = yield(&before[0], nil), before[1:]
-			case len(before) == 0 || before[0].path > after[0].path:
-				more, after = yield(nil, &after[0]), after[1:]
-			default:
-				more = same(before[0], after[0]) || yield(&before[0], &after[0])
-				before, after = before[1:], after[1:]
-			}
-		}
-	}
+// readChange describes the first difference in the files that the job reads, or is "".
+func (r *record) readChange(past *record, same func(a, b tree.Entry) bool) string {
+	return cmp.Or(change("input", past.inputs, r.inputs, same), change("a need's output", past.needed, r.needed, same))
 }
 
 // change describes the first difference between two lists of files, or is "".
-func change(kind string, before, after []file, same func(a, b file) bool) string {
-	for was, is := range differences(before, after, same) {
+func change(kind string, before, after []tree.Entry, same func(a, b tree.Entry) bool) string {
+	for was, is := range tree.Diff(before, after, same) {
 		switch {
 		case is == nil:
-			return kind + " " + was.path + " was removed"
+			return kind + " " + was.Path + " was removed"
 		case was == nil:
-			return kind + " " + is.path + " was added"
+			return kind + " " + is.Path + " was added"
 		default:
-			return kind + " " + is.path + " changed"
+			return kind + " " + is.Path + " changed"
 		}
 	}
 	return ""
 }
 
+// untouched also sees an edit that was undone, which a running job may have read.
+func untouched(a, b tree.Entry) bool { return a.Digest == b.Digest && a.Stamp == b.Stamp }
+
 func (r *record) hasNewerStamps(past *record) bool {
-	noBetter := func(now, past file) bool { return !now.settled || now == past }
+	noBetter := func(now, past tree.Entry) bool { return !now.Settled || now == past }
 	return !slices.EqualFunc(r.inputs, past.inputs, noBetter) || !slices.EqualFunc(r.needed, past.needed, noBetter) ||
 		!slices.EqualFunc(r.outputs, past.outputs, noBetter)
 }
@@ -92,41 +66,40 @@ func (r *record) hasNewerStamps(past *record) bool {
 // encode uses no reflection, since a run with nothing to do mostly reads records.
 func (r *record) encode() []byte {
 	data := appendText([]byte{format, byte(r.outcome)}, r.note)
-	data = appendNumber(data, int64(len(r.recipe)))
-	for _, part := range r.recipe {
+	data = binary.AppendVarint(data, int64(len(r.key)))
+	for _, part := range r.key {
 		data = append(appendText(data, part.Name), part.Digest[:]...)
 	}
-	for _, files := range [...][]file{r.inputs, r.needed, r.outputs} {
-		data = appendNumber(data, int64(len(files)))
+	for _, files := range [...][]tree.Entry{r.inputs, r.needed, r.outputs} {
+		data = binary.AppendVarint(data, int64(len(files)))
 		for _, f := range files {
-			data = append(appendText(data, f.path), f.sum[:]...)
-			if !f.settled {
-				f.stamp = tree.Stamp{}
+			data = append(appendText(data, f.Path), f.Digest[:]...)
+			if !f.Settled {
+				f.Stamp = tree.Stamp{}
 			}
-			for _, number := range [...]int64{f.stamp.Size, f.stamp.Modified, f.stamp.Changed, int64(f.stamp.Inode)} {
-				data = appendNumber(data, number)
+			for _, number := range [...]int64{int64(f.Mode), f.Size, f.Modified, f.Changed, int64(f.Inode)} {
+				data = binary.AppendVarint(data, number)
 			}
 		}
 	}
 	return data
 }
 
-func appendNumber(data []byte, n int64) []byte {
-	return binary.LittleEndian.AppendUint64(data, uint64(n))
-}
-
 func appendText(data []byte, text string) []byte {
-	return append(appendNumber(data, int64(len(text))), text...)
+	return append(binary.AppendVarint(data, int64(len(text))), text...)
 }
 
 func decode(data []byte) (r record) {
 	if len(data) < 2 || data[0] != format || outcome(data[1]) > succeeded {
 		return record{}
 	}
-	in := decoder{rest: string(data[2:])}
-	r.outcome, r.note = outcome(data[1]), in.text()
-	for parts := in.number(); parts > 0 && !in.short; parts-- {
-		r.recipe = append(r.recipe, job.KeyPart{Name: in.text(), Digest: job.Digest(in.digest())})
+	in := decoder{data: data, text: string(data), at: 2}
+	r.outcome, r.note = outcome(data[1]), in.take(in.count())
+	r.key = make(job.Key, in.count())
+	for i := range r.key {
+		part := &r.key[i]
+		part.Name = in.take(in.count())
+		copy(part.Digest[:], in.take(len(part.Digest)))
 	}
 	r.inputs, r.needed, r.outputs = in.files(), in.files(), in.files()
 	if in.short {
@@ -136,45 +109,48 @@ func decode(data []byte) (r record) {
 }
 
 type decoder struct {
-	rest string
-	// short is set once the data has ended too soon. All that follows reads as zero.
+	// text is a copy of data, which all the paths share.
+	data []byte
+	text string
+	at   int
+	// short is set once the data has ended too soon.
 	short bool
 }
 
-func (d *decoder) take(n int64) (taken string) {
-	if n < 0 || n > int64(len(d.rest)) {
-		d.rest, d.short = "", true
+func (d *decoder) take(n int) string {
+	if n > len(d.text)-d.at {
+		d.short = true
 		return ""
 	}
-	taken, d.rest = d.rest[:n], d.rest[n:]
-	return taken
+	d.at += n
+	return d.text[d.at-n : d.at]
 }
 
 func (d *decoder) number() int64 {
-	var bytes [8]byte
-	copy(bytes[:], d.take(int64(len(bytes))))
-	return int64(binary.LittleEndian.Uint64(bytes[:]))
+	number, size := binary.Varint(d.data[d.at:])
+	d.at, d.short = d.at+max(size, 0), d.short || size <= 0
+	return number
 }
 
-func (d *decoder) text() string { return d.take(d.number()) }
-
-func (d *decoder) digest() (sum digest) {
-	copy(sum[:], d.take(int64(len(sum))))
-	return sum
-}
-
-func (d *decoder) files() []file {
+// count reads the length of a text or a list, which cannot be more than the bytes that are left.
+func (d *decoder) count() int {
 	count := d.number()
-	if count < 0 || count > int64(len(d.rest)/len(digest{})) {
+	if count < 0 || count > int64(len(d.data)-d.at) {
 		d.short = true
-		return nil
+		return 0
 	}
-	files := make([]file, count)
+	return int(count)
+}
+
+func (d *decoder) files() []tree.Entry {
+	files := make([]tree.Entry, d.count())
 	for i := range files {
 		f := &files[i]
-		f.path, f.sum = d.text(), d.digest()
-		f.stamp = tree.Stamp{Size: d.number(), Modified: d.number(), Changed: d.number(), Inode: uint64(d.number())}
-		f.settled = f.stamp != tree.Stamp{}
+		f.Path = d.take(d.count())
+		copy(f.Digest[:], d.take(len(f.Digest)))
+		f.Mode = fs.FileMode(d.number())
+		f.Stamp = tree.Stamp{Size: d.number(), Modified: d.number(), Changed: d.number(), Inode: uint64(d.number())}
+		f.Settled = f.Stamp != tree.Stamp{}
 	}
 	return files
 }

@@ -2,7 +2,6 @@ package uptodate
 
 import (
 	"context"
-	"crypto/sha256"
 	"io"
 	"os"
 	"time"
@@ -13,16 +12,16 @@ import (
 
 // Snapshot is the contents of a job's inputs at one time.
 type Snapshot struct {
-	set   tree.Set
-	files []file
+	dir   tree.Dir
+	files []tree.Entry
 }
 
 // Snapshot reads only the files that may have changed since an earlier one, which may be zero.
 // What cannot be read does not hide the changes of the rest.
 func (c *Checker) Snapshot(ctx context.Context, j *job.Job, earlier Snapshot) Snapshot {
 	inputs := tree.New(j.Dir, j.Inputs)
-	files, _ := c.hasher.hashAll(ctx, inputs, withoutOutputs(j, inputs.List().Files), earlier.files)
-	return Snapshot{inputs, files}
+	files, _ := c.hasher.Hash(ctx, inputs.Dir, withoutOutputs(j, inputs.List().Files), earlier.files)
+	return Snapshot{inputs.Dir, files}
 }
 
 // Edit is a file that was changed, added or removed.
@@ -33,7 +32,7 @@ type Edit struct {
 
 	// location opens the file, and before is nil if it was added or removed.
 	location string
-	before   *file
+	before   *tree.Entry
 }
 
 // OnlyAppends reports whether the file still begins with all that it held before, as a log does.
@@ -46,18 +45,17 @@ func (e Edit) OnlyAppends() bool {
 		return false
 	}
 	defer contents.Close()
-	sum := sha256.New()
-	_, err = io.CopyN(sum, contents, e.before.stamp.Size)
-	return err == nil && digest(sum.Sum(nil)) == e.before.sum
+	digest, _, err := tree.Copy(context.Background(), io.Discard, io.LimitReader(contents, e.before.Size))
+	return err == nil && digest == e.before.Digest
 }
 
 // EditsSince returns the differences from an earlier snapshot.
 func (s Snapshot) EditsSince(earlier Snapshot) (edits []Edit) {
-	for before, after := range differences(earlier.files, s.files, sameContents) {
+	for before, after := range tree.Diff(earlier.files, s.files, tree.SameContents) {
 		if after == nil {
-			edits = append(edits, Edit{Path: before.path})
+			edits = append(edits, Edit{Path: before.Path})
 		} else {
-			edits = append(edits, Edit{after.path, time.Unix(0, after.stamp.Changed), s.set.Locate(after.path), before})
+			edits = append(edits, Edit{after.Path, time.Unix(0, after.Changed), s.dir.Locate(after.Path), before})
 		}
 	}
 	return edits

@@ -8,6 +8,10 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
 
 	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/files/tree"
@@ -16,9 +20,12 @@ import (
 
 // Checker serves the jobs of one input, from any number of goroutines.
 type Checker struct {
-	memory *state.Dir
-	namer  namer
-	hasher hasher
+	records *state.Dir
+	jobfile string
+	files   Files
+	// here is the current directory as seen from .taskq, so that records stay true when the project moves.
+	here   func() string
+	hasher tree.Hasher
 }
 
 // Files says whose files the jobs work on. A success on the one says nothing of the other.
@@ -32,8 +39,33 @@ const (
 
 // New returns a Checker for the jobfile at path, which is empty for other input.
 // It touches no file.
-func New(memory *state.Dir, path string, files Files) *Checker {
-	return &Checker{memory: memory, namer: newNamer(memory, path, files)}
+func New(records *state.Dir, path string, files Files) *Checker {
+	return &Checker{records: records, jobfile: filepath.Base(path), files: files, here: sync.OnceValue(func() string {
+		// If either fails, so does the job.
+		home, _ := filepath.Abs(records.Path())
+		here, _ := os.Getwd()
+		relative, _ := filepath.Rel(home, here)
+		return relative
+	})}
+}
+
+// recordName identifies a job by its name, or if it has none by its definition.
+func (c *Checker) recordName(j *job.Job) string {
+	parts := job.Name
+	if j.Name == "" {
+		parts = job.Command | job.Directory | job.Variables | job.Patterns
+	}
+	return "job-" + j.Digest(c.jobfile, parts).String()
+}
+
+// keyOf returns all but files that decides what a job makes.
+func (c *Checker) keyOf(j *job.Job) job.Key {
+	portable := *j
+	if !filepath.IsAbs(j.Dir) {
+		portable.Dir = filepath.Join(c.here(), j.Dir)
+	}
+	return portable.Key(job.Command, job.Shell, job.Directory, job.Variables, job.Inherited, job.Options).
+		With("use of --remote or --transfer", strconv.Itoa(int(c.files)))
 }
 
 // Check is how a job stood before it ran.
@@ -53,11 +85,11 @@ type Check struct {
 
 // Check compares a job that CanBeUpToDate with its last success. It writes nothing.
 func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
-	check := &Check{checker: c, node: n, name: c.namer.recordName(n.Job)}
-	if c.memory.Writable() { // Or else a failure could not have replaced the success before it.
-		check.past = decode(c.memory.Read(check.name))
+	check := &Check{checker: c, node: n, name: c.recordName(n.Job)}
+	if c.records.Writable() { // Or else a failure could not have replaced the success before it.
+		check.past = decode(c.records.Read(check.name))
 	}
-	now, err := check.survey(ctx, &check.past)
+	now, err := check.scanInputs(ctx, &check.past)
 	if err == nil {
 		check.now = &now
 		check.Reason, err = check.compare(ctx)
@@ -68,16 +100,16 @@ func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
 	return check
 }
 
-// survey looks at all that goes into the job. It hashes no file that known vouches for.
-func (c *Check) survey(ctx context.Context, known *record) (now record, err error) {
-	now.recipe = c.checker.namer.recipeOf(c.node.Job)
+// scanInputs lists all that goes into the job. It hashes only the files whose stamps are not in known.
+func (c *Check) scanInputs(ctx context.Context, known *record) (now record, err error) {
+	now.key = c.checker.keyOf(c.node.Job)
 	inputs := tree.New(c.node.Dir, c.node.Inputs)
 	files, unmatched, err := inputs.Files()
 	if err != nil {
 		return now, err
 	}
 	c.Unmatched = unmatched
-	now.inputs, err = c.checker.hasher.hashAll(ctx, inputs, withoutOutputs(c.node.Job, files), known.inputs)
+	now.inputs, err = c.checker.hasher.Hash(ctx, inputs.Dir, withoutOutputs(c.node.Job, files), known.inputs)
 	if err != nil {
 		return now, err
 	}
@@ -85,7 +117,7 @@ func (c *Check) survey(ctx context.Context, known *record) (now record, err erro
 	if err != nil {
 		return now, err
 	}
-	now.needed, err = c.checker.hasher.hashAll(ctx, tree.Set{}, files, known.needed)
+	now.needed, err = c.checker.hasher.Hash(ctx, tree.Dir{}, files, known.needed)
 	return now, err
 }
 
@@ -96,22 +128,21 @@ func (c *Check) compare(ctx context.Context) (reason string, err error) {
 		return "no earlier success is known", nil
 	case begun:
 		return "its last run did not succeed", nil
-	case overtaken:
+	case invalidated:
 		return past.note + " while it last ran", nil
 	}
-	reason = cmp.Or(now.recipe.Change(past.recipe), change("input", past.inputs, now.inputs, sameContents),
-		change("a need's output", past.needed, now.needed, sameContents))
+	reason = cmp.Or(now.key.Change(past.key), now.readChange(past, tree.SameContents))
 	if reason != "" {
 		return reason, nil
 	}
-	missing, err := c.surveyOutputs(ctx)
+	missing, err := c.scanOutputs(ctx)
 	if missing != "" {
 		return fmt.Sprintf("output %s is missing", missing), nil
 	}
-	return change("output", past.outputs, now.outputs, sameContents), err
+	return change("output", past.outputs, now.outputs, tree.SameContents), err
 }
 
-func (c *Check) surveyOutputs(ctx context.Context) (missing string, err error) {
+func (c *Check) scanOutputs(ctx context.Context) (missing string, err error) {
 	outputs := tree.New(c.node.Dir, c.node.Outputs)
 	files, unmatched, err := outputs.Files()
 	if len(unmatched) > 0 {
@@ -119,7 +150,7 @@ func (c *Check) surveyOutputs(ctx context.Context) (missing string, err error) {
 	} else if err != nil {
 		return "", err
 	}
-	c.now.outputs, err = c.checker.hasher.hashAll(ctx, outputs, files, c.past.outputs)
+	c.now.outputs, err = c.checker.hasher.Hash(ctx, outputs.Dir, files, c.past.outputs)
 	return "", err
 }
 
@@ -128,48 +159,48 @@ func (c *Check) surveyOutputs(ctx context.Context) (missing string, err error) {
 func (c *Check) Skip() {
 	if c.now.hasNewerStamps(&c.past) {
 		c.now.outcome = succeeded
-		_ = c.checker.memory.Write(c.name, c.now.encode()) // The old record still holds.
+		_ = c.checker.records.Write(c.name, c.now.encode()) // The old record still holds.
 	}
 }
 
-// Begin must come before the job runs. It withdraws the last success, so that
+// Begin must come before the job runs. It invalidates the last success, so that
 // neither a failure nor a KILL can leave the job up to date.
 func (c *Check) Begin() error {
 	begin := cmp.Or(c.now, &record{})
 	begin.outcome, begin.note = begun, rand.Text()
-	err := c.checker.memory.Write(c.name, begin.encode())
+	err := c.checker.records.Write(c.name, begin.encode())
 	if err != nil {
-		c.checker.memory.Remove(c.name)
+		c.checker.records.Remove(c.name)
 	}
 	return err
 }
 
-// Succeed remembers the success, if what the job read is still as Check found it.
+// Succeed records the success, if what the job read is still as Check found it.
 func (c *Check) Succeed(ctx context.Context) {
-	memory := c.checker.memory
-	if c.now == nil || !c.conclude(ctx) {
-		memory.Remove(c.name)
+	records := c.checker.records
+	if c.now == nil || !c.complete(ctx) {
+		records.Remove(c.name)
 		return
 	}
-	_ = memory.Write(c.name, c.now.encode()) // If not, the record of Begin makes it run again.
+	_ = records.Write(c.name, c.now.encode()) // If not, the record of Begin makes it run again.
 }
 
-// conclude completes the record, and reports whether it can be trusted.
-func (c *Check) conclude(ctx context.Context) bool {
-	after, err := c.survey(ctx, c.now)
+// complete fills in the record, and reports whether it can be trusted.
+func (c *Check) complete(ctx context.Context) bool {
+	after, err := c.scanInputs(ctx, c.now)
 	if err != nil {
 		return false
 	}
-	missing, err := c.surveyOutputs(ctx)
+	missing, err := c.scanOutputs(ctx)
 	// If another run has begun the same job meanwhile, there is no telling whose outputs these are.
-	if missing != "" || err != nil || decode(c.checker.memory.Read(c.name)).note != c.now.note {
+	if missing != "" || err != nil || decode(c.checker.records.Read(c.name)).note != c.now.note {
 		return false
 	}
-	edit := cmp.Or(change("input", c.now.inputs, after.inputs, untouched), change("a need's output", c.now.needed, after.needed, untouched))
+	edit := after.readChange(c.now, untouched)
 	c.now.inputs, c.now.needed = after.inputs, after.needed
 	c.now.outcome, c.now.note = succeeded, edit
 	if edit != "" {
-		c.now.outcome = overtaken
+		c.now.outcome = invalidated
 	}
 	return true
 }

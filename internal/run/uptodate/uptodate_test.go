@@ -56,14 +56,16 @@ func TestOfTwoRunsAtOnceNeitherIsTrusted(t *testing.T) {
 	}
 }
 
-func TestEachPartOfTheRecipeCounts(t *testing.T) {
+func TestEachPartOfTheKeyCounts(t *testing.T) {
 	for want, edit := range map[string]func(*job.Job){
 		"its command changed":              func(j *job.Job) { j.Cmd = "y" },
 		"its shell changed":                func(j *job.Job) { j.Shell = "bash" },
 		"its directory changed":            func(j *job.Job) { j.Dir += "/." },
 		"its variables changed":            func(j *job.Job) { j.Env = []string{"A="} },
 		"its arguments or options changed": func(j *job.Job) { j.Args = []string{""} },
-		"":                                 func(j *job.Job) { j.Timeout, j.Retries, j.StopSignal = time.Hour, 3, "INT" },
+		"": func(j *job.Job) {
+			j.Timeout, j.Retries, j.StopSignal = time.Hour, 3, "INT"
+		},
 	} {
 		j, check := project(t)
 		edit(j)
@@ -73,22 +75,9 @@ func TestEachPartOfTheRecipeCounts(t *testing.T) {
 	}
 }
 
-func TestAStampSparesTheHashingOnlyIfItHadSettled(t *testing.T) {
-	j, _ := project(t)
-	set := tree.New(j.Dir, []string{"in"})
-	found, _, err := set.Files()
-	must(t, err)
-	for _, settled := range []bool{true, false} {
-		files, err := new(hasher).hashAll(t.Context(), set, found, []file{{"in", found[0].Stamp, digest{1}, settled}})
-		must(t, err)
-		if spared := files[0].sum == (digest{1}); spared != settled {
-			t.Errorf("settled is %v, and spared %v", settled, spared)
-		}
-	}
-}
-
 func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
-	files := []file{{"a", tree.Stamp{Size: 1, Modified: 2, Changed: 3, Inode: 4}, digest{5}, true}, {path: "b"}}
+	file := tree.File{Path: "a", Mode: 0o755, Stamp: tree.Stamp{Size: 1, Modified: -2, Changed: 3e18, Inode: 1 << 63}}
+	files := []tree.Entry{{File: file, Digest: tree.Digest{31: 5}, Settled: true}, {File: tree.File{Path: "b"}}}
 	whole := record{succeeded, "note", new(job.Job).Key(job.Name, job.Shell), files, files[:1], files[1:]}
 	data := whole.encode()
 	if got := decode(data); !reflect.DeepEqual(got, whole) {
