@@ -82,7 +82,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 	return skipped, next, err
 }
 
-// withAffected returns the records, and after them those that have a verdict to applyVerdict.
+// withAffected returns the records, and after them those that have a verdict to apply.
 func (q Queue) withAffected(ctx context.Context, records []*Record) ([]*Record, error) {
 	if !q.Unsettled() {
 		return records, nil
