@@ -70,8 +70,8 @@ func TestACommandWaitsWhileTwoNodesReferItToEachOther(t *testing.T) {
 func (c *cluster) awaitAgreementOnTheFirstSlot(owner node) {
 	for _, n := range c.nodes {
 		c.await("the nodes to agree", func() bool {
-			return slices.ContainsFunc(n.client.ClusterSlots(c.Context()).Val(), func(s redis.ClusterSlot) bool {
-				return s.Start == 0 && s.Nodes[0].ID == owner.id
+			return slices.ContainsFunc(n.client.ClusterShards(c.Context()).Val(), func(s redis.ClusterShard) bool {
+				return len(s.Slots) > 0 && s.Slots[0].Start == 0 && s.Nodes[0].ID == owner.id
 			})
 		})
 	}
