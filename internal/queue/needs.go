@@ -23,7 +23,8 @@ const (
 	Met     Outcome = "ok"
 )
 
-// The words of causes that are not a state. Removed is for a job that has gone before it was Met.
+// Removed and repeats are the words of causes that are not a state. The first is for
+// a job that has gone before it was Met.
 const Removed, repeats = "removed", "repeats"
 
 // LinksPerStep bounds the spreading that one step of a store does.

@@ -76,7 +76,9 @@ func resultOf(outcome proc.Outcome) queue.Result {
 
 // report keeps trying through an outage. stopped is why the attempt was told to stop.
 // It returns the job as the store then has it, or nil.
-func (w *Worker) report(claimed *queue.Record, output []queue.Chunk, outcome proc.Outcome, stopped error) *queue.Record {
+func (w *Worker) report(
+	claimed *queue.Record, output []queue.Chunk, outcome proc.Outcome, stopped error,
+) *queue.Record {
 	result := resultOf(outcome)
 	shutdown := errors.Is(stopped, errShutdown)
 	giveBack := outcome.Ending == proc.Stopped && !errors.Is(stopped, errCancelled)
