@@ -63,14 +63,16 @@ func (l *commandLine) readFlags(args []string) []string {
 		}
 		switch {
 		case known && hasValue:
-			l.flags = append(flags, "--"+f.Long+"="+value)
+			flags = append(flags, "--"+f.Long+"="+value)
 		case known && !f.TakesValue():
-			l.flags = append(flags, "--"+f.Long)
+			flags = append(flags, "--"+f.Long)
 		case known && len(rest) > 0:
-			l.flags, rest = append(flags, "--"+f.Long+"="+rest[0]), rest[1:]
+			flags, rest = append(flags, "--"+f.Long+"="+rest[0]), rest[1:]
 		default:
-			l.unread, l.badFlag, rest = args, typed, nil
+			l.unread, l.badFlag = args, typed
+			return nil
 		}
+		l.flags = flags
 		return rest
 	}
 }
