@@ -18,7 +18,7 @@ func (r *Runner[T]) dispatch(now time.Time) (started int) {
 		if r.admitted(e, 1, now) > 0 {
 			r.ready.removeFirst()
 			for _, g := range r.gates {
-				g.take(e, now)
+				g.Take(e, now)
 			}
 			r.start(e, now)
 			started++
@@ -27,7 +27,7 @@ func (r *Runner[T]) dispatch(now time.Time) (started int) {
 		}
 	}
 	for _, g := range r.gates {
-		g.settle()
+		g.Settle()
 	}
 	return started
 }
@@ -80,7 +80,7 @@ func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 	attempt := Attempt[T]{
 		Value: e.Value, ID: e.id, Number: e.attempt, Slot: e.slot, Units: e.unitsHeld(), Restarted: e.restarted,
 		Ready:    doNothing,
-		FreeSlot: func() { r.update(func(time.Time) { r.slots.release(e) }) },
+		FreeSlot: func() { r.update(func(time.Time) { r.slots.Release(e) }) },
 		AwaitRoom: func(ctx context.Context, reason string) bool {
 			return r.capacity.awaitRoom(ctx, &e.permit, reason)
 		},

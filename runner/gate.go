@@ -8,17 +8,17 @@ import (
 // when every gate admits it. Services pass only the capacity. All methods are
 // called with the runner's lock held.
 type gate[T any] interface {
-	// admit returns how many tasks like e may start now, at most wanted. A gate
-	// that opens by itself, and not through release, also arranges a dispatch for
+	// Admit returns how many tasks like e may start now, at most wanted. A gate
+	// that opens by itself, and not through Release, also arranges a dispatch for
 	// that time. No task passes a refused one, unless the gate moves that out of
 	// the ready queue.
-	admit(e *entry[T], wanted int, now time.Time) int
-	// take is called as e starts.
-	take(e *entry[T], now time.Time)
-	// release is called when e's attempt ends, or e stops waiting without one.
-	release(e *entry[T])
-	// settle is called once no further task can start.
-	settle()
+	Admit(e *entry[T], wanted int, now time.Time) int
+	// Take is called as e starts.
+	Take(e *entry[T], now time.Time)
+	// Release is called when e's attempt ends, or e stops waiting without one.
+	Release(e *entry[T])
+	// Settle is called once no further task can start.
+	Settle()
 }
 
 // newGates lists the gates in the order in which they are asked. Resources come
@@ -45,9 +45,9 @@ func (r *Runner[T]) newGates() []gate[T] {
 // baseGate is embedded in a gate for the methods that it has no use for.
 type baseGate[T any] struct{}
 
-func (baseGate[T]) take(*entry[T], time.Time) {}
-func (baseGate[T]) release(*entry[T])         {}
-func (baseGate[T]) settle()                   {}
+func (baseGate[T]) Take(*entry[T], time.Time) {}
+func (baseGate[T]) Release(*entry[T])         {}
+func (baseGate[T]) Settle()                   {}
 
 // Room returns how many tasks with these uses would start at once, if so many
 // were added. It is for a caller who takes them from a queue that others share.
@@ -63,7 +63,7 @@ func (r *Runner[T]) Room(wanted int, uses ...Use) (room int) {
 // admitted returns how many tasks like e all the gates admit, at most wanted.
 func (r *Runner[T]) admitted(e *entry[T], wanted int, now time.Time) int {
 	for _, g := range r.gates {
-		if wanted = g.admit(e, wanted, now); wanted <= 0 {
+		if wanted = g.Admit(e, wanted, now); wanted <= 0 {
 			return 0
 		}
 	}
@@ -75,7 +75,7 @@ func (r *Runner[T]) leaveGates(e *entry[T]) {
 		e.turn.moveTo(nil)
 	}
 	for _, g := range r.gates {
-		g.release(e)
+		g.Release(e)
 	}
 	e.turn = nil
 }

@@ -75,15 +75,15 @@ type request struct {
 	granted chan struct{}
 }
 
-// admit lets one task run however many services do, but none pass a start that has failed.
-func (g *capacityGate[T]) admit(_ *entry[T], wanted int, _ time.Time) int {
+// Admit lets one task run however many services do, but none pass a start that has failed.
+func (g *capacityGate[T]) Admit(_ *entry[T], wanted int, _ time.Time) int {
 	if g.stalled > 0 {
 		return 0
 	}
 	return g.allow(wanted, g.held[forTask])
 }
 
-func (g *capacityGate[T]) take(e *entry[T], _ time.Time) {
+func (g *capacityGate[T]) Take(e *entry[T], _ time.Time) {
 	e.permit = permit{purpose: forTask}
 	if e.Service {
 		e.permit.purpose = forService
@@ -91,7 +91,7 @@ func (g *capacityGate[T]) take(e *entry[T], _ time.Time) {
 	g.hold(&e.permit)
 }
 
-func (g *capacityGate[T]) release(e *entry[T]) { g.free(&e.permit) }
+func (g *capacityGate[T]) Release(e *entry[T]) { g.free(&e.permit) }
 
 func (g *capacityGate[T]) hold(p *permit) {
 	p.held = true

@@ -17,7 +17,7 @@ type loadGate[T any] struct {
 	expires time.Time
 }
 
-func (g *loadGate[T]) admit(_ *entry[T], wanted int, now time.Time) int {
+func (g *loadGate[T]) Admit(_ *entry[T], wanted int, now time.Time) int {
 	running := g.runner.slots.numbers.count
 	if !now.Before(g.expires) {
 		g.most, g.expires = 1, now.Add(headroomLife)

@@ -15,7 +15,7 @@ type rateGate[T any] struct {
 	next   time.Time // the earliest start
 }
 
-func (g *rateGate[T]) admit(_ *entry[T], _ int, now time.Time) int {
+func (g *rateGate[T]) Admit(_ *entry[T], _ int, now time.Time) int {
 	if now.Before(g.next) {
 		g.runner.dispatchAt(g.next)
 		return 0
@@ -23,7 +23,7 @@ func (g *rateGate[T]) admit(_ *entry[T], _ int, now time.Time) int {
 	return 1
 }
 
-func (g *rateGate[T]) take(_ *entry[T], now time.Time) {
+func (g *rateGate[T]) Take(_ *entry[T], now time.Time) {
 	if now.Sub(g.next) > timerSlack {
 		g.next = now
 	}

@@ -47,7 +47,7 @@ func (r *Runner[T]) SetResource(name string, units int) {
 	})
 }
 
-func (g *resourceGate[T]) admit(e *entry[T], wanted int, _ time.Time) int {
+func (g *resourceGate[T]) Admit(e *entry[T], wanted int, _ time.Time) int {
 	if len(e.Uses) > 0 && e.state == pending {
 		return g.admitOrQueue(e.turn)
 	}
@@ -82,14 +82,14 @@ func (g *resourceGate[T]) admitOrQueue(t *turn[T]) int {
 	return 0
 }
 
-func (g *resourceGate[T]) take(e *entry[T], _ time.Time) {
+func (g *resourceGate[T]) Take(e *entry[T], _ time.Time) {
 	if t := e.turn; t != nil {
 		takeUnits(t.claims)
 		g.wakeNext(t.waitedFor, t)
 	}
 }
 
-func (g *resourceGate[T]) release(e *entry[T]) {
+func (g *resourceGate[T]) Release(e *entry[T]) {
 	if e.turn == nil {
 		return
 	}

@@ -16,16 +16,16 @@ type slotGate[T any] struct {
 	numbers   numbers
 }
 
-func (g *slotGate[T]) admit(e *entry[T], wanted int, _ time.Time) int {
+func (g *slotGate[T]) Admit(e *entry[T], wanted int, _ time.Time) int {
 	return min(wanted, g.free()/g.widthOf(e))
 }
 
-func (g *slotGate[T]) take(e *entry[T], _ time.Time) {
+func (g *slotGate[T]) Take(e *entry[T], _ time.Time) {
 	e.slot, e.width = 1+g.numbers.take(), g.widthOf(e)
 	g.used += e.width
 }
 
-func (g *slotGate[T]) release(e *entry[T]) {
+func (g *slotGate[T]) Release(e *entry[T]) {
 	if e.slot != 0 {
 		g.numbers.free(e.slot - 1)
 		g.used -= e.width

@@ -24,9 +24,9 @@ type tokenGate[T any] struct {
 	saving bool
 }
 
-// admit lets a task that would run alone start with too few tokens, since nobody
+// Admit lets a task that would run alone start with too few tokens, since nobody
 // knows the size of the pool, and others may be saving up tokens too.
-func (g *tokenGate[T]) admit(e *entry[T], _ int, _ time.Time) int {
+func (g *tokenGate[T]) Admit(e *entry[T], _ int, _ time.Time) int {
 	r := g.runner
 	if r.capacity.held[forTask] == 0 {
 		r.options.Tokens.Idle()
@@ -40,14 +40,14 @@ func (g *tokenGate[T]) admit(e *entry[T], _ int, _ time.Time) int {
 	return 1
 }
 
-// take gives back the slots for which the task has no token.
-func (g *tokenGate[T]) take(e *entry[T], _ time.Time) {
+// Take gives back the slots for which the task has no token.
+func (g *tokenGate[T]) Take(e *entry[T], _ time.Time) {
 	lacking := g.runner.slots.used - 1 - g.held
 	e.width -= lacking
 	g.runner.slots.used -= lacking
 }
 
-func (g *tokenGate[T]) settle() {
+func (g *tokenGate[T]) Settle() {
 	if r := g.runner; !g.saving {
 		r.options.Tokens.Hold(max(r.slots.used-1, 0), r.reconsider)
 	}

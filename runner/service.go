@@ -61,11 +61,11 @@ func (r *Runner[T]) startServices(now time.Time) (started int) {
 	queue, g := &r.services.pending, &r.capacity
 	for queue.first() != nil && g.allow(1, g.held[forTask]) > 0 {
 		e := queue.pop()
-		g.take(e, now)
+		g.Take(e, now)
 		e.refusal = ""
 		if g.estimate.most > 0 && g.held[forService] > max(g.estimate.most, measureAt) {
 			e.refusal = "cannot start beside the other services: " + g.estimate.reason
-			g.release(e)
+			g.Release(e)
 		}
 		r.start(e, now)
 		started++
