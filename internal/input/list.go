@@ -59,7 +59,9 @@ const widestName = 32
 
 // oneLine also keeps the terminal's controls out of text.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " ")
 }
 
 // Names returns the names in a jobfile that begin with prefix. The members of a

@@ -97,7 +97,9 @@ func Open(path, format string, defaults jobfile.Defaults) (*Input, error) {
 	case Lines:
 		in.streamFrom(source, func(r io.Reader) iter.Seq2[job.Job, error] { return jobfile.Lines(name, r, defaults) })
 	case JSONL:
-		in.streamFrom(source, func(r io.Reader) iter.Seq2[job.Job, error] { return jobfile.JSONLines(name, r, defaults) })
+		in.streamFrom(source, func(r io.Reader) iter.Seq2[job.Job, error] {
+			return jobfile.JSONLines(name, r, defaults)
+		})
 	case Crontab:
 		defer closeUnlessStdin(source)
 		return in, in.readCrontab(name, source, defaults)

@@ -13,7 +13,8 @@ func TestARequestLoadedAgainSeesChangedFiles(t *testing.T) {
 	request := Request{Open: func() (*Input, error) { return Open("taskq.yaml", "", jobfile.Defaults{}) }}
 	for _, name := range []string{"one", "two"} {
 		for path, text := range map[string]string{
-			"taskq.yaml": "default: " + name + "\njobs:\n  other: x\n  " + name + ": {cmd: x, env_file: .env}\n", ".env": "A=" + name,
+			"taskq.yaml": "default: " + name + "\njobs:\n  other: x\n  " + name + ": {cmd: x, env_file: .env}\n",
+			".env":       "A=" + name,
 		} {
 			if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 				t.Fatal(err)

@@ -57,7 +57,8 @@ func (p *Project) checkOwner() error {
 			return err
 		}
 		if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() {
-			return hint.Errorf("if you trust it, run taskq in its directory", "%s belongs to another user, and was not read", p.Path())
+			return hint.Errorf("if you trust it, run taskq in its directory",
+				"%s belongs to another user, and was not read", p.Path())
 		}
 	}
 	return nil

@@ -92,7 +92,8 @@ func (in *Input) collect() error {
 		}
 		if len(in.Jobs) == mostJobs {
 			return hint.Errorf("filter the stream before it reaches taskq",
-				"a selection such as --only takes at most 200,000 jobs, and so do --order longest, --timings and --shard")
+				"a selection such as --only takes at most 200,000 jobs, "+
+					"and so do --order longest, --timings and --shard")
 		}
 		in.Jobs = append(in.Jobs, j)
 	}

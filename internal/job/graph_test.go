@@ -19,7 +19,8 @@ func titles(view View) string {
 func needing(name string, needs ...string) Job { return Job{Name: name, Cmd: "x", Needs: needs} }
 
 func TestIndirectNeedsAndDependantsComeOnce(t *testing.T) {
-	all := NewGraph([]Job{needing("d", "b", "c"), needing("b", "a"), needing("c", "a"), needing("a"), needing("e")}).All()
+	all := NewGraph([]Job{needing("d", "b", "c"), needing("b", "a"), needing("c", "a"), needing("a"),
+		needing("e")}).All()
 	for want, nodes := range map[string]iter.Seq[*Node]{
 		"b c a":   all[0].AllNeeds(),
 		"c e a":   WithNeeds(all[2].Node, all[4].Node),

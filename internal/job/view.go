@@ -18,7 +18,7 @@ func (n *Node) Whole() Entry { return Entry{n, n.Needs} }
 
 // WaitNames returns the names of Waits.
 func (e Entry) WaitNames() (names []string) {
-	if len(e.Waits) == len(e.Job.Needs) && slices.Equal(e.Waits, e.Node.Needs) {
+	if len(e.Waits) == len(e.Job.Needs) && slices.Equal(e.Waits, e.Needs) {
 		return e.Job.Needs
 	}
 	for _, need := range e.Waits {
@@ -31,7 +31,7 @@ func (e Entry) WaitNames() (names []string) {
 // can be used without its graph.
 func (e Entry) Alone() Job {
 	j := *e.Job
-	if !slices.Equal(e.Waits, e.Node.Needs) { // Otherwise it may need a job that a queue holds.
+	if !slices.Equal(e.Waits, e.Needs) { // Otherwise it may need a job that a queue holds.
 		j.Needs = e.WaitNames()
 	}
 	return j

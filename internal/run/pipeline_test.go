@@ -101,7 +101,8 @@ func TestAttemptsPassTheStagesInOrder(t *testing.T) {
 	} {
 		t.Chdir(t.TempDir())
 		writeFile(t, "jobs.yaml", "jobs: "+jobs)
-		if ran, result := runFake(t, "jobs.yaml", Config{}); ran != want.ran || result != (Result{JobsFailed: want.failed}) {
+		if ran, result := runFake(t, "jobs.yaml", Config{}); ran != want.ran ||
+			result != (Result{JobsFailed: want.failed}) {
 			t.Errorf("%s: ran %q with %+v, want %+v", jobs, ran, result, want)
 		}
 	}

@@ -138,7 +138,8 @@ func (w *watcher) editsThatRerun(ctx context.Context, j *job.Node) []uptodate.Ed
 	case watch.Rerun:
 		return edits
 	case watch.Pause:
-		w.run.output.Note(latest.Path + " changed while " + w.run.output.Title(j.Job) + " ran; waiting for it to be still")
+		w.run.output.Note(latest.Path + " changed while " + w.run.output.Title(j.Job) +
+			" ran; waiting for it to be still")
 		w.run.controls.stop(slices.Collect(job.WithDependants(j))...)
 		seen.pause = time.AfterFunc(watch.PauseLength, func() { w.restartWithDependants(j) })
 	case watch.Ignore:

@@ -33,7 +33,7 @@ func (r *rounds) note(event display.Event, out *display.Output) {
 		r.unsettled[j] = true
 		delete(r.failed, j)
 		return
-	case event.Status == runner.Cancelled, event.ByHand, j.CleanupOf != nil: // It is to start again, or the run is ending.
+	case event.Status == runner.Cancelled, event.ByHand, j.CleanupOf != nil: // It is to start again, or all is over.
 		return
 	case event.Kind != runner.Ready && !event.Final, !r.unsettled[j] && !failed:
 		return

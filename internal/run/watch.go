@@ -42,7 +42,8 @@ func checkWatchable(config *Config) error {
 		return hint.Errorf("put the jobs in a YAML jobfile, and give them inputs",
 			"--watch cannot follow a stream of jobs")
 	case config.Input.Format == input.Procfile:
-		return hint.Errorf("a Procfile has no inputs; in a YAML jobfile, give each line service: true, inputs and any env_file",
+		return hint.Errorf("a Procfile has no inputs; "+
+			"in a YAML jobfile, give each line service: true, inputs and any env_file",
 			"there is nothing to watch")
 	case !slices.ContainsFunc(config.Input.Selected, hasFileInputs):
 		return hint.Errorf(`give a job the files that it reads, as in inputs: ["src/**"]`,

@@ -27,11 +27,13 @@ func Parse(text string) (Part, error) {
 	count, countErr := strconv.Atoi(strings.TrimSpace(after))
 	switch {
 	case indexErr != nil || countErr != nil:
-		return Part{}, hint.Errorf("write the second of four parts as 2/4, and check that any variable in it is set", "not a part and a number of parts")
+		return Part{}, hint.Errorf("write the second of four parts as 2/4, and check that any variable in it is set",
+			"not a part and a number of parts")
 	case count < 1 || count > MostParts:
 		return Part{}, hint.Errorf("the number of parts comes second, as in 2/4", "there can be from 1 to 1,000 parts")
 	case index == 0:
-		return Part{}, hint.Errorf("add 1 to an index that counts from 0, such as GitHub's strategy.job-index", "parts count from 1")
+		return Part{}, hint.Errorf("add 1 to an index that counts from 0, such as GitHub's strategy.job-index",
+			"parts count from 1")
 	case index < 0 || index > count:
 		return Part{}, hint.Errorf(fmt.Sprintf("the parts are 1/%d to %[1]d/%[1]d", count), "there is no such part")
 	}

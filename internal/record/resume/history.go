@@ -68,13 +68,15 @@ type historyReader struct {
 // readHistory takes a log that does not exist for an empty one.
 func readHistory(path string) (history, error) {
 	reader := historyReader{history: history{
-		jobs: map[runlog.Identity]standing{}, forms: map[string][]form{}, cleanupsDue: map[runlog.Identity]int{}, onlyServices: true,
+		jobs: map[runlog.Identity]standing{}, forms: map[string][]form{}, cleanupsDue: map[runlog.Identity]int{},
+		onlyServices: true,
 	}}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return reader.history, nil
 	} else if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return history{}, hint.Errorf("give --log an ordinary file", "cannot resume from %s: it is a pipe or a device", path)
+		return history{}, hint.Errorf("give --log an ordinary file", "cannot resume from %s: it is a pipe or a device",
+			path)
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -27,14 +27,16 @@ func TestResumeMakesUpForTheCleanupsOfAKilledRun(t *testing.T) {
 	wait()
 	wantParts(t, readFile(t, "junit.xml"), `tests="1" failures="1"`)
 
-	plan, err := exec.Command(testbin.Path(t), strings.Fields("run jobs.yaml --log run.log --resume --dry-run")...).Output()
+	plan, err := exec.Command(testbin.Path(t),
+		strings.Fields("run jobs.yaml --log run.log --resume --dry-run")...).Output()
 	check(t, err)
 	wantParts(t, string(plan), "echo drop", "echo down")
 	for _, want := range []string{"drop\ndown\n", ""} {
 		check(t, os.WriteFile("ledger", nil, 0o644))
 		_, wait = startRun(t, "--resume")
 		// The killed service may have had a last word.
-		if status, ran := wait(), strings.ReplaceAll(readFile(t, "ledger"), "stopping\n", ""); status != 0 || ran != want {
+		if status, ran := wait(), strings.ReplaceAll(readFile(t, "ledger"), "stopping\n", ""); status != 0 ||
+			ran != want {
 			t.Errorf("exit status %d, ledger %q, want %q", status, ran, want)
 		}
 	}
@@ -72,7 +74,8 @@ func TestLogDoesNotWaitForAStalledReader(t *testing.T) {
 	reader, writer, err := os.Pipe()
 	check(t, err)
 	defer reader.Close()
-	cmd := exec.CommandContext(t.Context(), testbin.Path(t), strings.Fields("run jobs.yaml --log run.log -j 0 -o group")...)
+	cmd := exec.CommandContext(t.Context(), testbin.Path(t),
+		strings.Fields("run jobs.yaml --log run.log -j 0 -o group")...)
 	cmd.Env, cmd.Stdout = append(cmd.Environ(), testbin.FailOnRace(t)), writer
 	check(t, cmd.Start())
 	check(t, writer.Close())

@@ -43,7 +43,8 @@ func enterDirWith(t *testing.T, jobfile string) {
 // awaitLedger waits until the jobs have written so many words.
 func awaitLedger(t *testing.T, words int) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); len(strings.Fields(readFile(t, "ledger"))) < words; time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for ; len(strings.Fields(readFile(t, "ledger"))) < words; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("the ledger never held %d words", words)
 		}
@@ -53,11 +54,12 @@ func awaitLedger(t *testing.T, words int) {
 func loggedSuccesses(t *testing.T) map[string]int {
 	t.Helper()
 	successes := map[string]int{}
-	check(t, runlog.Scan("run.log", strings.NewReader(readFile(t, "run.log")), func(runlog.Header) {}, func(rec *runlog.Record) {
-		if rec.Status == runner.OK {
-			successes[rec.Name]++
-		}
-	}))
+	check(t, runlog.Scan("run.log", strings.NewReader(readFile(t, "run.log")), func(runlog.Header) {},
+		func(rec *runlog.Record) {
+			if rec.Status == runner.OK {
+				successes[rec.Name]++
+			}
+		}))
 	return successes
 }
 
@@ -79,7 +81,8 @@ func TestInterruptedRunIsReportedAndResumed(t *testing.T) {
 
 	check(t, os.WriteFile("resumed", nil, 0o644))
 	_, wait = startRun(t, "-j 1 --resume")
-	if status, ran := wait(), readFile(t, "ledger"); status != 1 || ran != "good\nbad\nslow\n"+"bad\nslow\nunstarted\n" {
+	if status, ran := wait(), readFile(t, "ledger"); status != 1 ||
+		ran != "good\nbad\nslow\n"+"bad\nslow\nunstarted\n" {
 		t.Errorf("exit status %d, ledger %q", status, ran)
 	}
 }
@@ -95,7 +98,8 @@ func TestKilledRunResumesUntilItPasses(t *testing.T) {
 		}
 		// The run's number comes from taskq's own environment, so that an orphan
 		// of a killed run is not taken for a job of the next.
-		fmt.Fprintf(&file, "- {name: j%d, cmd: echo $RUN:j%[1]d >>ledger; sleep 0.0%d, needs: [%s]}\n", i, random.IntN(3), needs)
+		fmt.Fprintf(&file, "- {name: j%d, cmd: echo $RUN:j%[1]d >>ledger; sleep 0.0%d, needs: [%s]}\n", i,
+			random.IntN(3), needs)
 	}
 	enterDirWith(t, file.String())
 
@@ -139,6 +143,7 @@ func TestKilledRunResumesUntilItPasses(t *testing.T) {
 		}
 	}
 	if runs < 2 || len(started) != count || len(doneBefore[runs]) != count {
-		t.Errorf("in %d runs, %d jobs started and %d succeeded, want %d", runs, len(started), len(doneBefore[runs]), count)
+		t.Errorf("in %d runs, %d jobs started and %d succeeded, want %d", runs, len(started), len(doneBefore[runs]),
+			count)
 	}
 }

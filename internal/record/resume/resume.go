@@ -188,7 +188,9 @@ func (r *Resumer) handOut() []runlog.Job {
 	toRun := make([]runlog.Job, len(r.taken))
 	for i, c := range r.taken {
 		toRun[i] = c.Job
-		toRun[i].Waits = slices.DeleteFunc(slices.Clone(c.Waits), func(n *job.Node) bool { return !r.outcomeOf(n).runs })
+		toRun[i].Waits = slices.DeleteFunc(slices.Clone(c.Waits), func(n *job.Node) bool {
+			return !r.outcomeOf(n).runs
+		})
 	}
 	r.taken = nil
 	return toRun

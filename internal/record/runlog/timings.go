@@ -22,7 +22,8 @@ func ReadTimings(paths []string) (*timings.Table, error) {
 func addTimings(table *timings.Table, path string) error {
 	log, err := os.Open(path)
 	if err != nil {
-		return hint.Errorf("name a file that --log wrote; until there is one, an empty file will do", "cannot read the timings: %w", err)
+		return hint.Errorf("name a file that --log wrote; until there is one, an empty file will do",
+			"cannot read the timings: %w", err)
 	}
 	defer log.Close()
 	return Scan(path, log, func(Header) {}, func(rec *Record) {
@@ -31,7 +32,8 @@ func addTimings(table *timings.Table, path string) error {
 		case rec.Ready != nil:
 			table.AddTitled(rec.Name, rec.Cmd, timings.Sample{Start: *rec.Start, End: *rec.Ready, Succeeded: true})
 		case !rec.Service && IsSample(rec.Status, rec.UpToDate):
-			table.AddTitled(rec.Name, rec.Cmd, timings.Sample{Start: *rec.Start, End: rec.End, Succeeded: rec.Status == runner.OK})
+			table.AddTitled(rec.Name, rec.Cmd,
+				timings.Sample{Start: *rec.Start, End: rec.End, Succeeded: rec.Status == runner.OK})
 		}
 	})
 }
