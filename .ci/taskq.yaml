@@ -54,7 +54,8 @@ jobs:
 
   release:
     desc: Build the archives and packages
-    cmd: nice go run ./internal/dev/release -out "$CHECKS_DIR/dist"
+    # macOS on amd64 has no source file of its own, and would cost one more compilation of everything.
+    cmd: nice go run ./internal/dev/release -out "$CHECKS_DIR/dist" linux/amd64 linux/arm64 darwin/arm64
     needs: build
     uses: COMPILING
   lint:
@@ -68,9 +69,9 @@ jobs:
     needs: build
     uses: COMPILING
   cross:
-    desc: go vet for macOS, and a build for FreeBSD, which has the same source files
+    desc: go vet for macOS, and a build for FreeBSD of all that runs jobs or keeps a queue file
     cmd: |
       GOOS=darwin GOARCH=arm64 nice go vet ./...
-      GOOS=freebsd GOARCH=amd64 nice go build ./...
+      GOOS=freebsd GOARCH=amd64 nice go build ./internal/run ./internal/queue/worker ./internal/queue/filestore
     needs: build
     uses: COMPILING
