@@ -57,3 +57,24 @@ func TestStepSummaryHoldsItsTextUnchanged(t *testing.T) {
 		t.Errorf("got:\n%s", page)
 	}
 }
+
+func TestSecretsAreFoundInTheEnvironment(t *testing.T) {
+	for pair, want := range map[string]string{
+		"API_TOKEN=s3cret-s3cret":              "***",
+		"PGPASSWORD=s3cret-s3cret":             "***",
+		"db_pass=s3cret-s3cret":                "***",
+		"SSH_KEY=-\r\ns3cret-s3cret\r\n-":      "***",
+		"DB_URL=redis://:s3cret-s3cret@db/0":   "***",
+		"API_TOKEN=s3cret":                     "s3cret-s3cret",
+		"PWD=s3cret-s3cret":                    "s3cret-s3cret",
+		"SSH_AUTH_SOCK=s3cret-s3cret":          "s3cret-s3cret",
+		"TOKENIZER=s3cret-s3cret":              "s3cret-s3cret",
+		"GIT_AUTHOR_EMAIL=s3cret-s3cret@a.org": "s3cret-s3cret",
+	} {
+		var s Secrets
+		s.AddEnv([]string{pair})
+		if got := s.Mask("s3cret-s3cret"); got != want {
+			t.Errorf("with %q: got %q, want %q", pair, got, want)
+		}
+	}
+}
