@@ -157,7 +157,7 @@ func TestRefusedWhereAnItemWouldBeCode(t *testing.T) {
 		"echo \"`p '{}'`\"":               "inside backquotes",
 		"cat <<-'E'\n{}\n\tE":             "inside a here-document",
 		"cat <<A <<B\nA\n{}\nB":           "inside a here-document",
-		"ls @(a|{})":                      "inside a pattern",
+		"ls @(a|'{}')":                    "inside a pattern",
 		"if !(eval {}); then :; fi":       "eval would run",
 		"echo '{}":                        "cannot read the shell command",
 		"echo ${x:{}}":                    "inside ${…}",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -35,11 +36,17 @@ func Parse(text string, shell ...string) *Script {
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
 	syntax.Variant(language)(parser)
-	file, err := parser.Parse(shallowReader{bytes.NewReader(normalize(text))}, "")
+	source := normalize(text)
+	file, err := parser.Parse(shallowReader{bytes.NewReader(source)}, "")
+	if err != nil {
+		if second, again := parser.Parse(shallowReader{bytes.NewReader(simplify(source, err))}, ""); again == nil {
+			file, err = second, nil
+		}
+	}
 	if err != nil {
 		return &Script{Text: text, Err: err}
 	}
-	s := &Script{Text: text, contexts: make([]Context, len(text)+1)}
+	s := &Script{Text: text, tree: file, contexts: make([]Context, len(text)+1)}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		s.collectWords(node)
 		return s.markContexts(node)
@@ -48,7 +55,7 @@ func Parse(text string, shell ...string) *Script {
 	return s
 }
 
-// normalize rewrites what shells accept and the parser rejects or misreads.
+// normalize rewrites what the parser would misread.
 // Every byte keeps its offset and its quoting.
 func normalize(script string) []byte {
 	text := []byte(script)
@@ -57,19 +64,33 @@ func normalize(script string) []byte {
 			text[i] = '_'
 		}
 	}
-	if strings.Contains(script, "((") { // In $((1 $op 2)), a variable may hold the operator.
-		text = variableOperator().ReplaceAll(text, []byte("$1+$2+$3"))
-	}
 	if strings.Contains(script, "!(") { // Where a command begins, this negates a subshell and is no glob.
 		text = negatedSubshell().ReplaceAll(text, []byte("$1 ("))
 	}
 	return text
 }
 
-var (
-	variableOperator = lazyPattern(`(\(\([^'"()\n;]*?[\w}]) (\$[\w{}]+) ([\w$(])`)
-	negatedSubshell  = lazyPattern(`(?m)((?:^|[;&|]|\b(?:if|while|until))[ \t]*)!\(`)
-)
+var negatedSubshell = lazyPattern(`(?m)((?:^|[;&|]|\b(?:if|while|until))[ \t]*)!\(`)
+
+// simplify rewrites what shells accept and the parser has rejected with err.
+// It too keeps offsets and quoting.
+func simplify(text []byte, err error) []byte {
+	for _, rule := range [...]struct{ pattern, replacement string }{
+		{`(\(\([^'"()\n;]*?[\w}]) (\$[\w{}]+) ([\w$(])`, "$1+$2+$3"}, // $((1 $op 2))
+		{`(\d)\.(\d)`, "${1}0$2"},                                    // $((1.5)) in ksh
+		{`\(\(([^()]*)\)([^)])`, "( $1 $2"},                          // ((cd a; b) | c)
+		{`(?m)(<<-? ?"?|^\t*)\$(\w+)`, "${1}_$2"},                    // <<$END, and its end
+		{`\} always \{`, "};       {"},                               // zsh
+		{`\bfor (\w+) \(([^()]*)\)`, "___ $1  $2 "},                  // zsh
+	} {
+		text = regexp.MustCompile(rule.pattern).ReplaceAll(text, []byte(rule.replacement))
+	}
+	if _, quoted, found := strings.Cut(err.Error(), "unclosed here-document "); found { // It ends with the text.
+		delimiter, _ := strconv.Unquote(quoted)
+		text = append(text, "\n\n"+delimiter+"\n"...)
+	}
+	return text
+}
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
@@ -118,7 +139,9 @@ func (s *Script) markContexts(node syntax.Node) bool {
 	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.CStyleLoop:
 		return s.mark(n, "(", Arithmetic)
 	case *syntax.ExtGlob: // The parser does not look for quotes or commands inside.
-		return s.mark(n, "@", Glob)
+		if strings.ContainsAny(n.Pattern.Value, "'\"`$") {
+			return s.mark(n, "@", Glob)
+		}
 	case *syntax.Redirect:
 		if n.Hdoc != nil {
 			s.mark(n.Hdoc, "", HereDocument)

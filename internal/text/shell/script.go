@@ -25,6 +25,7 @@ type Script struct {
 	DefinesFunction   bool
 	// contexts has an entry for each byte, and one for the end of the text.
 	contexts []Context
+	tree     *syntax.File
 }
 
 // Command is a simple command. A compound one appears only with its Redirects.
@@ -57,7 +58,7 @@ const (
 	Expansion // ${…}
 	Backquotes
 	HereDocument
-	Glob // @(…) and its like
+	Glob // @(…) or its like, with quotes or expansions inside
 	Unknown
 )
 
@@ -94,6 +95,18 @@ func (s *Script) IsArgument(start, end int) bool {
 	isIt := func(w Word) bool { return w.Start == start-quote && w.End == end+quote }
 	return slices.ContainsFunc(s.Operands, isIt) ||
 		slices.ContainsFunc(s.Commands, func(c Command) bool { return slices.ContainsFunc(c.Words, isIt) })
+}
+
+// MayBeOption reports whether a program could take what stands at offset for an
+// option: it begins an argument, and no -- comes before.
+func (s *Script) MayBeOption(offset int) bool {
+	begins := func(w Word) bool {
+		return w.Start <= offset && offset < w.End && strings.Trim(s.Text[w.Start:offset], `'"`) == ""
+	}
+	return slices.ContainsFunc(s.Operands, begins) || slices.ContainsFunc(s.Commands, func(c Command) bool {
+		at := slices.IndexFunc(c.Words, func(w Word) bool { return w.Text == "--" || begins(w) })
+		return at > 0 && begins(c.Words[at])
+	})
 }
 
 // ChangesParameters reports whether "$@" may mean something else in some part of the script.

@@ -16,8 +16,11 @@ func TestContextOfTheMarkedByte(t *testing.T) {
 		`"'@"`: DoubleQuotes, `"\@"`: DoubleQuotes, `"\"@"`: DoubleQuotes, `"$( (a) ) @"`: DoubleQuotes,
 		"a;#@":           Comment,
 		"$(((1) + '@'))": Arithmetic, `${a:-"}"@}`: Expansion, "\"`a '@'`\"": Backquotes,
-		"a <<E | b\n E\n@\nE": HereDocument,
-		`ls +(a|'@')`:         Glob, `$(( $a $op $b )) '@'`: SingleQuotes, `$((1 ${op} $(@)))`: Arithmetic,
+		"a <<E | b\n E\n@\nE":  HereDocument,
+		`((cd a; ls) | b "@")`: DoubleQuotes, "a '@' <<E\nb": SingleQuotes, "a <<'E'\n@": HereDocument,
+		"a <<$E\n'\n$E\n@": Bare, "a <<$E\n@\n$E": HereDocument, `$((1.5 * 2)) '@'`: SingleQuotes, `ls +(a|@)`: Bare,
+		`{ a; } always { b '@'; }`: SingleQuotes, `"$(for x (a b) c '@')"`: SingleQuotes,
+		`ls +(a|'@')`: Glob, `$(( $a $op $b )) '@'`: SingleQuotes, `$((1 ${op} $(@)))`: Arithmetic,
 		`if !(grep '@' f); then :; fi`: SingleQuotes, "\xff\xfe '@'": SingleQuotes, "a\r#@": Bare,
 	} {
 		if got := Parse(text).ContextAt(strings.Index(text, "@")); got != want {
@@ -38,7 +41,7 @@ func TestSyntaxOfZshIsReadOnlyForZsh(t *testing.T) {
 
 func TestTextThatCannotBeRead(t *testing.T) {
 	for text, want := range map[string]string{
-		`a "b`: "closing quote", "a <<E\nb": "here-document", strings.Repeat("$(", 9000): "nested too deeply",
+		`a "b`: "closing quote", strings.Repeat("$(", 9000): "nested too deeply",
 		strings.Repeat("a", longestScript+1): "256 KiB",
 	} {
 		if got := Parse(text); !strings.Contains(fmt.Sprint(got.Err), want) || got.ContextAt(0) != Unknown {
@@ -86,6 +89,22 @@ func TestCommands(t *testing.T) {
 	}
 	if want := []string{`a "b c"`, "d $(e f)", "e f", "g"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWhatAScriptUses(t *testing.T) {
+	for _, c := range []struct{ text, variables, required, files string }{
+		{`echo $A "${B%x}" '$C' $((D + 1)) $1 $$`, "A B C D", "A B", ""},
+		{`x=1; for y in a; do read z; echo $x $y $z ${E:-} $E $F; done`, "E F x y z", "F", ""},
+		{"cat <<E\n$A\nE\n./gen.sh in; sh -eo pipefail b.sh c", "A", "A", "b.sh gen.sh"},
+		{`env A=1 timeout 5 python3 -u gen.py in | awk -f x.awk in; . lib.sh`, "", "", "gen.py lib.sh x.awk"},
+		{`cd sub && bash -c "./a.sh b"; $D/c.sh; gcc a.c`, "D", "D", "a.sh sub/a.sh"},
+	} {
+		s := Parse(c.text)
+		got := [][]string{s.Variables(), s.RequiredVariables(), s.Files()}
+		if want := fmt.Sprintf("[[%s] [%s] [%s]]", c.variables, c.required, c.files); fmt.Sprint(got) != want {
+			t.Errorf("%q: got %s, want %s", c.text, got, want)
+		}
 	}
 }
 
