@@ -27,6 +27,8 @@ type Files struct {
 	Manifest Content `json:"manifest"`
 	// Outputs are the patterns of what goes back to the submitter.
 	Outputs []Text `json:"outputs,omitempty"`
+	// Discard is set if none of the job's changes to its files is wanted.
+	Discard bool `json:"discard,omitempty"`
 }
 
 // Ask is what one end of a transfer wants of the other. Each replaces the one before.

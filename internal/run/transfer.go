@@ -22,13 +22,10 @@ func checkTransfer(j *job.Job) error {
 // filesOf says what travels to the worker with a command, and what comes back.
 func filesOf(call Call) *transfer.Order {
 	n := call.Node
-	order := &transfer.Order{Dir: n.Dir, Extras: n.EnvFiles}
+	order := &transfer.Order{Dir: n.Dir, Extras: n.EnvFiles, Outputs: n.Outputs}
 	order.Inputs = []transfer.Patterns{{Dir: n.Dir, Patterns: n.Inputs}}
 	for _, need := range uptodate.Producers(n) {
 		order.Inputs = append(order.Inputs, transfer.Patterns{Dir: need.Dir, Patterns: need.Outputs})
-	}
-	if !call.IsCheck {
-		order.Outputs = n.Outputs
 	}
 	return order
 }

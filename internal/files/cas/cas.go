@@ -7,8 +7,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -43,6 +47,38 @@ type Manifest struct {
 	Files []tree.Entry
 	// Dirs are to exist even if no file is in them.
 	Dirs []string
+	// Modes has the permissions of those of Dirs that are to get any.
+	Modes map[string]fs.FileMode
+	// Links has the target of each symbolic link.
+	Links map[string]string
+	// Removed are the files, links and directories that Install is to remove first.
+	Removed []string
+}
+
+// Replaces returns the paths that Install would write or remove, other than those of Dirs.
+func (m Manifest) Replaces() []string {
+	paths := slices.AppendSeq(slices.Clone(m.Removed), maps.Keys(m.Links))
+	for _, file := range m.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// deepestFirst orders paths so that a directory comes after all that is in it.
+func deepestFirst(paths []string) []string {
+	return slices.SortedFunc(slices.Values(paths), func(a, b string) int { return strings.Compare(b, a) })
+}
+
+// setModes comes last, since a directory's permissions may forbid writing in it.
+func (m Manifest) setModes(root *os.Root) error {
+	for _, dir := range deepestFirst(m.Dirs) {
+		if mode, known := m.Modes[dir]; known {
+			if err := root.Chmod(dir, mode); err != nil {
+				return tree.Explain(dir, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (m Manifest) blobs() []Blob {

@@ -1,11 +1,13 @@
 package cas
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -23,7 +25,7 @@ const incoming = state.DirName + "/incoming"
 // Staging is a tree that has been fetched and verified, and is ready to replace files in a root.
 type Staging struct {
 	root     *os.Root
-	manifest Manifest
+	Manifest Manifest
 	// dir holds each file under its index. It is locked, so one that is not was left by a killed process.
 	dir  string
 	lock *os.File
@@ -34,7 +36,7 @@ type Staging struct {
 // Stage fetches a tree, and changes none of root's own files. All its files get the
 // present time, by this machine's clock. Call Close, with or without Install.
 func Stage(ctx context.Context, root *os.Root, m Manifest, from Source) (*Staging, error) {
-	s := &Staging{root: root, manifest: m, dir: incoming + "/" + rand.Text()}
+	s := &Staging{root: root, Manifest: m, dir: incoming + "/" + rand.Text()}
 	if err := s.makeDir(); err != nil {
 		return nil, tree.Explain(incoming, err)
 	}
@@ -81,7 +83,7 @@ func (s *Staging) makeDir() error {
 	return err
 }
 
-// Install renames every file into its place, or else leaves all as they were.
+// Install makes every change of the manifest, or else leaves all as they were.
 func (s *Staging) Install() error {
 	err := s.installEach()
 	if err != nil {
@@ -93,17 +95,62 @@ func (s *Staging) Install() error {
 }
 
 func (s *Staging) installEach() error {
-	for _, dir := range s.manifest.Dirs {
+	m := s.Manifest
+	for i, name := range deepestFirst(m.Removed) {
+		if err := s.remove(name, s.staged(i)+".removed"); err != nil {
+			return tree.Explain(name, err)
+		}
+	}
+	for _, dir := range m.Dirs {
 		if err := s.makeDirs(dir); err != nil {
 			return tree.Explain(dir, err)
 		}
 	}
-	for i, file := range s.manifest.Files {
+	for i, file := range m.Files {
 		if err := s.replace(file.Path, s.staged(i)); errors.Is(err, syscall.EXDEV) {
 			return fmt.Errorf("%s is not on the file system of %s", file.Path, state.DirName)
 		} else if err != nil {
 			return tree.Explain(file.Path, err)
 		}
+	}
+	if err := s.installLinks(); err != nil {
+		return err
+	}
+	return m.setModes(s.root)
+}
+
+// installLinks refuses one that leads out of the root, which shows only when all are in place.
+func (s *Staging) installLinks() error {
+	links := slices.Sorted(maps.Keys(s.Manifest.Links))
+	for i, link := range links {
+		staged := s.staged(i) + ".link"
+		err := s.root.Symlink(s.Manifest.Links[link], staged)
+		if err == nil {
+			err = s.replace(link, staged)
+		}
+		if err != nil {
+			return tree.Explain(link, err)
+		}
+	}
+	for _, link := range links {
+		if _, err := s.root.Stat(link); errors.Is(tree.Explain(link, err), tree.ErrEscapes) {
+			return tree.Explain(link, err)
+		}
+	}
+	return nil
+}
+
+// remove keeps a file under another name until Close. It leaves a directory that still holds something.
+func (s *Staging) remove(name, kept string) error {
+	info, err := s.root.Lstat(name)
+	switch {
+	case err != nil:
+		return err
+	case !info.IsDir():
+		s.undo = append(s.undo, func() error { return s.root.Rename(kept, name) })
+		return s.root.Rename(name, kept)
+	case s.root.Remove(name) == nil:
+		s.undo = append(s.undo, func() error { return s.root.Mkdir(name, info.Mode().Perm()) })
 	}
 	return nil
 }
@@ -116,7 +163,8 @@ func (s *Staging) makeDirs(dir string) error {
 		return err
 	}
 	s.undo = append(s.undo, func() error { return s.root.Remove(dir) })
-	return s.root.MkdirAll(dir, 0o777) // Unlike Mkdir, it succeeds if another has just made it.
+	// A private directory is never open to others. Unlike Mkdir, this succeeds if another has just made it.
+	return s.root.MkdirAll(dir, cmp.Or(s.Manifest.Modes[dir], 0o777)|0o700)
 }
 
 // replace saves the old file as a hard link, so that name is never missing.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"sync"
 	"time"
 
@@ -94,13 +95,18 @@ func (s *Store) Checkout(ctx context.Context, root *os.Root, m Manifest, from So
 			return tree.Explain(dir, err)
 		}
 	}
+	for link, target := range m.Links {
+		if err := errors.Join(root.MkdirAll(path.Dir(link), 0o777), root.Symlink(target, link)); err != nil {
+			return tree.Explain(link, err)
+		}
+	}
 	return s.with(ctx, m.blobs(), from, func() error {
 		for _, file := range m.Files {
 			if err := s.copyOut(ctx, root, file); err != nil {
 				return tree.Explain(file.Path, err)
 			}
 		}
-		return nil
+		return m.setModes(root)
 	})
 }
 

@@ -23,6 +23,8 @@ type Bundle struct {
 	// root is nil unless the job has files.
 	root    *os.Root
 	outputs []string
+	// sent is what the job starts with.
+	sent *listing
 	// responder is for the latest attempt that has asked for anything.
 	responder *responder
 }
@@ -86,13 +88,19 @@ func (b *Bundle) addFiles(ctx context.Context, spec *queue.Spec, order *Order) e
 	if b.root, err = os.OpenRoot(plan.root); err != nil {
 		return tree.Explain(plan.root, err)
 	}
-	inputs, err := plan.list(b.root)
+	if b.sent, err = plan.list(b.root); err != nil {
+		return err
+	}
+	m, err := b.offered.addFiles(ctx, b.sent, &b.submitter.hasher)
 	if err != nil {
 		return err
 	}
-	manifest, err := b.offered.addFiles(ctx, inputs, &b.submitter.hasher)
+	list, err := b.offered.addManifest(m)
 	b.outputs, spec.Dir = plan.outputs, plan.dir
-	spec.Remote.Files = &queue.Files{Manifest: manifest, Outputs: convert[queue.Text](plan.outputs)}
+	spec.Remote.Files = &queue.Files{
+		Manifest: list, Outputs: convert[queue.Text](plan.outputs),
+		Discard: order.Outputs != nil && len(order.Outputs) == 0,
+	}
 	return err
 }
 
@@ -131,10 +139,22 @@ func (b *Bundle) Finish(finished *queue.Record, succeeded bool) error {
 	case staging == nil:
 		return errors.New("its outputs did not arrive")
 	}
-	if err := staging.Install(); err != nil {
+	if err := b.install(staging); err != nil {
 		return fmt.Errorf("cannot take its outputs: %w", err)
 	}
 	return nil
+}
+
+// install refuses to undo what was done here, by a person or another job, since the files were sent.
+func (b *Bundle) install(staging *cas.Staging) error {
+	b.submitter.installing.Lock()
+	defer b.submitter.installing.Unlock()
+	for _, name := range staging.Manifest.Replaces() {
+		if !b.sent.isAsListed(name) {
+			return fmt.Errorf("%s changed here too while the job ran", name)
+		}
+	}
+	return staging.Install()
 }
 
 // Close discards any outputs that have not been put in their places.

@@ -5,13 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/files/tree"
@@ -35,19 +31,21 @@ func (o offered) addBytes(data []byte) queue.Content {
 }
 
 // addFiles hashes the files, offers them, and returns their manifest.
-func (o offered) addFiles(ctx context.Context, l *listing, hasher *tree.Hasher) (queue.Content, error) {
+func (o offered) addFiles(ctx context.Context, l *listing, hasher *tree.Hasher) (m manifest, err error) {
 	dir := tree.Confined(l.root)
 	files, err := hasher.Hash(ctx, dir, l.files, nil)
 	for _, file := range files {
 		if file.Digest == (tree.Digest{}) {
-			return queue.Content{}, tree.Explain(file.Path, err)
+			return m, tree.Explain(file.Path, err)
 		}
 		o[file.Digest.String()] = listedFile{dir, file.File}
 	}
-	if err != nil {
-		return queue.Content{}, err
-	}
-	data, err := encodeManifest(cas.Manifest{Files: files, Dirs: l.dirs})
+	m.Manifest = cas.Manifest{Files: files, Dirs: slices.Sorted(maps.Keys(l.dirs)), Modes: l.dirs, Links: l.links}
+	return m, err
+}
+
+func (o offered) addManifest(m manifest) (queue.Content, error) {
+	data, err := encodeManifest(m)
 	return o.addBytes(data), err
 }
 
@@ -84,38 +82,4 @@ func (f listedFile) ReadAt(into []byte, offset int64) (int, error) {
 		n, err = 0, errors.New("it changed while it was being sent")
 	}
 	return n, tree.Explain(f.Path, err)
-}
-
-// listing gathers the files under a root that are to be offered.
-type listing struct {
-	root  *os.Root
-	files []tree.File
-	dirs  []string
-}
-
-// include adds what the patterns match, and returns those that match nothing.
-func (l *listing) include(patterns []string) (unmatched []string, err error) {
-	for _, pattern := range patterns {
-		name := tree.Unescape(pattern)
-		info, err := l.root.Stat(name)
-		switch err = tree.Explain(name, err); {
-		case strings.HasPrefix(pattern, "!"), name == ".":
-		case errors.Is(err, tree.ErrEscapes):
-			return nil, err
-		case err == nil && info.IsDir():
-			l.dirs = append(l.dirs, path.Clean(name))
-		}
-	}
-	files, unmatched, err := tree.New(l.root.Name(), patterns).Files()
-	if i := slices.IndexFunc(files, func(f tree.File) bool { return f.Mode&fs.ModeSymlink != 0 }); i >= 0 {
-		return nil, fmt.Errorf("%s is a link that leads nowhere, or where another has led", files[i].Path)
-	}
-	l.files = append(l.files, files...)
-	return unmatched, err
-}
-
-// finish must follow the last include. It checks the limits before any file is read.
-func (l *listing) finish() error {
-	l.files = tree.Sorted(l.files)
-	return checkTree(l.files, l.dirs)
 }

@@ -1,12 +1,10 @@
 package transfer
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -28,7 +26,8 @@ type Order struct {
 	Inputs []Patterns
 	// Extras are plain paths from the current directory. Those that could not be inputs are left out.
 	Extras []string
-	// Outputs are relative to Dir.
+	// Outputs are relative to Dir. Those that exist are sent too, and what the command does to them comes back.
+	// If the list is empty but not nil, all that it does to its files is discarded.
 	Outputs []string
 }
 
@@ -117,43 +116,54 @@ func (p *plan) rebase(dir string, patterns []string) (rebased []string, err erro
 	return rebased, nil
 }
 
-// list finds what the fresh directory is to hold.
-func (p *plan) list(root *os.Root) (inputs *listing, err error) {
+// list finds what the fresh directory is to hold. It makes the plan's directory
+// real, and adds the real places of outputs that lie behind links.
+func (p *plan) list(root *os.Root) (sent *listing, err error) {
 	if _, err := root.Stat(p.dir); err != nil {
 		return nil, tree.Explain(p.dir, err)
 	}
-	inputs = &listing{root: root}
-	inputs.dirs, err = p.outputDirs(root)
-	if err != nil {
+	sent = newListing(root)
+	if p.dir, err = sent.resolve(p.dir); err != nil {
 		return nil, err
 	}
-	for _, patterns := range p.inputs {
-		if _, err := inputs.include(patterns); err != nil {
+	for _, pattern := range p.outputs {
+		if err := p.locateOutput(sent, pattern); err != nil {
 			return nil, err
 		}
 	}
-	return inputs, inputs.finish()
-}
-
-// outputDirs returns the directories that outputs go into and that are here
-// already, since a command may count on those.
-func (p *plan) outputDirs(root *os.Root) (dirs []string, err error) {
-	for _, pattern := range p.outputs {
-		if strings.HasPrefix(pattern, "!") {
-			continue
-		}
-		dir, _ := doublestar.SplitPattern(path.Clean(pattern))
-		for ; dir != "."; dir = path.Dir(dir) {
-			info, err := root.Stat(dir)
-			if err != nil && !errors.Is(err, os.ErrNotExist) {
-				return nil, tree.Explain(dir, err)
-			}
-			if err == nil && info.IsDir() {
-				dirs = append(dirs, dir)
-				break
-			}
+	for _, patterns := range append(p.inputs, p.outputs) {
+		if err := sent.include(patterns); err != nil {
+			return nil, err
 		}
 	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs), nil
+	return sent, sent.finish()
+}
+
+// locateOutput also lists the nearest directory that the output goes into, since a command may count on that.
+func (p *plan) locateOutput(sent *listing, pattern string) error {
+	pattern, isExclusion := strings.CutPrefix(pattern, "!")
+	base, glob := doublestar.SplitPattern(path.Clean(pattern))
+	if !filepath.IsLocal(base) { // Only an exclusion can lie outside.
+		return nil
+	}
+	if name := tree.Unescape(glob); tree.Escape(name) == glob {
+		base, glob = path.Join(base, name), ""
+	}
+	resolved, err := sent.resolve(base)
+	moved := "./" + path.Join(tree.Escape(resolved), glob)
+	switch {
+	case isExclusion && err == nil && resolved != base:
+		p.outputs = append(p.outputs, "!"+moved)
+		return nil
+	case isExclusion:
+		return nil
+	case err != nil:
+		return err
+	case resolved != base:
+		p.outputs = append(p.outputs, moved)
+	}
+	for !sent.addDir(resolved) && resolved != "." {
+		resolved = path.Dir(resolved)
+	}
+	return nil
 }

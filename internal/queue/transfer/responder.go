@@ -102,22 +102,35 @@ func (r *responder) accept(offer queue.Content) (err error) {
 	if r.staging == nil && r.failure == nil {
 		worker := peer{link: r.submitter.link, prefix: mailboxOf(r.record), ask: r.ask}
 		r.staging, err = r.stageOutputs(r.ctx, worker, offer)
-		if err != nil && r.ctx.Err() == nil {
-			r.failure = fmt.Errorf("cannot take its outputs: %w", err)
+		if r.ctx.Err() == nil {
+			r.failure = err
 		}
 	}
 	return r.ask(r.ctx, queue.Ask{})
 }
 
-func (b *Bundle) stageOutputs(ctx context.Context, worker peer, offer queue.Content) (*cas.Staging, error) {
-	manifest, err := worker.fetchManifest(ctx, offer)
+// stageOutputs returns no Staging for a job without outputs, which offers only the list of its strays.
+func (b *Bundle) stageOutputs(ctx context.Context, worker peer, offer queue.Content) (staging *cas.Staging, err error) {
+	m, err := worker.fetchManifest(ctx, offer)
+	if err == nil {
+		if err := m.check(ctx, b.root.Name()); err != nil || len(b.outputs) == 0 {
+			return nil, err
+		}
+		err = checkDeclared(m, b.outputs)
+	}
+	if err == nil {
+		for _, dir := range m.Dirs {
+			// The job made this one only because it was not sent. Here it keeps its permissions.
+			if info, err := b.root.Lstat(dir); err == nil && info.IsDir() && b.sent.dirs[dir] == 0 {
+				delete(m.Modes, dir)
+			}
+		}
+		staging, err = cas.Stage(ctx, b.root, m.Manifest, worker.download)
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot take its outputs: %w", err)
 	}
-	if err := checkDeclared(manifest, b.outputs); err != nil {
-		return nil, err
-	}
-	return cas.Stage(ctx, b.root, manifest, worker.download)
+	return staging, nil
 }
 
 func (r *responder) ask(ctx context.Context, ask queue.Ask) error {

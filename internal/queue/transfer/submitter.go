@@ -29,6 +29,7 @@ type Submitter struct {
 	turns, puts *semaphore.Weighted
 	used        atomic.Bool
 	hasher      tree.Hasher
+	installing  sync.Mutex
 
 	mu sync.Mutex
 	// pieces are in the order of their last use.

@@ -77,7 +77,8 @@ func TestTheSubmitterTakesNothingButTheDeclaredOutputs(t *testing.T) {
 	root, err := os.OpenRoot(dir)
 	check(t, err)
 	defer root.Close()
-	data, bundle := from.addBytes([]byte("data")), Bundle{root: root, outputs: []string{"./out", "!./**/*.tmp"}}
+	data := from.addBytes([]byte("data"))
+	bundle := Bundle{root: root, sent: newListing(root), outputs: []string{"./out", "!./**/*.tmp"}}
 	take := func(file storedFile) error {
 		list, err := json.Marshal(storedManifest{Files: []storedFile{file}})
 		check(t, err)
@@ -169,9 +170,8 @@ func TestAFileThatChangesAfterItsListingIsNotSent(t *testing.T) {
 	check(t, err)
 	defer root.Close()
 	check(t, root.WriteFile("file", []byte("old"), 0o600))
-	l, from := &listing{root: root}, offered{}
-	_, err = l.include([]string{"file"})
-	check(t, err)
+	l, from := newListing(root), offered{}
+	check(t, l.include([]string{"file"}))
 	check(t, root.Chtimes("file", time.Time{}, time.Unix(1, 0)))
 	_, err = from.addFiles(t.Context(), l, new(tree.Hasher))
 	check(t, err)

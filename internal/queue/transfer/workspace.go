@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,6 +28,9 @@ type Workspace struct {
 	spool     *os.File
 	// root is nil unless the job has files.
 	root *os.Root
+	// sent is what root was to hold at the start, and before what it then held.
+	sent   cas.Manifest
+	before snapshot
 }
 
 // NewWorkspace is for a remote job, and starts nothing. Call Close when the attempt has ended.
@@ -72,17 +74,22 @@ func (w *Workspace) fetchFiles(ctx context.Context, cache *cas.Store, list queue
 	}
 	inputs.Dirs = append(inputs.Dirs, w.Dir)
 	w.Dir = filepath.Join(w.root.Name(), w.Dir)
-	return cache.Checkout(ctx, w.root, inputs, w.submitter.download)
+	w.sent = inputs.Manifest
+	if err := cache.Checkout(ctx, w.root, w.sent, w.submitter.download); err != nil {
+		return err
+	}
+	w.before, err = takeSnapshot(w.root.Name())
+	return err
 }
 
 // fetchManifest caches a long one like any file, since many jobs have the same.
-func (w *Workspace) fetchManifest(ctx context.Context, cache *cas.Store, list queue.Content) (cas.Manifest, error) {
+func (w *Workspace) fetchManifest(ctx context.Context, cache *cas.Store, list queue.Content) (manifest, error) {
 	if list.Data != nil || list.Size > mostManifestSize {
 		return w.submitter.fetchManifest(ctx, list)
 	}
 	data, err := cache.Read(ctx, blobOf(list), w.submitter.download)
 	if err != nil {
-		return cas.Manifest{}, err
+		return manifest{}, err
 	}
 	return decodeManifest(data)
 }
@@ -99,19 +106,19 @@ func (w *Workspace) ask(ctx context.Context, ask queue.Ask) error {
 	})
 }
 
-// SendOutputs returns when the submitter wants no more of them.
+// SendOutputs offers what the command has changed, and returns when the submitter wants no more of it.
 func (w *Workspace) SendOutputs(ctx context.Context) error {
 	files := w.record.Spec.Remote.Files
-	if files == nil || len(files.Outputs) == 0 {
+	if files == nil || files.Discard {
 		return nil
 	}
-	outputs := &listing{root: w.root}
-	unmatched, err := outputs.include(convert[string](files.Outputs))
-	if len(unmatched) > 0 {
+	outputs := convert[string](files.Outputs)
+	if unmatched := tree.New(w.root.Name(), outputs).List().Unmatched; len(unmatched) > 0 {
 		return fmt.Errorf("it did not make its output %s", tree.Unescape(path.Clean(unmatched[0])))
 	}
-	if err = cmp.Or(err, outputs.finish()); err == nil {
-		err = w.offer(ctx, outputs)
+	changed, err := w.findChanges(ctx, outputs)
+	if err == nil && len(outputs)+len(changed.Changed)+len(changed.Made) > 0 {
+		err = w.offer(ctx, changed)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot send its outputs: %w", err)
@@ -119,9 +126,14 @@ func (w *Workspace) SendOutputs(ctx context.Context) error {
 	return nil
 }
 
-func (w *Workspace) offer(ctx context.Context, outputs *listing) error {
+func (w *Workspace) offer(ctx context.Context, changed *changes) error {
 	contents := offered{}
-	list, err := contents.addFiles(ctx, outputs, new(tree.Hasher))
+	m, err := contents.addFiles(ctx, changed.outputs, new(tree.Hasher))
+	if err != nil {
+		return err
+	}
+	m.Removed, m.strays = changed.removed, changed.strays
+	list, err := contents.addManifest(m)
 	if err != nil {
 		return err
 	}
