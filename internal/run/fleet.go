@@ -46,6 +46,8 @@ type fleet struct {
 	// divided is set once a job has named a pool. From then on, each pool's slots
 	// are a resource, so that jobs which wait for one pool leave the limit to the others.
 	divided bool
+	// here runs the if commands of a transfer, which ask about the files of this machine. It is nil otherwise.
+	here *local
 
 	poolsMu sync.Mutex
 	pools   map[string]PoolLauncher
@@ -65,6 +67,12 @@ func (*fleet) Configure(rules *runner.Options[job.Entry]) { rules.Queued = true 
 
 // Open opens the pools that are known to be needed, so that a bad one stops the run before it starts.
 func (f *fleet) Open() (err error) {
+	if f.run.Transfer {
+		f.here = &local{run: f.run}
+		if err := f.here.Open(); err != nil {
+			return err
+		}
+	}
 	for _, j := range f.run.Input.Selected {
 		if err == nil {
 			err = f.openPoolOf(j.Job)
@@ -142,6 +150,9 @@ func (f *fleet) offer(pool string, slots int) {
 }
 
 func (f *fleet) Run(ctx context.Context, call Call) proc.Outcome {
+	if f.here != nil && call.IsCheck {
+		return f.here.Run(ctx, call)
+	}
 	var files *transfer.Order
 	if f.run.Transfer {
 		files = filesOf(call)
@@ -153,8 +164,19 @@ func (f *fleet) Run(ctx context.Context, call Call) proc.Outcome {
 // Suspend leaves the jobs running, since they are on other machines.
 func (*fleet) Suspend(pause func()) { pause() }
 
-func (f *fleet) Kill()  { f.eachPool(PoolLauncher.Kill) }
-func (f *fleet) Close() { f.eachPool(PoolLauncher.Close) }
+func (f *fleet) Kill() {
+	if f.here != nil {
+		f.here.Kill()
+	}
+	f.eachPool(PoolLauncher.Kill)
+}
+
+func (f *fleet) Close() {
+	if f.here != nil {
+		f.here.Close()
+	}
+	f.eachPool(PoolLauncher.Close)
+}
 
 func (f *fleet) eachPool(act func(PoolLauncher)) {
 	var all sync.WaitGroup

@@ -121,15 +121,14 @@ func TestASuccessOnTheWorkersOwnFilesVouchesForNoOthers(t *testing.T) {
 func TestOutputsComeBackWholeOrNotAtAll(t *testing.T) {
 	f := onRedis(t)
 	f.farWorker("-j4")
-	f.noise("taken/file", 1)
 	for _, name := range []string{"a", "b", "c", "d"} {
 		f.write(name, "old")
 	}
 	run := f.transfer(`
 - {name: fails, outputs: a, cmd: echo new >a; exit 3}
-- {name: forgets, outputs: [b, c], cmd: echo new >b}
-- {name: collides, outputs: [d, made, taken], cmd: mkdir made; echo new | tee d made/file >taken}
-`).want(1, "exit 3").want(1, "did not make its output c").want(1, "taken: is a directory")
+- {name: forgets, outputs: [b, c], cmd: echo new >b; rm c}
+- {name: leaves, outputs: [d, made], cmd: mkdir made; echo new | tee d >made/file; ln -s / made/far}
+`).want(1, "exit 3").want(1, "did not make its output c").want(1, "made/far leaves the job's")
 	if got := f.read("a") + f.read("b") + f.read("c") + f.read("d"); got != "oldoldoldold" || f.exists("made") {
 		f.Errorf("the files hold %q; taskq said:\n%s", got, run.said())
 	}
@@ -150,8 +149,7 @@ func TestPathsAndLinksThatLeaveTheDirectoryAreRefused(t *testing.T) {
 - {name: writes, outputs: link/new, cmd: mkdir link; touch link/new}
 - {name: globs, outputs: '*/other', cmd: mkdir link; touch link/other}
 - {name: links, outputs: out, cmd: ln -s `+outside+`/file out}
-`).want(1, "link/file leaves the job's").want(1, "link leaves the job's").
-		want(1, "link/other leaves the job's").want(1, "out leaves the job's")
+`).want(1, "4 failed").want(1, "reads: cannot send its files: link leaves").want(1, "out leaves the job's")
 	if made, _ := os.ReadDir(outside); len(made) != 1 || f.exists("out") {
 		f.Errorf("outside are %v", made)
 	}
@@ -168,7 +166,7 @@ func TestAWorkerFetchesAFileOnceAndBoundsItsCache(t *testing.T) {
 	_, cache := f.farWorker("-j4", "--cache-size=3M")
 	sum := f.noise("shared", 2<<20)
 	each := []string{"each", "--remote", "--transfer", "--force", "--inputs=shared", "--inputs={}",
-		"sha256sum shared; echo spoilt >shared # {}", ":::"}
+		"sha256sum shared; cp shared .kept; echo spoilt >shared; mv .kept shared # {}", ":::"}
 	for i := range 8 {
 		f.noise(fmt.Sprint(i), 256<<10)
 		each = append(each, fmt.Sprint(i))

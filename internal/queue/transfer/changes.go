@@ -35,7 +35,9 @@ func takeSnapshot(dir string) (snapshot, error) {
 		}
 		file := tree.File{Path: name[len(dir)+1:], Mode: entry.Type() | fs.FileMode(stat.Mode).Perm()}
 		if !entry.IsDir() {
-			file.Stamp = tree.Stamp{Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(), Inode: stat.Ino}
+			file.Stamp = tree.Stamp{
+				Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(), Inode: stat.Ino,
+			}
 		}
 		found[file.Path] = file
 		return nil

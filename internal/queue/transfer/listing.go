@@ -27,7 +27,9 @@ type listing struct {
 }
 
 func newListing(root *os.Root) *listing {
-	return &listing{root: root, dirs: map[string]fs.FileMode{}, links: map[string]string{}, resolved: map[string]string{}}
+	return &listing{
+		root: root, dirs: map[string]fs.FileMode{}, links: map[string]string{}, resolved: map[string]string{},
+	}
 }
 
 // include adds what the patterns match.
