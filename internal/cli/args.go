@@ -83,6 +83,28 @@ func flagName(word string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(name, "-"), "-")
 }
 
+// value returns what the flag of that long name was last given.
+func (l commandLine) value(name string) (value string, given bool) {
+	for _, word := range slices.Backward(l.flags) {
+		if flagName(word) == name {
+			_, value, _ = strings.Cut(word, "=")
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func (l commandLine) has(name string) bool {
+	_, given := l.value(name)
+	return given
+}
+
+// mentions reports whether an operand contains one of the texts.
+func (l commandLine) mentions(texts ...string) bool {
+	all := strings.Join(l.operands, " ")
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(all, text) })
+}
+
 // args returns the line for cli.App.Run.
 func (l commandLine) args() []string {
 	start := append([]string{"taskq", l.command.Name}, l.flags...)

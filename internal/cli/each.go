@@ -75,8 +75,8 @@ func (c *invocation) inputOfEach(defaults jobfile.Defaults) (*input.Input, error
 		return nil, err
 	}
 	if c.isOn("transfer") && !c.isOn("pipe") && !c.given("inputs") && !c.given("outputs") {
-		c.warnings.Warn(hint.Errorf("name them, as in --inputs {} --outputs {}.gz",
-			"--transfer has no files to send or bring back, so each job runs in an empty directory"))
+		return nil, hint.Errorf("name them, as in --inputs {} --outputs {}.gz, or drop --transfer",
+			"--transfer has no files to send or bring back, so what the jobs write would be lost")
 	}
 	switch noInput := source.ReadsStdin() && stdinIsTerminal(); {
 	case noInput && c.isOn("pipe"):

@@ -30,7 +30,6 @@ func foreignFlags() []foreignFlag {
 	return []foreignFlag{
 		{"P max-procs", true, "the number of jobs at a time is -j", renamed("--jobs")},
 		{"L N max-args max-lines", true, "the number of items for a job is -n", renamed("--max-items")},
-		{"results res", true, "--output-dir keeps each job's output in files", renamed("--output-dir")},
 		{"pipepart pipe-part", false, "--pipe reads the parts of a regular file directly", fixed("--pipe")},
 		{"block-size blocksize", true, "the size of a block is --block", renamed("--block")},
 		{"recstart", true, "the start of a record's first line is --record-start", renamed("--record-start")},
@@ -48,6 +47,29 @@ func foreignFlags() []foreignFlag {
 	}
 }
 
+// withoutCounterpart returns the advice for a flag of xargs or parallel that no flag of each replaces, or "".
+func withoutCounterpart(typed string) string {
+	name := flagName(typed)
+	if !strings.HasPrefix(typed, "--") {
+		name = name[:min(1, len(name))] // The rest is its value.
+	}
+	for names, advice := range map[string]string{
+		"m X xargs":               "-n N passes a fixed number of items to each job",
+		"link xapply":             ":::+ in place of a later ::: pairs lists of equal length",
+		"S sshlogin sshloginfile": "--remote runs the jobs on machines where you have started taskq worker",
+		"nice":                    "put nice -n N before taskq",
+		"d delimiter":             "items end at line ends, or with -0 at NUL",
+		"i J":                     "write {} for the item, or give it another name with -I TEXT",
+		"results res":             "--output-dir DIR keeps each job's output, in a layout of its own",
+		"halt halt-on-error":      "--fail-fast stops all at the first failure, and --max-failures N starts no more",
+	} {
+		if slices.Contains(strings.Fields(names), name) {
+			return "taskq has nothing that does the same; " + advice
+		}
+	}
+	return ""
+}
+
 // noCounterpart is for a value that taskq cannot express. The flag then counts as unknown.
 const noCounterpart = "--"
 
@@ -61,7 +83,7 @@ func translateHalt(rule string) string {
 		return "--max-failures=1"
 	case rule == "2" || when == "now" && failures == "1":
 		return "--fail-fast"
-	case err == nil:
+	case err == nil && when == "soon":
 		return "--max-failures=" + failures
 	}
 	return noCounterpart
@@ -111,11 +133,41 @@ func translateSome(command *cli.Command, args []string, foreign map[string]forei
 			flags = append(flags, word)
 		}
 	}
+	byNumber := line.has("N")
 	line.command, line.flags = command, flags
 	if first == "" {
 		return line, nil
 	}
+	if difference := differenceOf(line, byNumber); difference != "" {
+		line.badFlag = cmp.Or(line.badFlag, first)
+		return line, hint.Errorf(advice+", but the line would not do the same: "+difference, "unknown flag %s", first)
+	}
+	if byNumber && !line.has("pipe") && !line.has("plus") && line.mentions("{1", "{2") {
+		line.flags = append(line.flags, "--plus")
+	}
 	return line, hint.Errorf(advice+": "+line.spell(), "unknown flag %s", first)
+}
+
+// differenceOf says why a line that was written for xargs or parallel has another result here, or
+// returns "". byNumber is set for parallel's -N, which groups items as -n does.
+func differenceOf(line commandLine, byNumber bool) string {
+	replace, replaces := line.value("replace")
+	size, groups := line.value("max-items")
+	isWithinWord := func(operand string) bool { return operand != "{}" && strings.Contains(operand, "{}") }
+	switch {
+	case replaces && !line.mentions(replace):
+		return "a command without " + replace + " gets the item appended"
+	case size == "0":
+		return "each job takes at least one item"
+	case !groups || byNumber:
+	case line.has("pipe"):
+		return "with --pipe, -n counts the records of a block, and --record-lines the lines of a record"
+	case !line.has("null") && !line.mentions(":::"):
+		return `-n counts lines, and does not split them at blanks; for words, pipe them through tr -s ' \t' '\n'`
+	case size != "1" && slices.ContainsFunc(line.operands, isWithinWord):
+		return "with -n, a word that holds {} is repeated for each item"
+	}
+	return ""
 }
 
 // foreignFlagsOf returns, by name, the flags that the command has a counterpart for.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -26,14 +27,20 @@ func explainUsage(command *cli.Command, args []string, cause error) error {
 	}
 	_, known := findFlag(command, flagName(typed))
 	switch closest, last := hint.Closest(typed, names), len(line.operands)-1; {
+	case foreign != nil && len(line.unread) == 0:
+		return foreign
 	case typed == "":
-		return cmp.Or(foreign, hint.Errorf(advice, "%w", cause))
+		return cmp.Or(explainToggle(line), hint.Errorf(advice, "%w", cause))
 	case known:
 		return hint.Errorf(advice, "%s needs a value", typed)
 	case command.Name == "add" && !strings.HasPrefix(typed, "--"):
 		advice = "quote a command whole, as in `taskq add 'ls -l'`"
 	case command.Name == "each" && typed == "--watch":
 		advice = "each reads its input once; only run can watch, and a jobfile's matrix can take the place of the items"
+	case command.Name == "each" && withoutCounterpart(typed) != "":
+		advice = withoutCounterpart(typed)
+	case command.Name == "run" && isFlagOfEach(typed) && (last < 0 || asksForItems(args)):
+		advice = "it is a flag of each, which runs a command for items; " + seeHelp(eachCommand())
 	case closest != "" && len(typed) > len("-x"):
 		advice = "did you mean " + closest + "?"
 	case command.Name == "run" && last >= 0 && !input.LooksLikeJobfile(line.operands[last]):
@@ -42,11 +49,27 @@ func explainUsage(command *cli.Command, args []string, cause error) error {
 	return hint.Errorf(advice, "unknown flag %s", typed)
 }
 
+// explainToggle returns the error for a flag such as --quiet=maybe, or nil.
+func explainToggle(line commandLine) error {
+	for _, word := range line.flags {
+		name, value, hasValue := strings.Cut(word, "=")
+		f, _ := findFlag(line.command, flagName(word))
+		if _, err := strconv.ParseBool(value); err != nil && hasValue && !f.TakesValue() {
+			return hint.Errorf("write "+name+" alone, or "+name+"=false", "%s %q: neither true nor false", name, value)
+		}
+	}
+	return nil
+}
+
+func isFlagOfEach(typed string) bool {
+	_, found := findFlag(eachCommand(), flagName(typed))
+	return found
+}
+
 // adviseOnArgs is for an unknown flag that follows the name of a job, or of a program.
 func adviseOnArgs(line commandLine) string {
 	line.passed = line.unread
-	hasFile := slices.ContainsFunc(line.flags, func(word string) bool { return flagName(word) == "file" })
-	if first := line.operands[0]; !hasFile && !input.NamesFile(first) && projectWith(first) == nil {
+	if first := line.operands[0]; !line.has("file") && !input.NamesFile(first) && !projectHasJob(first) {
 		return "to run a command: " + asCommands(line)
 	}
 	return "to pass it to the job: " + line.spell()
@@ -65,7 +88,7 @@ func unknownCommand(args []string) error {
 			}
 		}
 	}
-	if line := corrected("run", args); line != "" && projectWith(name) != nil {
+	if line := corrected("run", args); line != "" && projectHasJob(name) {
 		return hint.Errorf("did you mean "+line+"?", "unknown command %q", name)
 	}
 	if name == "watch" || name == "ui" || name == "list" {
@@ -176,8 +199,5 @@ func areWholeCommands(operands []string) bool { return strings.ContainsAny(opera
 
 // asksForItems reports whether args have a list or a placeholder, as for each.
 func asksForItems(args []string) bool {
-	line := strings.Join(args, " ")
-	return slices.ContainsFunc([]string{":::", "{}", "{.}", "{/", "{#}", "{%}", "{1}"}, func(mark string) bool {
-		return strings.Contains(line, mark)
-	})
+	return commandLine{operands: args}.mentions(":::", "{}", "{.}", "{/", "{#}", "{%}", "{1}")
 }

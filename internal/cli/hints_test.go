@@ -71,6 +71,8 @@ func TestAHintedCommandDoesWhatWasMeant(t *testing.T) {
 		{"", "each --halt=now,fail=1 'echo {}; false' ::: a b c", "|| true", "a\n"},
 		{"", "each --delay 0.01 --bar echo ::: a b", "", "a\nb\n"},
 		{"printf 'a\\0b\\0' |", "each -0rt -L2 echo", "", "a b\n"},
+		{"", "each -N2 -k echo {2}{1} ::: a b c d", "", "ba\ndc\n"},
+		{"printf 'a b\\nc\\n' |", "each -P1 -I X echo X.", "", "a b.\nc.\n"},
 		{"", "run --ungroup jobs.yaml", "", "from the file\n"},
 		{"", "add --name n echo 'a  b'", "&& taskq worker --drain && taskq logs n", "n\na  b\n"},
 		{"", "add --name n 'echo a' 'echo b'", "&& taskq worker --drain && taskq logs n", "n\na\n"},

@@ -137,16 +137,12 @@ func (c *invocation) limit() *int {
 			return nil
 		}
 	}
-	cpus := phrase.CPUs()
-	limit, err := phrase.ParseLimit(text, cpus)
+	limit, err := phrase.ParseLimit(text, phrase.CPUs())
 	switch {
 	case err != nil && c.given("jobs"):
 		c.reject("jobs", err.Error(), "for example --jobs 4; -1 is one fewer than the CPUs, and 200% twice as many")
 	case err != nil:
 		c.refuse("set it to a number such as 4, or unset it", "TASKQ_JOBS=%s is %w", text, err)
-	case limit > 0 && phrase.LooksRelative(text):
-		note("warning: a limit of %s is %d, not that many more than the CPUs as in GNU parallel; "+
-			"write -j %d, or -j %d for that", text, limit, limit, cpus+limit)
 	}
 	return &limit
 }

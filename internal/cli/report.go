@@ -38,6 +38,7 @@ Examples:
 
 func drawReport(c *invocation) error {
 	when := display.Color(c.choice("color"))
+	c.checkWrites()
 	if c.err != nil {
 		return c.err
 	}
@@ -49,9 +50,6 @@ func drawReport(c *invocation) error {
 	case page == "-":
 		err = runs.WriteHTML(os.Stdout)
 	case c.given("html"):
-		if err := runs.CheckPagePath(page); err != nil {
-			return err
-		}
 		err = runs.SaveHTML(page)
 	default:
 		color := when.Enabled(term.IsTerminal(1))

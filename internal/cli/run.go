@@ -2,12 +2,13 @@ package cli
 
 import (
 	"errors"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/taskq/taskq/internal/input"
+	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
@@ -19,8 +20,9 @@ func runCommand() *cli.Command {
 		Usage:     "run a jobfile, or piped commands",
 		ArgsUsage: "[FILE] [JOB...] [-- ARG...]",
 		Description: `Runs the named jobs of a jobfile or Procfile, or else its default, or else all.
-With no FILE it uses the nearest taskq.yaml, here or above, in that directory.
-With -, or no operands and no terminal, it runs each line of stdin as it comes.
+With no FILE it uses the nearest taskq.yaml, here or above, in that directory;
+that needs a JOB or a default. With -, or no operands and a pipe or file as
+stdin, it runs each line of stdin as it comes.
 The ARGs are "$@" of the named jobs.
 
 A jobfile (taskq schema has every key):
@@ -47,13 +49,9 @@ Examples:
 }
 
 func runOrList(c *invocation) error {
-	hidden := hiddenJob(c)
 	request, err := requestOfRun(c)
 	if err != nil {
 		return err
-	}
-	if hidden != nil {
-		request.Open = blameHiddenJob(request.Open, hidden)
 	}
 	if c.isOn("list") {
 		return explainNoMatch(c, request.Names, listJobs(request))
@@ -77,49 +75,18 @@ func requestOfRun(c *invocation) (input.Request, error) {
 		return input.Request{}, c.err
 	case c.given("file"):
 		return c.requestOfFile(c.text("file"), operands), nil
-	case len(operands) > 0 && (operands[0] == "" || input.NamesFile(operands[0])):
+	case len(operands) > 0 && (operands[0] == "" || namesJobfile(operands[0])),
+		len(operands) > 0 && c.given("format") && input.NamesFile(operands[0]):
 		return c.requestOfFile(operands[0], operands[1:]), nil
-	case len(operands) == 0 && !c.isOn("list") && !stdinIsTerminal() && (!c.isOn("watch") || !stdinIsNull()):
-		noteUnusedProject(c)
+	case len(operands) > 0 || c.isOn("list") || stdinIsTerminal():
+	case c.given("format") || stdinIsFile():
+		return c.requestOfFile("-", nil), nil
+	case !stdinIsNull():
 		request := c.requestOfFile("-", nil)
-		request.Open = warnOfEmptyPipe(c, request.Open)
+		request.Open = refusingEmptyPipe(request.Open, c.commandLine)
 		return request, nil
 	}
 	return requestOfProject(c)
-}
-
-// requestOfProject changes to the directory of the nearest taskq.yaml.
-func requestOfProject(c *invocation) (input.Request, error) {
-	// A missing file is reported as that, unless a job has its name.
-	if first := c.parsed.Args().First(); input.LooksLikeJobfile(first) && projectWith(first) == nil {
-		return c.requestOfFile(first, c.operands[1:]), nil
-	}
-	project, err := input.Nearest()
-	switch {
-	case err != nil:
-		return input.Request{}, err
-	case project == nil:
-		return input.Request{}, noProject(c)
-	case project.Above:
-		note("using %s", project.Path())
-		c.typedIn, err = os.Getwd()
-	}
-	return c.requestOfFile(project.Name, c.operands), errors.Join(err, project.Enter())
-}
-
-func noProject(c *invocation) error {
-	const none, nameOne = "there is no taskq.yaml here or above", "name a jobfile, as in `taskq run jobs.yaml`"
-	first := c.parsed.Args().First()
-	switch info, err := os.Stat(first); {
-	case input.NamesFile("Procfile") && (len(c.operands) == 0 || input.Peek("Procfile").HasJob(first)):
-		return hint.Errorf("for the Procfile: "+inProject(&input.Project{Name: "Procfile"}, c.commandLine), none)
-	case len(c.operands) == 0:
-		return hint.Errorf(nameOne+", or pipe in commands, one a line", "no jobs given, and "+none)
-	case len(c.operands) == 1 && err == nil && info.IsDir():
-		return hint.Errorf(nameOne, "%s is a directory, and %s to have such a job", first, none)
-	}
-	return hint.Errorf("name a jobfile or, to run a command: "+asCommands(c.commandLine),
-		"cannot read %s: it is no file, and %s to have such a job", first, none)
 }
 
 func listJobs(request input.Request) error {
@@ -146,4 +113,26 @@ func watch(c *invocation, request input.Request, config run.Config) error {
 		c.err = nil // A file that a flag names may have been corrected.
 		return configure(c, request)
 	}))
+}
+
+// explainNoMatch improves the hint for operands that were meant as something other than jobs.
+func explainNoMatch(c *invocation, names []string, err error) error {
+	if !errors.Is(err, job.ErrNoMatch) || len(names) == 0 || strings.HasPrefix(hint.Of(err), "did you mean") {
+		return err
+	}
+	switch hasFile := c.given("file") || len(names) < len(c.operands); {
+	case hasFile && input.LooksLikeJobfile(names[0]):
+		return hint.Errorf("run takes one jobfile, and then names of its jobs", "%w", err)
+	case slices.ContainsFunc(names, isAssignment):
+		return hint.Errorf("to set a variable, put -e before it", "%w", err)
+	case !hasFile && (areWholeCommands(names) || asksForItems(names)):
+		return hint.Errorf("to run commands: "+asCommands(c.commandLine), "%w", err)
+	}
+	return hint.Errorf("name jobs as operands or with --only NAME; --list shows them", "%w", err)
+}
+
+// isAssignment recognises the V=1 that make and go-task take among their targets.
+func isAssignment(operand string) bool {
+	name, _, found := strings.Cut(operand, "=")
+	return found && !strings.Contains(operand, " ") && name == strings.ToUpper(name) && !strings.HasPrefix(name, "-")
 }

@@ -82,6 +82,7 @@ func colorFlag(g group) cli.Flag {
 // runJobs is the body of both run and each, which differ only in their input.
 func runJobs(c *invocation, request input.Request) error {
 	c.warnings.SendTo(func(text string) { note("warning: %s", text) })
+	c.checkWrites()
 	if config := c.baseConfig(); c.err == nil && !c.isOn("dry-run") {
 		config.ReserveReport()
 	}
@@ -154,7 +155,8 @@ func configure(c *invocation, request input.Request) (run.Config, error) {
 
 func (c *invocation) applyInput(config *run.Config, in *input.Input) {
 	if in.IgnoresArgs() {
-		note(`the arguments after -- go unused: no named job has "$@" or "$1" in its command`)
+		c.refuse(`put "$@" where they belong in the job's command, or leave them out`,
+			"no named job reads the arguments after --")
 	}
 	config.Input, config.Output.Path, config.Warnings = in, in.Path, &c.warnings
 	config.Sources, config.Resources = append(in.Sources(), c.list("env-file")...), in.Resources
@@ -209,20 +211,21 @@ func (c *invocation) applyLimits(config *run.Config, limit *int) {
 	case config.Limit == 0 || config.Limit > jobserver.MostSlots:
 		c.reject("jobserver", "there must be from 1 to 4,096 slots to share", "add a limit, such as -j 8")
 	}
-	if in := config.Input; in.Stream == nil && !in.Collected && c.err == nil {
-		noteUnusedResources(c.resources(), in.Selected.Jobs())
+	if in := config.Input; in.Stream == nil && !in.Collected {
+		c.refuseUnusedResources(in.Jobs)
 	}
 }
 
-// noteUnusedResources is for a jobfile, where the flag alone limits nothing.
-func noteUnusedResources(unused job.Resources, jobs []*job.Job) {
-	for _, j := range jobs {
-		for _, use := range j.Uses {
+// refuseUnusedResources is for a jobfile, where the flag alone would limit nothing.
+func (c *invocation) refuseUnusedResources(jobs []job.Job) {
+	unused := c.resources()
+	for i := range jobs {
+		for _, use := range jobs[i].Uses {
 			delete(unused, use.Resource)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		note("no job uses the resource %s; a job asks for it with the key uses", name)
+		c.refuse("give the jobs that take turns with it the key uses: "+name, "no job uses the resource %s", name)
 	}
 }
 

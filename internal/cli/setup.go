@@ -92,12 +92,10 @@ func jobfileOf(line commandLine) string {
 		}
 		return path
 	}
-	for _, typed := range slices.Backward(line.flags) {
-		if path, isFile := strings.CutPrefix(typed, "--file="); isFile {
-			return expand(path)
-		}
+	if path, given := line.value("file"); given {
+		return expand(path)
 	}
-	if len(line.operands) > 0 && input.NamesFile(expand(line.operands[0])) {
+	if len(line.operands) > 0 && namesJobfile(expand(line.operands[0])) {
 		return expand(line.operands[0])
 	}
 	if project := usableProject(); project != nil {

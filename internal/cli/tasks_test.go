@@ -58,11 +58,9 @@ func TestAnotherUsersFileAboveIsNotRead(t *testing.T) {
 func TestHintsAboutAProjectWork(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
-		"taskq run -k </dev/null":           "hello\n",
-		"touch deploy; taskq run -k deploy": "deployed\n",
-		"taskq deploy -k":                   "deployed\n",
-		"taskq run -k hello -race -- x":     "hello -race -- x\n",
-		"taskq run -k 'echo a' 'echo b'":    "a\nb\n",
+		"taskq deploy -k":                "deployed\n",
+		"taskq run -k hello -race -- x":  "hello -race -- x\n",
+		"taskq run -k 'echo a' 'echo b'": "a\nb\n",
 	} {
 		_, below := writeProject(t)
 		_, answer, _ := shellLine(t, below, typed)

@@ -57,11 +57,14 @@ type Input struct {
 	Order   job.Order
 	Timings *timings.Table
 	Share   *shard.Share
+	// AsNamed is set if Jobs were sorted by the names that asked for them, and are to start in that order.
+	AsNamed bool
 	// Path is empty for stdin and for arguments.
 	Path string
 	// Format is empty for arguments.
 	Format string
 
+	source   *notingReader
 	envFiles []string
 	// Notes say what the format has that the jobs do not.
 	Notes []string
@@ -125,11 +128,27 @@ func closeUnlessStdin(file *os.File) {
 }
 
 func (in *Input) streamFrom(file *os.File, read func(io.Reader) iter.Seq2[job.Job, error]) {
-	in.Stream = read(file)
+	in.source = &notingReader{Reader: file}
+	in.Stream = read(in.source)
 	if ahead := records.Ahead(file); ahead != nil {
 		in.Preview = read(ahead)
 	}
 }
+
+// notingReader notes whether it has given a byte.
+type notingReader struct {
+	io.Reader
+	gaveAny bool
+}
+
+func (r *notingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.gaveAny = r.gaveAny || n > 0
+	return n, err
+}
+
+// HasReadAny tells a stream of blank lines or comments, once it has ended, from one without a byte.
+func (in *Input) HasReadAny() bool { return in.source != nil && in.source.gaveAny }
 
 // readCrontab has the jobs run in the user's home directory, as cron does.
 func (in *Input) readCrontab(name string, source io.Reader, defaults jobfile.Defaults) (err error) {

@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/shard"
@@ -46,6 +47,7 @@ func (r Request) Select() (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.AsNamed = len(r.Names) > 1
 	if !r.NamesAny() && !r.All {
 		r.Names = in.Default
 	}
@@ -64,6 +66,11 @@ func (r Request) Select() (*Input, error) {
 		return in, nil
 	}
 	asked, selected, err := in.Graph.Select(r.Selection)
+	if in.AsNamed && err == nil {
+		in.Jobs = inOrderOf(asked, in.Jobs)
+		in.Graph = job.NewGraph(in.Jobs)
+		asked, selected, err = in.Graph.Select(r.Selection)
+	}
 	if len(r.Args) > 0 {
 		for _, n := range asked {
 			n.Args = r.Args
@@ -75,6 +82,29 @@ func (r Request) Select() (*Input, error) {
 	}
 	in.Selected = selected
 	return in, err
+}
+
+// inOrderOf returns the jobs with each one asked for, and what it needs, ahead of the next.
+func inOrderOf(asked []*job.Node, jobs []job.Job) []job.Job {
+	sorted, placed := make([]job.Job, 0, len(jobs)), make([]bool, len(jobs))
+	for _, n := range asked {
+		var ids []int
+		for next := []*job.Node{n}; len(next) > 0; next = next[1:] {
+			if id := next[0].ID; !placed[id] {
+				placed[id], ids, next = true, append(ids, id), append(next, next[0].Needs...)
+			}
+		}
+		slices.Sort(ids)
+		for _, id := range ids {
+			sorted = append(sorted, jobs[id])
+		}
+	}
+	for id := range jobs {
+		if !placed[id] {
+			sorted = append(sorted, jobs[id])
+		}
+	}
+	return sorted
 }
 
 // needsAllJobs reports whether no job can start before the last is known.
@@ -131,7 +161,8 @@ func (in *Input) Sources() (paths []string) {
 // IgnoresArgs reports whether arguments were given to jobs that plainly do not read them.
 func (in *Input) IgnoresArgs() bool {
 	given := false
-	for _, j := range in.Selected {
+	for i := range in.Jobs { // Another shard may have the one that reads them.
+		j := &in.Jobs[i]
 		if len(j.Args) == 0 {
 			continue
 		}

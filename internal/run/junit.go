@@ -9,7 +9,7 @@ import (
 // ReserveReport comes before the jobs are read, so that a signal or an error at
 // that time leaves a JUnit report too.
 func (c *Config) ReserveReport() {
-	if c.JUnitPath != "" && c.JUnitPath != c.LogPath {
+	if c.JUnitPath != "" {
 		junit.Reserve(c.JUnitPath)
 	}
 }

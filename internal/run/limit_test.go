@@ -67,7 +67,7 @@ func TestUSR1AndUSR2ChangeTheLimit(t *testing.T) {
 func TestUnderMakeTheLimitIsItsPool(t *testing.T) {
 	w := worldWithMake(t)
 	w.meeting(5)
-	w.write("Makefile", "all: a b\na b:\n\t+GOMAXPROCS=1 taskq each sh meet ::: 1 2 3 4 5 6\n")
+	w.write("Makefile", "all: a b\na b:\n\t+taskq each sh meet ::: 1 2 3 4 5 6\n")
 	// make itself complains if a token is missing at its end.
 	w.equal(w.start("make -s -j5").expect(succeeds).stderr.String(), "")
 	w.expectMeetings(12, 5)

@@ -35,14 +35,18 @@ func (p *pace) observer(r *run) (Observer, error) {
 
 func (p *pace) memory() timings.Memory { return timings.MemoryOf(p.run.state, p.run.Input.Path) }
 
-// rank lets the job with the longest path to the run's end start first.
+// rank lets the job with the longest path to the run's end start first, or else the one named first.
 func (p *pace) rank(tasks []runner.Task[job.Entry]) {
-	if p.run.Input.Order != job.LongestFirst {
-		return
-	}
-	expected := p.forecast.Load().jobs
-	for i := range tasks {
-		tasks[i].Rank = int64(expected[tasks[i].Value.ID].path)
+	switch in := p.run.Input; {
+	case in.Order == job.LongestFirst:
+		expected := p.forecast.Load().jobs
+		for i := range tasks {
+			tasks[i].Rank = int64(expected[tasks[i].Value.ID].path)
+		}
+	case in.AsNamed:
+		for i := range tasks {
+			tasks[i].Rank = -int64(tasks[i].Value.ID)
+		}
 	}
 }
 

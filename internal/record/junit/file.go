@@ -1,7 +1,6 @@
 package junit
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -9,34 +8,23 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/text/hint"
 )
-
-// xmlStart is how every report begins.
-const xmlStart = "<?xml"
 
 // Open opens the file at path, so that a bad path fails before the run. Until
 // Close, an ordinary file reports that the run never ended: however taskq dies,
 // it leaves a valid report, and never an older one.
 // The suite is named after the jobfile, if there is one.
 func Open(path, jobfilePath string) (*Report, error) {
-	if isInput(path, jobfilePath) {
-		return nil, hint.Errorf("give --junit a file of its own, such as junit.xml",
-			"the JUnit report would overwrite %s", path)
-	}
 	return open(path, cmp.Or(jobfilePath, "taskq"), "the run did not end")
 }
 
 // Reserve reports that the run did not start, for the time in which its jobs
-// are read. Their file is not known yet, so it replaces nothing but an earlier
-// report. It leaves any error for Open to find.
+// are read. It leaves a link or a device alone, and any error for Open to find.
 func Reserve(path string) {
-	info, err := os.Lstat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !beginsWith(path, xmlStart)) {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return
 	}
 	if j, err := open(path, "taskq", "the run did not start"); err == nil {
@@ -113,26 +101,4 @@ func (j *Report) Close(mask func(string) string) (err error) {
 		err = j.write(j.file, results, mask)
 	}
 	return hint.CannotWrite("JUnit report", errors.Join(err, j.file.Close()))
-}
-
-// isInput reports whether path is a jobfile, the run's own or another, or a run
-// log. A flag without its value, as in `--junit jobs.yaml`, would destroy it.
-func isInput(path, ownJobfile string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || beginsWith(path, xmlStart) {
-		return false
-	}
-	own, _ := os.Stat(ownJobfile)
-	ext := strings.ToLower(filepath.Ext(path))
-	return os.SameFile(info, own) || ext == ".yaml" || ext == ".yml" || beginsWith(path, runlog.HeaderPrefix)
-}
-
-func beginsWith(path, prefix string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	beginning, _ := bufio.NewReader(file).Peek(len(prefix)) // What cannot be read does not match.
-	return string(beginning) == prefix
 }

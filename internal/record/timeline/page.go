@@ -79,18 +79,6 @@ type bar struct {
 	Left, Width string // in percent
 }
 
-// CheckPagePath refuses a path for the HTML page that is a log's own.
-func (r Runs) CheckPagePath(path string) error {
-	target, _ := os.Stat(path)
-	for _, t := range r {
-		if log, err := os.Stat(t.path); err == nil && os.SameFile(log, target) {
-			return hint.Errorf("give --html another file, such as timeline.html",
-				"the page would overwrite the run log %s", path)
-		}
-	}
-	return nil
-}
-
 // SaveHTML is WriteHTML to a file.
 func (r Runs) SaveHTML(path string) error {
 	file, err := os.Create(path)

@@ -1,6 +1,9 @@
 package phrase
 
 import (
+	"os"
+	"sync"
+
 	"github.com/docker/go-units"
 
 	"cmp"
@@ -12,12 +15,18 @@ import (
 	"time"
 )
 
-// CPUs counts a container's quota, as the runtime does.
-func CPUs() int { return runtime.GOMAXPROCS(0) }
+// CPUs returns how many taskq may use, a container's quota included. It is the runtime's
+// default, asked for once, since a run later raises GOMAXPROCS for its own threads.
+var CPUs = sync.OnceValue(func() int {
+	if os.Getenv("GOMAXPROCS") != "" { // It is meant for the jobs.
+		runtime.SetDefaultGOMAXPROCS()
+	}
+	return runtime.GOMAXPROCS(0)
+})
 
 // ParseLimit reads a number of jobs at a time, where 0 is no limit. As in GNU
-// parallel, +0 is the CPUs, -N is that many fewer, and N% a share of them; none
-// of these is below 1. But +N is just N, as scripts for taskq have relied on.
+// parallel, +N is that many more than the CPUs, -N that many fewer, and N% a
+// share of them; none of these is below 1.
 func ParseLimit(text string, cpus int) (int, error) {
 	errLimit := errors.New("not a whole number from 0 up, or one such as -1 or 50%")
 	text = strings.TrimSpace(text)
@@ -32,16 +41,10 @@ func ParseLimit(text string, cpus int) (int, error) {
 	switch {
 	case err != nil:
 		return 0, errLimit
-	case n < 0 || text[0] == '+' && n == 0:
+	case n < 0 || text[0] == '+':
 		return max(1, cpus+n), nil
 	}
 	return n, nil
-}
-
-// LooksRelative reports whether a limit is +N, which GNU parallel adds to the CPUs and taskq does not.
-func LooksRelative(text string) bool {
-	number, hasPlus := strings.CutPrefix(strings.TrimSpace(text), "+")
-	return hasPlus && strings.Trim(number, "0") != ""
 }
 
 // ParseRate reads starts in a period, such as 10/s or 1/10s, and returns the time between two of them.

@@ -8,13 +8,10 @@ import (
 func TestLimitsOnEightCPUs(t *testing.T) {
 	for text, want := range map[string]int{
 		"4": 4, "010": 10, "0": 0, "+0": 8, "-0": 0, "-1": 7, "-20": 1, "200%": 16, "50%": 4, "30%": 3, "1%": 1,
-		"+3": 3,
+		"+3": 11,
 	} {
 		if got, err := ParseLimit(text, 8); got != want || err != nil {
 			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
-		}
-		if got := LooksRelative(text); got != (text == "+3") {
-			t.Errorf("%q looks relative: %v", text, got)
 		}
 	}
 	for _, text := range []string{"", "%", "x", "1.5", "0%", "-50%", "+50%", "NaN%", "inf%", "--1"} {
