@@ -105,8 +105,9 @@ func refusingEmptyPipe(open opener, line commandLine) opener {
 				return
 			}
 			if project := usableProject(); project != nil && mayHaveDefault(project) {
-				advice := "if no commands are fine: `taskq run -`; for " + project.Name + ": " + inProject(project, line)
-				yield(job.Job{}, hint.Errorf(advice, "stdin is an empty pipe, and %s was not run", project.Path()))
+				advice := "if no commands are fine: `taskq run -`; for " + project.Name + ": "
+				yield(job.Job{}, hint.Errorf(advice+inProject(project, line),
+					"stdin is an empty pipe, and %s was not run", project.Path()))
 			}
 		}
 		return in, nil

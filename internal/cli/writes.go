@@ -27,7 +27,8 @@ func (c *invocation) checkWrites() {
 		if path == "" || path == "-" || isDevice(path) {
 			continue
 		}
-		if slices.ContainsFunc(c.filesBeside(written.flag), func(other string) bool { return isSameFile(path, other) }) {
+		others := c.filesBeside(written.flag)
+		if slices.ContainsFunc(others, func(other string) bool { return isSameFile(path, other) }) {
 			c.refuse(advice, "--%s would overwrite %s, which this command also uses", written.flag, path)
 		}
 		if start := startOf(path); start != "" && !strings.Contains(strings.ToLower(start), written.mark) {

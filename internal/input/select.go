@@ -167,8 +167,10 @@ func (in *Input) IgnoresArgs() bool {
 			continue
 		}
 		given = true
-		if !shell.IgnoresArgs(j.Shell, j.Cmd) {
-			return false
+		for _, script := range []string{j.Cmd, j.If, j.Ready, j.Cleanup} {
+			if script != "" && !shell.IgnoresArgs(j.Shell, script) {
+				return false
+			}
 		}
 	}
 	return given

@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"runtime"
 	"testing"
 	"time"
 )
@@ -18,6 +19,14 @@ func TestLimitsOnEightCPUs(t *testing.T) {
 		if got, err := ParseLimit(text, 8); err == nil {
 			t.Errorf("%q was taken as %d", text, got)
 		}
+	}
+}
+
+func TestTheCPUsDoNotRiseWithTheRuntimesThreads(t *testing.T) {
+	before := CPUs()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(before + 2))
+	if after := CPUs(); after != before {
+		t.Errorf("got %d, and then %d", before, after)
 	}
 }
 

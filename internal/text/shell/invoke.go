@@ -92,11 +92,19 @@ func IgnoresArgs(shell, script string) bool {
 	if len(program) > 0 && !slices.ContainsFunc(program, IsPOSIX) {
 		return false
 	}
-	return !mayReadArgs().MatchString(script)
+	s := Parse(script, program...)
+	evaluates := slices.ContainsFunc(s.Commands, func(c Command) bool {
+		return c.Program() == "eval" || c.Program() == "trap"
+	})
+	unexpanded := []Context{SingleQuotes, Escaped, Comment} // As in awk '{print $1}'.
+	return !slices.ContainsFunc(mayReadArgs().FindAllStringIndex(script, -1), func(span []int) bool {
+		return s.Err != nil || evaluates || !slices.Contains(unexpanded, s.contexts[span[0]])
+	})
 }
 
 // mayReadArgs matches a parameter, getopts, a for loop with no list, and a sourced file.
-var mayReadArgs = lazyPattern(`\$\{?[@*#1-9]|\bgetopts\b|\bfor \w+ *(;|\n|do\b)|(^|[\s;&|])(\.|source)\s`)
+var mayReadArgs = lazyPattern(
+	`\$\{?!?([@*#1-9]|argv|BASH_ARGV)|\bgetopts\b|\bfor \w+ *(;|\n|do\b)|(^|[\s;&|])(\.|source)\s`)
 
 // IsPOSIX reports whether -e and -- mean to the program what they do to sh.
 func IsPOSIX(program string) bool {
