@@ -3,10 +3,13 @@ package run
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -29,9 +32,24 @@ func conditionStage(r *run) Stage {
 		case outcome.Ending != proc.Exited || outcome.Shortage || outcome.Exit < 0:
 			unanswered.Store(a.Node.ID, true)
 			result.Reason = "its if command: " + outcome.Reason
+		case couldNotAnswer(a.Node.If, outcome.Exit, string(said)):
+			unanswered.Store(a.Node.ID, true)
+			result.Reason = "its if command: " + cmp.Or(string(said), outcome.Reason)
 		default:
 			result.Status, result.Reason = runner.Skipped, "left out by its if: "+cmp.Or(string(said), outcome.Reason)
 		}
 		return result
 	}}
+}
+
+// couldNotAnswer tells a condition that has said no from one whose program was
+// not found, could not be run or was ended by a signal.
+func couldNotAnswer(condition string, exit int, lastLine string) bool {
+	const statusCannotRun, firstSignal, lastSignal = 126, 128 + 1, 128 + 31
+	if exit != statusNotFound {
+		return exit == statusCannotRun || firstSignal <= exit && exit <= lastSignal
+	}
+	script := shell.Parse(condition)
+	isMissing := func(c shell.Command) bool { return strings.Contains(lastLine, ": "+c.Program()+": ") }
+	return !script.LooksForProgram() || slices.ContainsFunc(script.Commands, isMissing)
 }

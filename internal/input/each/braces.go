@@ -24,6 +24,9 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 
 // strayBraces finds the first braces that look like a placeholder and are none.
 func (s *Source) strayBraces(c *command, header []string) error {
+	if s.options.Replace != "" && s.options.Replace != "{}" { // Whoever frees the braces has a use for them.
+		return nil
+	}
 	for _, words := range c.simpleCommands() {
 		if all := strings.Join(words, " "); strings.Contains(all, "{=") && !namesOneOf(all, placeholderPrograms) {
 			if code := perlForm().FindString(all); code != "" {
@@ -74,7 +77,8 @@ func (c *command) simpleCommands() (commands [][]string) {
 const inShell = `work on the item in a shell command, as in 'f={}; echo "${f%%.*}"'`
 
 func notAPlaceholder(braces, advice string) error {
-	return hint.Errorf(advice, "%s is not a placeholder here, and stays as it is", braces)
+	return hint.Errorf("for literal braces, name the item with -I; otherwise "+advice,
+		"%s is not a placeholder here", braces)
 }
 
 // namesOneOf reports whether one of the programs in list stands anywhere in shell text.
@@ -114,7 +118,7 @@ func (s *Source) adviceOnBraces(braces string, appended bool, header []string) s
 	case isNumbered:
 		form := strings.TrimLeft(inside, "0123456789")
 		return "write {" + form + "} for the item, or add --csv, --tsv or --colsep for columns"
-	case needsPlus && !strings.Contains(inside, " "):
+	case needsPlus && !strings.ContainsAny(inside, " ,"): // {/usr/bin,/opt/bin} is for bash to expand.
 		return "add --plus"
 	case parallelForm().MatchString(inside):
 		return inShell

@@ -3,6 +3,7 @@ package each
 import (
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,14 +45,17 @@ func (s *Source) compile(header []string) (c *command, err error) {
 	if c.outputs, err = compilePatterns("--outputs", s.options.Outputs, v); err != nil {
 		return nil, err
 	}
+	if len(c.shell) == 0 && s.callsFunction(c.words) {
+		c.shell = []string{"bash"}
+	}
 	several := s.hasColumns() || s.options.MaxItems > 1
 	if len(s.operands) == 1 {
 		words := plainWords(c.words[0], v)
-		if words == nil || len(c.shell) > 0 || s.inheritsFunctions() {
+		if words == nil || len(c.shell) > 0 {
 			if len(c.shell) == 0 {
 				c.shell = []string{shell.System}
 			}
-			c.script, err = compileScript(c.words[0], c.shell, c.appended, several)
+			c.script, err = s.compileScript(c.words[0], c.shell, c.appended, several)
 			return c, err
 		}
 		c.words = words
@@ -59,7 +63,18 @@ func (s *Source) compile(header []string) (c *command, err error) {
 	if c.appended {
 		c.words = append(c.words, template{wholeItem("{}")})
 	}
-	return c, c.protectItems(several)
+	if err := s.protectItems(c, several); err != nil {
+		return nil, err
+	}
+	for i, word := range c.words {
+		if word.typed() == "--" && (c.script == nil || i > c.scriptAt) {
+			break
+		}
+		if i > 0 && len(word) > 0 && word[0].isData() {
+			word[0] = s.asOperand(word[0])
+		}
+	}
+	return c, nil
 }
 
 // chooseShell returns the shell that --shell or a #! line names, if either does.
@@ -75,10 +90,37 @@ func (s *Source) chooseShell() ([]string, error) {
 	return words, nil
 }
 
-// inheritsFunctions reports whether sh, where it is bash, may take a plain word for a function.
-func (s *Source) inheritsFunctions() bool {
-	isFunction := func(pair string) bool { return strings.HasPrefix(pair, "BASH_FUNC_") }
-	return slices.ContainsFunc(append(os.Environ(), s.base.Env...), isFunction)
+// callsFunction reports whether the command calls a function that bash has exported, which only bash can run.
+func (s *Source) callsFunction(words []template) bool {
+	text := words[0].masked()
+	if len(words) > 1 {
+		text = shell.Quote(text)
+	}
+	return shell.ExportedFunction(text, append(os.Environ(), s.base.Env...)) != ""
+}
+
+// asOperand returns p for a place where a file named -rf would pass for an option. It gives ./-rf instead.
+func (s *Source) asOperand(p part) part {
+	plain := p.edit
+	p.form, p.edit = operandForm+p.form, func(value string) string {
+		text := plain(value)
+		if strings.HasPrefix(text, "-") && s.namesFile(value) {
+			return "./" + text
+		}
+		return text
+	}
+	return p
+}
+
+// operandForm marks the form of a part from asOperand, whose value may differ from that of the plain one.
+const operandForm = "operand "
+
+func (s *Source) namesFile(path string) bool {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.base.Dir, path)
+	}
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func compilePatterns(flag string, texts []string, v *vocabulary) (patterns []template, err error) {
@@ -126,7 +168,7 @@ func plainWords(text template, v *vocabulary) (words []template) {
 
 // protectItems keeps several operands from handing an item to a shell as code.
 // The script of sh -c gets it as a parameter, as a single operand does.
-func (c *command) protectItems(several bool) error {
+func (s *Source) protectItems(c *command, several bool) error {
 	words := wordsOf(c.words)
 	if err := refuseEval(words); err != nil && len(c.shell) > 0 {
 		return err
@@ -144,7 +186,7 @@ func (c *command) protectItems(several bool) error {
 	if !call.takesParameters || isOnlyTheItem {
 		return call.refusal()
 	}
-	script, err := compileScript(text, []string{call.name}, false, several)
+	script, err := s.compileScript(text, []string{call.name}, false, several)
 	if err != nil {
 		return err
 	}
@@ -160,9 +202,18 @@ func (c *command) protectItems(several bool) error {
 // isScript reports whether the whole command is shell text.
 func (c *command) isScript() bool { return c.script != nil && c.scriptAt == 0 }
 
+func (c *command) parts() template {
+	return slices.Concat(slices.Concat(c.words, c.inputs, c.outputs)...)
+}
+
+// namesColumns reports whether a command that was compiled without a header needs one with certain names.
+func (c *command) namesColumns() bool {
+	return c.parts().has(func(p part) bool { return p.byName })
+}
+
 // columnsUsed returns the number of columns that a row must have.
 func (c *command) columnsUsed() (used int) {
-	for _, p := range slices.Concat(slices.Concat(c.words, c.inputs, c.outputs)...) {
+	for _, p := range c.parts() {
 		if p.isData() {
 			used = max(used, p.column+1)
 		}

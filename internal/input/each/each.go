@@ -79,8 +79,7 @@ func New(options Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.warnOfHabits()
-	return s, nil
+	return s, s.refuseHabits()
 }
 
 func (s *Source) checkOptions() error {
@@ -172,8 +171,10 @@ func (s *Source) yieldJobs(stdin io.Reader, yield func(job.Job, error) bool) (er
 			return err
 		}
 		defer in.Close()
-		if next = s.rows(in); s.isTable() {
-			command, next, err = s.readSheet(in, next)
+		if s.isTable() {
+			command, next, err = s.readSheet(in)
+		} else {
+			next = s.lines(in)
 		}
 	} else {
 		next, err = s.combine(stdin)

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"iter"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func jobsOf(options Options, stdin string) (jobs []job.Job, err error) {
+	options.IsFlag = func(word string) bool { return word == "-j" || word == "-v" }
 	source, err := New(options)
 	if err != nil {
 		return nil, err
@@ -67,7 +69,8 @@ func TestListsAsTheyAreSaved(t *testing.T) {
 	const clean = "a  b\n\n# c\n \n{}"
 	windows := strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n"
 	for _, text := range []string{
-		clean, windows, "\uFEFF" + windows, strings.Replace(windows, "#", "\uFEFF#", 1),
+		clean, strings.ReplaceAll(clean, "\n", "\r"), windows,
+		"\uFEFF" + windows, strings.Replace(windows, "#", "\uFEFF#", 1),
 		"\xff\xfe" + strings.Join(strings.Split(windows, ""), "\x00") + "\x00",
 		"\xfe\xff\x00" + strings.Join(strings.Split(clean, ""), "\x00"),
 	} {
@@ -79,7 +82,24 @@ func TestListsAsTheyAreSaved(t *testing.T) {
 func TestItemsAreTakenByteForByte(t *testing.T) {
 	expect(t, with(Options{Null: true}, "p"), "\uFEFFa\r\x00\xff\xfe", "p|\uFEFFa\r", "p|\xff\xfe")
 	expect(t, with(Options{Null: true}, "p", "{}"), "a\nb\x00\x00c\n", "p|a\nb", "p|c\n")
+	refuse(t, operands("p"), "a\nb\rc\n", 1, "stdin:2: this item holds a carriage return")
 	refuse(t, operands("p"), "a\nb\x00c\n", 1, "stdin:2: this line holds a NUL byte, and -0")
+}
+
+func TestFileNamedLikeAnOptionArrivesAsAPath(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("-rf.c", nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, line("p {} {.}.o x{} -- {}"), "-rf.c\n-l\n", "p|./-rf.c|./-rf.o|x-rf.c|--|-rf.c", "p|-l|-l.o|x-l|--|-l")
+	expect(t, with(Options{MaxItems: 2}, "p"), "-rf.c\n-l\n", "p|./-rf.c|-l")
+	for _, options := range []Options{
+		operands(`printf '<%s>' "{}" x{} -- {}`), operands("sh", "-c", `printf '<%s>' "{}" x{} -- {}`),
+	} {
+		if got := output(t, options, "-rf.c"); got != "<./-rf.c><x-rf.c><--><-rf.c>" {
+			t.Errorf("%q: got %q", options.Operands, got)
+		}
+	}
 }
 
 func TestItemSizeLimit(t *testing.T) {
@@ -168,7 +188,6 @@ func TestPlainCommandNeedsNoShell(t *testing.T) {
 	for _, options := range []Options{
 		operands("echo"), operands("A=1 p"), operands("{} a"), operands("p *"),
 		with(Options{Defaults: jobfile.Defaults{Shell: "/bin/sh"}}, "p"),
-		with(Options{Defaults: jobfile.Defaults{Env: []string{"BASH_FUNC_p%%=() { :; }"}}}, "p"),
 	} {
 		if jobs, err := jobsOf(options, "a"); err != nil || jobs[0].Argv[0] != "/bin/sh" {
 			t.Errorf("%q: got %+v, %v", options.Operands, jobs, err)

@@ -9,19 +9,17 @@ import (
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
-// warnOfHabits reports what works in xargs or parallel and means something else
-// here. Each check keeps quiet where the command may well be meant as written.
-func (s *Source) warnOfHabits() {
-	s.warn(s.headerColon())
-	s.warn(s.quotedOperator())
-	s.warn(s.flagAmongItems())
-	s.warn(s.placeholderInEnv())
-	s.warn(s.placeholderInOutputDir())
+// refuseHabits finds what works in xargs or parallel, and would run another
+// command here. Each check passes a command that is plainly meant as written.
+func (s *Source) refuseHabits() error {
+	var braces error
 	if s.options.Pipe != nil {
-		s.warn(s.itemInPipe())
+		braces = s.itemInPipe()
 	} else if !s.options.Header { // Otherwise it waits for the names of the columns.
-		s.warn(s.strayBraces(s.command, nil))
+		braces = s.strayBraces(s.command, nil)
 	}
+	return cmp.Or(s.headerColon(), s.quotedOperator(), s.flagAmongItems(),
+		s.placeholderInEnv(), s.placeholderInOutputDir(), braces)
 }
 
 // warn passes on a problem, and reports whether there is one.
@@ -36,7 +34,7 @@ func (s *Source) headerColon() error {
 	if !s.options.Header || s.operands[0] != ":" {
 		return nil
 	}
-	return hint.Errorf("remove it", `--header takes no value, so ":" is taken for the command`)
+	return hint.Errorf("remove it", `--header takes no value, so ":" would be the command`)
 }
 
 // quotedOperator finds the \; or '|' that parallel would pass on to a shell.
@@ -62,8 +60,8 @@ func (s *Source) quotedOperator() error {
 		return nil
 	}
 	operand := shell.Quote(strings.Join(asScript, " "))
-	return hint.Errorf("for a shell to read it, give the command as one operand: "+operand,
-		"%q is passed to %s as an argument", found, words[0].typed())
+	return hint.Errorf("a shell reads it, unless it is in quotes, if the command is one operand: "+operand,
+		"%q would be passed to %s as an argument", found, words[0].typed())
 }
 
 // operatorAt returns the shell operator that words[i] seems meant to be, or "".
@@ -116,8 +114,10 @@ func (s *Source) flagAmongItems() error {
 		if s.options.IsFlag == nil || len(list) == 0 || list[0] == "" || list[0][0] == '-' {
 			continue
 		}
-		if i := slices.IndexFunc(list, s.options.IsFlag); i > 0 {
-			return hint.Errorf("taskq's flags go before the command", "%s is taken for an item", list[i])
+		isFlag := func(word string) bool { return s.options.IsFlag(word) && !s.namesFile(word) }
+		if i := slices.IndexFunc(list, isFlag); i > 0 {
+			return hint.Errorf("put taskq's flags before the command; to pass it as an item, pipe the items in",
+				"%s stands among the items", list[i])
 		}
 	}
 	return nil
@@ -150,8 +150,7 @@ func (s *Source) placeholderInEnv() error {
 		if first < 0 || strings.ContainsAny(parts.masked(), `{["`) {
 			continue
 		}
-		// A bare {} is empty JSON, unless the command has no other way to get at the item.
-		if value == "{}" && !s.command.appended || strings.Contains(value, " ") && parts[first].text == "{}" {
+		if strings.Contains(value, " ") && parts[first].text == "{}" { // as in a command for find or fzf
 			continue
 		}
 		advice := "begin the command with: env " + name + "=" + parts.quoted()
@@ -160,6 +159,9 @@ func (s *Source) placeholderInEnv() error {
 		}
 		if s.command.appended && parts.has(func(p part) bool { return !p.isData() && p.isPlaceholder() }) {
 			advice = "put {} where the item goes, and " + advice
+		}
+		if value == "{}" {
+			advice = "for empty JSON write { }; for the item, " + advice
 		}
 		return hint.Errorf(advice, "%s is not filled in within --env", parts[first].text)
 	}

@@ -1,6 +1,7 @@
 package each
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -50,7 +51,7 @@ func (s *Source) lines(in input) itemReader {
 	null, warned := s.options.Null, false
 	reader := records.NewReader(in, 0)
 	if !null {
-		reader = records.NewReader(records.Text(in), '\n')
+		reader = textLines(in)
 	}
 	return func() (item, error) {
 		for {
@@ -73,7 +74,12 @@ func (s *Source) lines(in input) itemReader {
 			value := strings.TrimSuffix(string(record), "\x00")
 			if !null { // Files that were joined with cat each bring their byte order mark.
 				value = strings.TrimRight(strings.TrimPrefix(value, "\uFEFF"), "\r\n")
-				warned = warned || s.warn(s.unseenCharacter(in, it.line, value))
+				if strings.Contains(value, "\r") {
+					return it,
+						in.errorf(it.line, `if it ends a line, pipe the list through tr '\r' '\n'; if not, use -0`,
+							"this item holds a carriage return")
+				}
+				warned = warned || s.warn(s.blankAtEnd(in, it.line, value))
 			}
 			it.values = s.separator.split(value)
 			if value != "" && (!s.isTable() || hasContent(it.values)) {
@@ -83,17 +89,33 @@ func (s *Source) lines(in input) itemReader {
 	}
 }
 
-// unseenCharacter reports what an editor does not show, and is seldom meant as part of an item.
-func (s *Source) unseenCharacter(in input, line int, value string) error {
-	switch {
-	case strings.Contains(value, "\r"):
-		return in.errorf(line, `if it ends a line, pipe the list through tr '\r' '\n'`,
-			"this item holds a carriage return")
-	case (strings.HasSuffix(value, " ") || strings.HasSuffix(value, "\t")) && !s.isTable():
-		return in.errorf(line, `if that is a slip, pipe the list through sed 's/[[:space:]]*$//'`,
-			"this item ends in a blank, which is kept")
+// blankAtEnd reports what an editor does not show, and is seldom meant as part of an item.
+func (s *Source) blankAtEnd(in input, line int, value string) error {
+	if s.isTable() || !strings.HasSuffix(value, " ") && !strings.HasSuffix(value, "\t") {
+		return nil
 	}
-	return nil
+	return in.errorf(line, `if that is a slip, pipe the list through sed 's/[[:space:]]*$//'`,
+		"this item ends in a blank, which is kept")
+}
+
+// textLines reads the lines of a text. If the first ends in a bare carriage return, they all may.
+func textLines(r io.Reader) *records.Reader {
+	text := bufio.NewReaderSize(records.Text(r), 64<<10)
+	for n := 1; ; n++ {
+		switch start, err := text.Peek(n); {
+		case err != nil || start[n-1] == '\n':
+			return records.NewReader(text, '\n')
+		case n > 1 && start[n-2] == '\r' && start[n-1] != '\r':
+			return records.NewReader(returnsAsLineFeeds{text}, '\n')
+		}
+	}
+}
+
+type returnsAsLineFeeds struct{ io.Reader }
+
+func (r returnsAsLineFeeds) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n"))), err
 }
 
 // mostArgumentBytes bounds a batch. The smallest limit of a supported system

@@ -56,8 +56,8 @@ func (s *Source) itemInPipe() error {
 	if !slices.Contains(words, "{}") || slices.ContainsFunc(words, takesBraces) {
 		return nil
 	}
-	return hint.Errorf("the job reads its block on stdin, which many programs call - or /dev/stdin",
-		"{} is not a placeholder with --pipe, and stays as it is")
+	return hint.Errorf("the job reads its block on stdin, which many programs call - or /dev/stdin; "+
+		`for literal braces, write \{} in a shell command`, "{} is not a placeholder with --pipe")
 }
 
 func (s *Source) blockOptions() blocks.Options {
@@ -86,15 +86,15 @@ func (s *Source) BlockJobs(stdin *os.File) (jobs, preview iter.Seq2[job.Job, err
 	}
 	options := s.blockOptions()
 	if again := blocks.Preview(file, options); again != nil {
-		preview = s.jobsOfBlocks(again, false)
+		preview = s.jobsOfBlocks(again)
 	}
-	return s.jobsOfBlocks(blocks.Cut(file, options), true), preview, nil
+	return s.jobsOfBlocks(blocks.Cut(file, options)), preview, nil
 }
 
-func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error], warns bool) iter.Seq2[job.Job, error] {
+func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error]) iter.Seq2[job.Job, error] {
 	return func(yield func(job.Job, error) bool) {
 		var it item
-		name, seeksTitle := s.lists[0].name(), warns && s.options.Header && s.separator.character != 0
+		name, seeksTitle := s.lists[0].name(), s.options.Header && s.separator.character != 0
 		for block, err := range all {
 			if err != nil {
 				format := "%s: %w"
@@ -107,8 +107,8 @@ func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error], warns bool) i
 			if seeksTitle {
 				has, known := block.HasTitle(s.separator.character)
 				if has {
-					s.warn(hint.Errorf(ifTitle,
-						"%s: the first row has only one cell, and is taken for the header", name))
+					yield(job.Job{}, hint.Errorf(ifTitle, "%s: the header has one cell, and the next row more", name))
+					return
 				}
 				seeksTitle = !known
 			}

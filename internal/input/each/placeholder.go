@@ -137,6 +137,9 @@ func (v *vocabulary) isHeading(digits string) bool {
 
 func (v *vocabulary) byNumber(found part, digits string) (part, error) {
 	number, err := strconv.Atoi(digits)
+	if v.single && number > 1 { // It may count the repeats of a pattern. If not, strayBraces refuses it.
+		return part{}, nil
+	}
 	if err != nil || v.columns > 0 && number > v.columns {
 		return part{}, hint.Errorf("for literal braces, split them with quotes in a shell command: '{'"+digits+"'}'",
 			"%s: there is no such column; the last is {%d}", found.text, max(v.columns, 1))
@@ -158,10 +161,10 @@ func (v *vocabulary) byName(found part, name, before string) (part, error) {
 	case !looksLikeName(name) || strings.HasSuffix(before, "%"): // curl's %{http_code}
 		return part{}, nil
 	case v.header == nil:
-		found.column = 0
+		found.column, found.byName = 0, true
 		return found, nil
 	}
-	advice := fmt.Sprintf("the header is %s; it must be the first row. For literal braces, write { %s }",
+	advice := fmt.Sprintf("the header is %s. For literal braces, write { %s }",
 		describeHeader(v.header), name)
 	if closest := hint.Closest(name, v.header); closest != "" {
 		advice = fmt.Sprintf("did you mean {%s}?", strings.TrimSpace(closest))

@@ -42,30 +42,33 @@ const listParameter = "$@"
 
 // compileScript prepares text for a shell. Appended says that the item goes at
 // its end, and several that a job may have several values.
-func compileScript(text template, forShell []string, appended, several bool) (*script, error) {
+func (s *Source) compileScript(text template, forShell []string, appended, several bool) (*script, error) {
 	if appended {
 		text = template{{text: strings.TrimRight(text.typed(), " \t\n") + " "}, wholeItem("{}")}
 	}
-	s := &script{parsed: shell.Parse(text.masked(), forShell...)}
+	c := &script{parsed: shell.Parse(text.masked(), forShell...)}
 	switch {
-	case s.parsed.Err != nil && text.has(part.isData):
+	case c.parsed.Err != nil && text.has(part.isData):
 		return nil, hint.Errorf("put it in a script, and pass that the item: taskq each ./script.sh {}",
-			"cannot read the shell command: %w", s.parsed.Err)
-	case appended && !s.parsed.EndsInArgument():
+			"cannot read the shell command: %w", c.parsed.Err)
+	case appended && !c.parsed.EndsInArgument():
 		return nil, hint.Errorf("put {} where it should go", "the item cannot be added to the end of this command")
 	}
 	offset := 0
 	for _, p := range text {
-		next := piece{part: p, offset: offset, context: s.parsed.ContextAt(offset)}
+		next := piece{part: p, offset: offset, context: c.parsed.ContextAt(offset)}
 		if next.context == shell.Escaped || next.context == shell.Comment {
 			next.kind = literal
 		}
-		if err := s.place(&next, several); err != nil {
+		if next.isData() && c.parsed.MayBeOption(offset) {
+			next.part = s.asOperand(next.part)
+		}
+		if err := c.place(&next, several); err != nil {
 			return nil, err
 		}
-		s.pieces, offset = append(s.pieces, next), offset+len(p.text)
+		c.pieces, offset = append(c.pieces, next), offset+len(p.text)
 	}
-	return s, s.refuseItemAsCode()
+	return c, c.refuseItemAsCode()
 }
 
 // place works out how to write a placeholder where it stands.
@@ -131,7 +134,7 @@ func (s *script) setList(p *piece) error {
 	switch {
 	case !s.parsed.IsArgument(p.offset, p.offset+len(p.text)):
 		return hint.Errorf(advice, "%s stands for several values here, so it must be an argument by itself", p.text)
-	case s.list.isData() && !p.hasValueOf(s.list):
+	case s.list.isData() && strings.TrimPrefix(p.form, operandForm) != strings.TrimPrefix(s.list.form, operandForm):
 		return hint.Errorf(advice,
 			"%s and %s both stand for several values, and a shell command can take one such list",
 			s.list.text, p.text)

@@ -1,6 +1,7 @@
 package each
 
 import (
+	"encoding/csv"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -58,10 +59,45 @@ func (sep separator) split(text string) []string {
 	return cells
 }
 
-// checkFirstRow names the separator of a table that has another one than
-// expected. Where the row can be read both ways, it only warns.
-func (s *Source) checkFirstRow(in input, line int, text string) error {
-	separator, wasChosen := s.separator.character, s.options.ColumnSeparator != ""
+const (
+	otherSeparators = ";\t|"
+	usualSeparators = "," + otherSeparators
+)
+
+// separatorOfHeader returns the first separator that gives a line several
+// columns, among them those that the command names. Failing that, it is the
+// one that makes the most sense of the line.
+func (s *Source) separatorOfHeader(line string) rune {
+	const unsplit, split, paddedTitle, singleColumn = 1, 2, 3, 4
+	best, bestRank := ',', 0
+	for _, separator := range usualSeparators {
+		reader := csv.NewReader(strings.NewReader(line))
+		reader.Comma, reader.LazyQuotes = separator, !strings.HasPrefix(line, `"`)
+		cells, err := reader.Read()
+		if err != nil {
+			continue
+		}
+		rank, fits := unsplit, hasContent(cells) && s.fitsAsHeader(cells)
+		switch {
+		case !hasContent(cells), fits && len(cells) > 1:
+			return separator
+		case fits:
+			rank = singleColumn
+		case isBlank(cells[len(cells)-1]):
+			rank = paddedTitle
+		case len(cells) > 1:
+			rank = split
+		}
+		if rank > bestRank {
+			best, bestRank = separator, rank
+		}
+	}
+	return best
+}
+
+// checkFirstRow refuses a table that has, or may well have, another separator than expected.
+func (s *Source) checkFirstRow(in input, line int, text string, separator rune) error {
+	wasChosen := s.options.ColumnSeparator != ""
 	counts, quoted := map[rune]int{}, false
 	doubtfulCommas := 0
 	for i, r := range text {
@@ -80,9 +116,6 @@ func (s *Source) checkFirstRow(in input, line int, text string) error {
 		}
 		counts[r]++
 	}
-	if counts['\r'] > 0 {
-		return in.errorf(line, `convert them with tr '\r' '\n'`, "the lines end in a bare carriage return")
-	}
 	const ifText = "; if this is the text of a cell, put it in quotes"
 	for _, other := range [...]struct {
 		separator  rune
@@ -97,15 +130,12 @@ func (s *Source) checkFirstRow(in input, line int, text string) error {
 		case n > expected && (expected == 0 || separator == ',' && other.separator != '|' && !wasChosen):
 			return in.errorf(line, other.hint, "the columns are separated by %s", other.name)
 		case n > 0 && n == expected && other.separator != separator && doubtfulCommas == expected:
-			s.warn(in.errorf(line, other.hint,
-				"this row is split at its commas, but its columns may be separated by %s", other.name))
-			return nil
+			return in.errorf(line, "for commas, add --colsep ,; otherwise "+other.hint,
+				"the columns may be separated by commas or by %s", other.name)
 		}
 	}
 	return nil
 }
-
-const otherSeparators = ";\t|"
 
 // isDecimalComma reports whether the comma between two texts stands in a number
 // such as 1,5 that has no other comma between it and the next separators.

@@ -1,20 +1,27 @@
 package each
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
-// sheetReader gives the rows of a table their meaning: a header, items, or a title that should not be there.
+// sheetReader gives the rows of a table their meaning: a title, a header or items.
 type sheetReader struct {
 	input
-	next    itemReader
+	next itemReader
+	// table is nil where a pattern separates the cells.
+	table   *table
 	source  *Source
 	command *command
 	header  []string
+	// heading holds the header and the titles above it, which come again where sheets were joined.
+	heading [][]string
 	// first is the first row, be it the header or not, and count the number read so far.
 	first  item
 	count  int
@@ -22,60 +29,107 @@ type sheetReader struct {
 }
 
 // readSheet reads the header, if there is one, and returns the rows after it.
-func (s *Source) readSheet(in input, rows itemReader) (*command, itemReader, error) {
-	sh := &sheetReader{input: in, next: rows, source: s, command: s.command}
+func (s *Source) readSheet(in input) (*command, itemReader, error) {
+	sh := &sheetReader{input: in, source: s, command: s.command}
+	if s.separator.character != 0 {
+		sh.table = s.newTable(in)
+		sh.next = sh.table.next
+	} else {
+		sh.next = s.lines(in)
+	}
 	if !s.options.Header {
 		return sh.command, sh.nextItem, nil
 	}
-	row, err := rows()
-	if err != nil {
+	if err := sh.readHeader(); err != nil {
 		return nil, nil, err
 	}
-	sh.first, sh.count, sh.header = row, 1, withoutBlankEnd(row.values)
-	sh.command, err = s.compile(sh.header)
-	if err != nil {
-		return nil, nil, sh.blameTitle(fmt.Errorf("%s:%d: %w", sh.name, row.line, err))
+	return sh.command, sh.nextItem, s.strayBraces(sh.command, sh.header)
+}
+
+func (s *Source) fitsAsHeader(cells []string) bool {
+	_, err := s.compile(withoutBlankEnd(cells))
+	return err == nil
+}
+
+// readHeader takes the first row that has the command's columns. Those above it
+// are titles if the command names a column, and they have fewer cells.
+func (sh *sheetReader) readHeader() error {
+	const mostTitleRows = 10
+	var mismatch error
+	widestTitle := 0
+	for range mostTitleRows + 1 {
+		row, err := sh.next()
+		if err != nil {
+			return cmp.Or(mismatch, err)
+		}
+		cells := withoutBlankEnd(row.values)
+		if sh.heading = append(sh.heading, cells); mismatch == nil {
+			sh.first = row
+		}
+		command, err := sh.source.compile(cells)
+		switch {
+		case err != nil:
+			mismatch = cmp.Or(mismatch, fmt.Errorf("%s:%d: %w", sh.name, row.line, err))
+			widestTitle = max(widestTitle, countFilled(cells))
+		case mismatch != nil && (!sh.command.namesColumns() || widestTitle >= countFilled(cells)):
+			return sh.titleAbove(row)
+		default:
+			sh.command, sh.header, sh.count = command, cells, 1
+			return nil
+		}
 	}
-	s.warn(s.strayBraces(sh.command, sh.header))
-	return sh.command, sh.nextItem, nil
+	return mismatch
+}
+
+// nextRow passes over a heading that comes again.
+func (sh *sheetReader) nextRow() (item, error) {
+	for {
+		row, err := sh.next()
+		if err != nil || sh.header == nil {
+			return row, err
+		}
+		cells := withoutBlankEnd(row.values)
+		isSame := func(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+		isRepeat := slices.ContainsFunc(sh.heading, func(h []string) bool { return slices.EqualFunc(h, cells, isSame) })
+		isData := func(cell string) bool {
+			return !slices.ContainsFunc(sh.header, func(name string) bool { return isSame(name, cell) })
+		}
+		switch {
+		case isRepeat && len(sh.header) == 1:
+			return row, sh.errorf(row.line, "if it is a header, delete it; if not, rename the column",
+				"this row is the same as the header")
+		case isRepeat:
+		case len(cells) == len(sh.header) && cells[0] != cells[len(cells)-1] && !slices.ContainsFunc(cells, isData):
+			return row, sh.errorf(row.line, "give each sheet to its own taskq each",
+				"the header comes again, with its columns in another order")
+		default:
+			return row, nil
+		}
+	}
 }
 
 func (sh *sheetReader) nextItem() (item, error) {
-	row, err := sh.next()
+	row, err := sh.nextRow()
 	if err != nil {
 		return row, err
 	}
 	if sh.count++; sh.count == 1 {
 		sh.first = row
 	}
-	row, err = sh.fit(row)
-	sh.warned = sh.warned || err == nil && sh.source.warn(sh.doubtAbout(row))
-	return row, err
-}
-
-// blameTitle looks a little further for a row that has the columns which the
-// first one lacks. If there is none, it returns mismatch.
-func (sh *sheetReader) blameTitle(mismatch error) error {
-	const mostTitleRows = 10
-	for range mostTitleRows {
-		row, err := sh.next()
-		if err != nil {
-			break
-		}
-		if len(sh.header) == 1 && len(row.values) == 1 { // The title may have hidden another separator.
-			if err := sh.source.checkFirstRow(sh.input, row.line, row.values[0]); err != nil {
-				return err
-			}
-		}
-		if _, err := sh.source.compile(withoutBlankEnd(row.values)); err == nil {
-			return sh.titleAbove(row)
-		}
+	if row, err = sh.fit(row); err != nil || sh.warned {
+		return row, err
 	}
-	return mismatch
+	doubt := sh.doubtAbout(row)
+	if doubt == nil || sh.source.options.ColumnSeparator != "" { // Whoever spells out the format gets only a warning.
+		sh.warned = sh.source.warn(doubt)
+		return row, nil
+	}
+	return row, hint.Errorf(hint.Of(doubt)+"; to take every row as it is, use --csv "+
+		colsepFlag(sh.table.csv.Comma), "%w", doubt)
 }
 
 func (sh *sheetReader) titleAbove(header item) error {
-	const advice = "the header must be the first row: delete the lines above it, or pipe the sheet through tail -n +"
+	const advice = "delete the lines above the header, or pipe the sheet through tail -n +"
 	return sh.errorf(sh.first.line, advice+strconv.Itoa(header.line),
 		"this row looks like a title, and line %d like the header", header.line)
 }
@@ -86,6 +140,8 @@ func withoutBlankEnd(cells []string) []string {
 	}
 	return cells
 }
+
+func countFilled(cells []string) int { return len(slices.DeleteFunc(slices.Clone(cells), isBlank)) }
 
 const ifTitle = "if the first row is a title, delete it"
 
@@ -112,25 +168,25 @@ func (sh *sheetReader) fit(row item) (item, error) {
 	return row, nil
 }
 
-// doubtAbout reports a row that is taken as an item, but may not be meant as one.
+// doubtAbout reports a row that may not be meant as an item.
 func (sh *sheetReader) doubtAbout(row item) error {
 	name, first := row.values[0], sh.first.values
 	switch {
 	case sh.count > 2 && isTotal(row.values):
-		return sh.errorf(row.line, "if it sums up the others, delete it", "the row %q is taken for an item", name)
+		return sh.errorf(row.line, "if it sums up the others, delete it", "the row %q looks like a sum", name)
 	case sh.header != nil:
 		if sh.count == 2 && isBlank(name) && !isBlank(sh.header[0]) && !looksLikeData(row.values) {
 			return sh.errorf(row.line, "if it gives units or more of the header, delete it",
-				"this row has no %q, and is taken for an item", sh.header[0])
+				"this row has no %q, and looks like units", sh.header[0])
 		}
 	case sh.count == 1 && isSpacedOut(row.values) && !strings.ContainsAny(name, otherSeparators):
 		return sh.errorf(row.line, "to drop them, split with --colsep alone",
-			"the spaces after the separators are kept")
+			"there are spaces after the separators")
 	case sh.count == 2 && sh.command.columnsUsed() > 0 &&
 		len(withoutBlankEnd(first)) == 1 && len(withoutBlankEnd(row.values)) > 1:
 		// A spreadsheet pads a title's row with empty cells. A title has spaces, which names seldom do.
 		if len(first) == 1 || strings.Contains(first[0], " ") && !strings.Contains(name, " ") {
-			return sh.errorf(sh.first.line, ifTitle, "this row has only one cell, and is taken for an item")
+			return sh.errorf(sh.first.line, ifTitle, "this row has only one cell")
 		}
 	}
 	return nil

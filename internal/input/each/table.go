@@ -1,12 +1,14 @@
 package each
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/taskq/taskq/internal/text/records"
 	"github.com/taskq/taskq/internal/text/shell"
@@ -27,14 +29,15 @@ type table struct {
 	unread []byte
 	// rowSize counts the bytes of the current row, which began on rowLine.
 	rowSize, rowLine int
-	// started is set once a row has shown that the separator is the right one.
-	started                      bool
+	// started is set once the first row has been checked, and settled once the separator cannot change.
+	started, settled             bool
 	awaitsHeader, warnedOfQuotes bool
 }
 
 func (s *Source) newTable(in input) *table {
-	t := &table{lines: records.NewReader(records.Text(in), '\n'), input: in, source: s}
+	t := &table{lines: textLines(in), input: in, source: s}
 	t.csv, t.awaitsHeader = csv.NewReader(t), s.options.Header
+	t.settled = s.options.TSV || s.options.ColumnSeparator != ""
 	t.csv.FieldsPerRecord, t.csv.Comma = -1, s.separator.character
 	return t
 }
@@ -51,12 +54,15 @@ func (t *table) next() (item, error) {
 			return item{line: t.lines.Number}, err
 		}
 		if t.lines.Number > t.rowLine && !t.warnedOfQuotes && t.holdsRows(cells) {
+			if t.source.options.ColumnSeparator == "" {
+				return item{}, t.strayQuotes()
+			}
 			t.warnedOfQuotes = t.source.warn(t.strayQuotes())
 		}
 		if !hasContent(cells) {
 			continue
 		}
-		if t.awaitsHeader {
+		if t.awaitsHeader && t.source.fitsAsHeader(cells) {
 			// A header typed as "a, b" shows that the space after a comma is not data.
 			t.awaitsHeader = false
 			t.csv.TrimLeadingSpace = t.csv.Comma != '\t' && isSpacedOut(withoutBlankEnd(cells))
@@ -94,12 +100,13 @@ func (t *table) holdsRows(cells []string) bool {
 }
 
 func (t *table) strayQuotes() error {
-	instead := `--colsep '\t' in place of --tsv`
-	if t.csv.Comma != '\t' {
-		instead = "--colsep " + shell.Quote(string(t.csv.Comma)) + " without --csv"
-	}
-	return t.errorf(t.rowLine, "if the quotes are text, use "+instead,
+	colsep := colsepFlag(t.csv.Comma)
+	return t.errorf(t.rowLine, "if the quotes are text, use "+colsep+" alone; if they enclose a cell, --csv "+colsep,
 		"a quote makes one row of lines %d to %d", t.rowLine, t.lines.Number)
+}
+
+func colsepFlag(separator rune) string {
+	return "--colsep " + shell.Quote(strings.ReplaceAll(string(separator), "\t", `\t`))
 }
 
 // Read is for the csv package.
@@ -126,11 +133,20 @@ func (t *table) Read(p []byte) (int, error) {
 
 // inspect returns what the csv package should see of a line.
 func (t *table) inspect(line []byte) ([]byte, error) {
-	text, separator := strings.TrimRight(string(line), "\r\n"), string(t.csv.Comma)
+	if t.rowSize == 0 { // Sheets that were joined with cat each bring their byte order mark.
+		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+	}
+	text := strings.TrimRight(string(line), "\r\n")
 	if t.rowSize == 0 {
+		if t.takesSeparatorFrom(text) {
+			return []byte("\n"), nil
+		}
+		if t.awaitsHeader && !t.settled {
+			t.csv.Comma = t.source.separatorOfHeader(text)
+		}
 		t.rowLine = t.lines.Number
 		// Where no cell opens with a quote, as in 5" disk, a quote is just text.
-		t.csv.LazyQuotes = !slices.ContainsFunc(strings.Split(text, separator), func(cell string) bool {
+		t.csv.LazyQuotes = !slices.ContainsFunc(strings.Split(text, string(t.csv.Comma)), func(cell string) bool {
 			return strings.HasPrefix(strings.TrimLeft(cell, " "), `"`)
 		})
 	}
@@ -144,12 +160,28 @@ func (t *table) inspect(line []byte) ([]byte, error) {
 			"this row is longer than the limit of 1 MiB")
 	case strings.Contains(text, "\x00"):
 		return nil, t.errorf(t.lines.Number, "save the sheet as CSV in UTF-8", "this line holds a NUL byte")
-	case t.started || isBlank(text):
+	case !utf8.ValidString(text):
+		return nil,
+			t.errorf(t.lines.Number, "save the sheet as CSV in UTF-8, or convert it: iconv -f WINDOWS-1252 -t UTF-8",
+				"this line is not UTF-8 text")
+	case t.started || isBlank(text) || t.awaitsHeader && !t.settled:
 		return line, nil
-	case strings.EqualFold(text, "sep="+separator):
-		t.rowSize = 0
-		return []byte("\n"), nil
 	}
 	t.started = true
-	return line, t.source.checkFirstRow(t.input, t.lines.Number, text)
+	if t.source.options.Header && !t.awaitsHeader { // The header has shown the separator.
+		return line, nil
+	}
+	return line, t.source.checkFirstRow(t.input, t.lines.Number, text, t.csv.Comma)
+}
+
+// takesSeparatorFrom reports whether text is the line that names the separator for Excel, such as sep=;
+func (t *table) takesSeparatorFrom(text string) bool {
+	if len(text) != len("sep=;") || !strings.EqualFold(text[:4], "sep=") {
+		return false
+	}
+	named := rune(text[4])
+	if !t.settled && !t.started && strings.ContainsRune(usualSeparators, named) {
+		t.csv.Comma, t.settled = named, true
+	}
+	return named == t.csv.Comma
 }

@@ -12,6 +12,7 @@ func sheet(operands ...string) Options { return with(Options{CSV: true, Header: 
 
 func TestSheetsAsTheyAreSaved(t *testing.T) {
 	const clean = "sample id,file\ns1,a.fq\ns2,\"b, \"\"new\"\"\n.fq\"\n"
+	semicolons := strings.NewReplacer("d,", "d;", "1,", "1;", "2,", "2;").Replace(clean)
 	for _, text := range []string{
 		clean,
 		"\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -21,6 +22,11 @@ func TestSheetsAsTheyAreSaved(t *testing.T) {
 		strings.Replace(clean, "sample id,file", `" Sample_ID ","FILE"`, 1),
 		strings.NewReplacer("file\n", "file,,\n", "a.fq\n", "a.fq,,\n").Replace(clean),
 		strings.TrimSpace(clean),
+		strings.ReplaceAll(clean, "\n", "\r"),
+		semicolons, "sep=;\n" + semicolons, "\"Samples, May\";\n;\n" + semicolons,
+		strings.ReplaceAll(semicolons, ";", "\t"),
+		"My samples\nMay,\n\n" + clean,
+		"Samples\n" + strings.Replace(clean, "s2", "\uFEFFSamples\nsample id,file\r\ns2", 1),
 		strings.NewReplacer("id,", "id, ", "1,", "1, ", "2,", "2, ").Replace(clean),
 	} {
 		expect(t, sheet("p", "{sample id}", "{file.}", "{}"), text, "p|s1|a|s1|a.fq",
@@ -29,31 +35,33 @@ func TestSheetsAsTheyAreSaved(t *testing.T) {
 }
 
 func TestColumns(t *testing.T) {
-	expect(t, with(Options{CSV: true}, "p", "{2}", "{1/}", "{name}"), "x/a, b\n#c,\n", "p| b|a|{name}", "p||#c|{name}")
+	expect(t, with(Options{CSV: true}, "p", "{2}", "{1/}", "{name}"), "x/a,b\n#c, \n", "p|b|a|{name}", "p| |#c|{name}")
 	expect(t, with(Options{TSV: true}, "p"), "a,b\t5\" disk\r\n\"c\td\"\te\n", `p|a,b|5" disk`, "p|c\td|e")
 	expect(t, sheet("p", "{Size (MB)}", "{No.}", "{2024}", "{1}", "%{code}", "{ print }"),
 		"No.,Size (MB),2024\n1,2,3\n", "p|2|1|3|1|%{code}|{ print }")
 	expect(t, sheet("p", "{a}", "{A}"), "A,a\n1,2\n", "p|2|1")
+	expect(t, with(Options{CSV: true}, "p", "{2}"), "sep=;\ra;1,5\rb;2\r", "p|1,5", "p|2")
+	expect(t, sheet("p", "{1}"), "a;b\n1,5;2\n", "p|1,5")
+	expect(t, sheet("p", "{a}"), "a\n1;2\n", "p|1;2")
 	expect(t, sheet("p", "{a}"), "")
 }
 
 func TestBadTables(t *testing.T) {
 	bare := with(Options{CSV: true}, "p", "{2}")
-	refuse(t, sheet("p", "{a}"), "a;b\n1;2\n", 0, `stdin:1: the columns are separated by semicolons (";")`)
+	refuse(t, sheet("p", "{a}"), "a,b\n1,2\n3,caf\xe9\n", 1, "stdin:3: this line is not UTF-8 text")
+	refuse(t, sheet("p", "{a}"), "a,b\n1,2\nb,a\n2,1\n", 1, "stdin:3: the header comes again")
+	refuse(t, sheet("p", "{a}"), "a\n1\na\n", 1, "stdin:3: this row is the same as the header")
 	refuse(t, bare, "\"a\";\"b\"\n", 0, "semicolons")
-	refuse(t, bare, "sep=;\na;b\n", 0, "semicolons")
 	refuse(t, bare, "a;1,5;b\n", 0, "semicolons")
 	refuse(t, bare, "a|b\n", 0, "bars")
 	refuse(t, bare, "a\tb\n", 0, "use --tsv")
 	refuse(t, with(Options{TSV: true}, "p"), "a,b\n", 0, "use --csv")
-	refuse(t, bare, "a,b\rc,d\r", 0, "carriage return")
 	refuse(t, bare, "a,\"b\nb\"\nc\n", 1, "stdin:3: column 2 is missing")
 	refuse(t, bare, "a,b\nc,\"d\ne,f\n", 1, `stdin:2: extraneous or missing "`)
 	refuse(t, bare, "a,\x00\n", 0, "NUL")
 	refuse(t, sheet("p", "{smaple}"), "sample,file\n1,2\n", 0, `no column is named "smaple"; did you mean {sample}?`)
 	refuse(t, sheet("p", "{3}"), "a,b\n1,2\n", 0, "the last is {2}")
 	refuse(t, sheet("p", "{a}"), "a,a\n1,2\n", 0, "two columns")
-	refuse(t, sheet("p", "{a}"), "My samples,\na,b\n1,2\n", 0, "must be the first row")
 	refuse(t, sheet("p", "{a}"), "a,b\n1,2\n1,2,5\n", 1, "stdin:3: this row has 3 cells, but the header has 2")
 }
 
@@ -70,14 +78,11 @@ func TestCommaInsideACellDoesNotHideAnotherSeparator(t *testing.T) {
 	expect(t, first, `"s1;1",5`, "p|s1;1")
 }
 
-func TestTitleAboveTheHeaderIsNamed(t *testing.T) {
-	const want = "stdin:1: this row looks like a title, and line 4 like the header; the header must be the first row"
-	for _, placeholder := range []string{"{b}", "{2}"} {
-		refuse(t, sheet("p", placeholder), "My samples\nMay\n\na,b\n1,2\n", 0, want)
-	}
-	refuse(t, sheet("p", "{b}"), "Samples, May\n,\n\na,b\n1,2\n", 0, want)
+func TestTitleThatCouldBeARowIsRefused(t *testing.T) {
+	const want = "stdin:1: this row looks like a title, and line 4 like the header; delete the lines above"
+	refuse(t, sheet("p", "{2}"), "My samples\nMay\n\na,b\n1,2\n", 0, want)
+	refuse(t, sheet("p", "{b}"), "x\n\n\nb\n1\n", 0, want)
 	refuse(t, sheet("p"), "My samples,\n\n\na,b\n1,2\n", 0, want)
-	refuse(t, sheet("p", "{b}"), "My samples\na;b\n1;2\n", 0, "semicolons")
 	refuse(t, with(Options{CSV: true}, "p", "{2}"), "My samples\n1,2\n", 0, "title")
 }
 

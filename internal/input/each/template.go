@@ -34,6 +34,8 @@ type part struct {
 	// form is what follows the column, such as "/." or "%.gz", and edit is what it does.
 	form string
 	edit edit
+	// byName is set for a column that is named, and not yet found in a header.
+	byName bool
 }
 
 func wholeItem(text string) part {
