@@ -14,7 +14,6 @@ require (
 	github.com/docker/go-units v0.5.0
 	github.com/fatih/color v1.19.0
 	github.com/fsnotify/fsnotify v1.10.1
-	github.com/joho/godotenv v1.5.1
 	github.com/netresearch/go-cron v0.15.1
 	github.com/prometheus/common v0.70.0
 	github.com/redis/go-redis/v9 v9.24.0

@@ -5,7 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"os/user"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -87,34 +91,66 @@ func (c *crontab) set(variable, value string) {
 	}
 }
 
+// addRule drops cronie's leading - and its -n, which only say what is logged and mailed.
 func (c *crontab) addRule() {
-	rule, rest := cutCronRule(c.text)
+	rule, rest := cutCronRule(strings.TrimPrefix(strings.TrimSpace(c.text), "-"))
+	if firstWord(rest) == "-n" {
+		rest = rest[len("-n"):]
+	}
 	command, input := cutCronInput(rest)
 	switch first := firstWord(command); {
-	case !strings.ContainsAny(rule[:1], "0123456789*@"):
+	case rule == "" || !strings.ContainsAny(rule[:1], "0123456789*@~"):
 		c.fail("a line of a crontab is NAME=value, or five time fields and a command; a comment begins with #",
 			"this is neither a variable nor a rule")
 	case strings.EqualFold(rule, "@reboot"):
-		c.note("@reboot is not carried over, so this line is left out: start its command from a systemd unit")
-	case first == "root":
-		c.fail("remove the user from each line: jobs run as the worker's user",
-			"this is a system crontab, with a user before the command")
+		c.fail("leave this line to cron, and pass the rest through grep -v @reboot", "taskq has no @reboot")
 	case first == "":
 		c.fail("write five time fields and a command, as in: 30 2 * * * ./backup.sh", "this rule has no command")
+	case first[0] == '-':
+		c.fail("remove it", "taskq has no option %.20s for a line of a crontab", first)
+	case schedule.IsField(first):
+		c.fail("remove the seconds at the start, or the year at the end", "this rule has more than five time fields")
+	case c.startsWithUser(command):
+		c.fail("remove the user from each line, as jobs run as the worker's user; if it is a program, write its path",
+			"this is a system crontab, with the user %.60q before the command", first)
+	case len(input) > 0 && (strings.HasSuffix(command, "+") || shell.Parse(command).Err != nil):
+		c.fail(`write \% for a percent sign`, "as in cron, the first %% ends this command, which is then not whole")
 	default:
+		rule = schedule.Choose(rule, command)
 		c.checkSchedule(schedule.Spec{Cron: rule})
 		c.addJob(rule, command, input)
 	}
+}
+
+// startsWithUser is true of root, and of a word that is no program but stands before one.
+func (c *crontab) startsWithUser(command string) bool {
+	path := os.Getenv("PATH")
+	if own, isSet := new(c.base.Process()).LookupEnv("PATH"); isSet {
+		path += ":" + own
+	}
+	isProgram := func(word string) bool {
+		return strings.Contains(word, "/") && isExecutable(word) || shell.PlainWords(word) == nil ||
+			slices.ContainsFunc(filepath.SplitList(path),
+				func(dir string) bool { return isExecutable(dir + "/" + word) })
+	}
+	words := strings.Fields(command)
+	if words[0] == "root" || len(words) < 2 || strings.Contains(words[0], "/") || isProgram(words[0]) {
+		return words[0] == "root"
+	}
+	_, err := user.Lookup(words[0])
+	isCommand := words[1] == "cd" || shell.PlainWords(words[1]) != nil && isProgram(words[1])
+	return isCommand || err == nil && words[1][0] != '-'
+}
+
+func isExecutable(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil
 }
 
 func (c *crontab) addJob(rule, command string, input []string) {
 	j := c.base
 	j.Cron, j.Cmd, j.Name, j.Line = rule, command, programName(command), c.Number
 	if len(input) > 0 {
-		if strings.HasSuffix(command, "+") || shell.Parse(command).Err != nil {
-			c.note(`as in cron, the command ends at its first %, and the rest is its input; ` +
-				`write \% for a percent sign`)
-		}
 		reader := append(strings.Fields(cmp.Or(j.Shell, shell.System)), "-c", command)
 		j.Cmd = `printf '%s\n' ` + shell.Join(input) + " | " + shell.Join(reader)
 	}

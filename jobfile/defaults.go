@@ -22,7 +22,7 @@ type Defaults struct {
 	// Grace only replaces the one in a jobfile's defaults: whoever runs a job
 	// that has none decides.
 	Grace *time.Duration
-	// Env holds NAME=value pairs.
+	// Env holds NAME=value pairs, which also beat a job's own.
 	Env []string
 	// FileEnv holds pairs from env files, which any env beats. A Resolver applies them.
 	FileEnv []string

@@ -104,7 +104,7 @@ func (p *parser) job(n *yaml.Node, base job.Job) *draft {
 func (p *parser) namedJob(e entry, base job.Job) *draft {
 	d := newDraft(e.key, base)
 	name, _ := p.word(entry{"name", e.key, e.key})
-	if isUnlikelyName(name) && e.value.Kind != yaml.MappingNode {
+	if isStrayKey(name, e.value) {
 		p.fail(e.key, `indent it under its job, or start the job's first line with "- "; `+
 			"if it is a job, give it the key cmd", "this would be a job named %q", name)
 		return d
@@ -119,16 +119,21 @@ func (p *parser) namedJob(e entry, base job.Job) *draft {
 	return d
 }
 
-// isUnlikelyName reports whether a job's name is rather a key that is not indented enough.
-func isUnlikelyName(name string) bool {
+// isStrayKey reports whether an entry among the jobs is rather a key that is not indented enough.
+func isStrayKey(name string, value *yaml.Node) bool {
 	k := findKey(keyName(name))
-	return k.has(reserved) && !k.has(commonName) && !strings.EqualFold(name, "run")
+	if k == nil || value.Kind == yaml.MappingNode || strings.EqualFold(name, "run") {
+		return false
+	}
+	isSwitch := k.value.schema == booleanSchema && (value.Tag == "!!bool" || value.Value == "yes")
+	return !k.has(commonName) || isSwitch
 }
 
 func (p *parser) fill(d *draft, n *yaml.Node) {
 	if n.Kind != yaml.MappingNode {
 		d.Cmd = p.command(entry{"the command", n, n})
 		p.checkBareCommand(n)
+		p.expandDir(d)
 		return
 	}
 	entries := p.entries(n, keyName)
@@ -142,6 +147,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 		p.set(d, e)
 	}
 	// These wait for all of the keys, since dir and matrix may come in any order.
+	p.expandDir(d)
 	p.checkVariables(d, entries)
 	p.matchGlobs(d)
 	if d.matrix != nil {

@@ -1,20 +1,59 @@
 package jobfile
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/taskq/taskq/internal/job"
-	"github.com/taskq/taskq/internal/text/dotenv"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
+// addEnv lays a section over the draft's variables, and under those of the flags.
 func (p *parser) addEnv(d *draft, e entry) {
-	if own := p.env(e); len(own) > 0 && p.spend(d.at, len(d.Env)) {
-		d.Env = overlay(d.Env, own)
+	own := p.env(e)
+	if len(own) == 0 || !p.spend(d.at, len(d.Env)+len(d.EnvTemplates)) {
+		return
+	}
+	isTemplate := func(pair string) bool { return needsExpansion(pair[len(variableOf(pair))+1:]) }
+	if p.isStream || len(d.EnvTemplates) == 0 && !slices.ContainsFunc(own, isTemplate) {
+		d.Env = overlay(overlay(d.Env, own), p.flagEnv)
+		return
+	}
+	earlier := overlay(d.Env, p.flagEnv)
+	earlier = earlier[:len(earlier)-len(p.flagEnv)]
+	d.EnvTemplates, d.Env = slices.Concat(d.EnvTemplates, earlier, own), p.flagEnv
+}
+
+// expandDir is done as the file is read, since globs and dependants look in the
+// directory. It leaves the variables of the matrix for each member to replace.
+func (p *parser) expandDir(d *draft) {
+	if d.Dir == "~" {
+		d.Dir = "~/"
+	}
+	if p.isStream || !needsExpansion(d.Dir) {
+		return
+	}
+	var fromFlags []string
+	for _, file := range d.UnreadEnvFiles {
+		fromFlags = append(fromFlags, file.Pairs...)
+	}
+	fixed := slices.Clone(d.Env)
+	for _, a := range d.matrix {
+		fixed = append(fixed, a.name+"=${"+a.name+"}")
+	}
+	if d.matrix.varies(d.Dir) && isDirectory(d.Dir) || !p.spend(d.at, len(fromFlags)+len(fixed)+len(d.EnvTemplates)) {
+		return // A directory may really have a $ in its name.
+	}
+	variables, _ := expandAll(fromFlags, d.EnvTemplates, fixed) // One that fails is unset, if dir names it.
+	switch dir, err := expand(variables, "dir", d.Dir); {
+	case err != nil:
+		d.Fault = err
+	case dir == "":
+		d.Fault = hint.Errorf("give it a default, as in ${NAME:-.}", "dir %.60s is empty", d.Dir)
+	default:
+		d.Dir = dir
 	}
 }
 
@@ -22,9 +61,9 @@ func (p *parser) addEnv(d *draft, e entry) {
 func (p *parser) env(section entry) []string {
 	pairs := make([]string, 0, len(section.value.Content)/2)
 	add := func(n *yaml.Node, name, value string) {
-		if wantsExpansion(name, value) {
+		if p.isStream && wantsExpansion(name, value) {
 			p.fail(n, hint.Sprintf(`set it in the command: export %.60s="%.200s"; …`, name, value),
-				"env values are not expanded, so %.60s would hold the text %.60q", name, value)
+				"JSON Lines are not expanded, so %.60s would hold the text %.60q", name, value)
 		}
 		pairs = append(pairs, name+"="+value)
 	}
@@ -93,86 +132,18 @@ func (p *parser) addEnvFiles(d *draft, e entry) {
 	}
 	d.UnreadEnvFiles = slices.Clip(d.UnreadEnvFiles)
 	for _, item := range items {
-		path, _ := p.word(entry{"env_file", item, item})
-		d.UnreadEnvFiles = append(d.UnreadEnvFiles, job.EnvFile{Path: path, InDir: !d.isDefaults})
-	}
-}
-
-// Resolver completes the jobs that are about to run. Reading a jobfile leaves
-// that to it, so that a missing file stops only the jobs which use it. The zero
-// value is ready, and serves the jobs of one input.
-type Resolver struct {
-	merged map[string][]string
-	paths  []string
-}
-
-// EnvFiles returns the paths of the files that it has read.
-func (r *Resolver) EnvFiles() []string { return r.paths }
-
-// Resolve adds the variables of the job's env files to its Env. It also refuses
-// a job whose matrix has a glob that matched nothing.
-func (r *Resolver) Resolve(j *job.Job) error {
-	if j.UnmatchedGlob != "" {
-		return hint.Errorf("a glob is matched as the jobfile is read, in the job's dir",
-			"job %q would never run: no file matches %q", j.Title(), j.UnmatchedGlob)
-	}
-	if len(j.UnreadEnvFiles) == 0 {
-		return nil
-	}
-	fromFiles, err := r.read(j)
-	if err != nil {
-		return err
-	}
-	j.Env, j.UnreadEnvFiles = overlay(fromFiles, j.Env), nil
-	return nil
-}
-
-// ResolveAll is Resolve for jobs that are all held at once, which bounds their variables.
-func (r *Resolver) ResolveAll(jobs []*job.Job) error {
-	values := 0
-	for _, j := range jobs {
-		merges := len(j.UnreadEnvFiles) > 0 && len(j.Env) > 0
-		if err := r.Resolve(j); err != nil {
-			return err
-		}
-		if merges { // Other jobs share one list.
-			values += len(j.Env)
-		}
-		if values > mostValues {
-			return hint.Errorf(streamHint,
-				"the env files give the jobs more than the limit of 5,000,000 variables in all")
-		}
-	}
-	return nil
-}
-
-// read merges a job's files, and notes their paths in it. Each can refer to the
-// variables of those before it, so what is remembered is the result of each whole sequence.
-func (r *Resolver) read(j *job.Job) (merged []string, err error) {
-	sequence := ""
-	for _, file := range j.UnreadEnvFiles {
-		path := file.Path
-		if file.InDir && !filepath.IsAbs(path) {
-			path = filepath.Join(j.Dir, path)
-		}
-		if path != "" {
-			j.EnvFiles = append(j.EnvFiles, path)
-		}
-		sequence += path + "\x00"
-		if _, known := r.merged[sequence]; !known {
-			pairs := file.Pairs
-			if path != "" {
-				r.paths = append(r.paths, path)
-				pairs, err = dotenv.ReadAfter(merged, path)
+		file := job.EnvFile{InDir: !d.isDefaults}
+		if item.Kind == yaml.MappingNode {
+			entries := p.entries(item, keyName)
+			if len(entries) != 1 || entries[0].name != "optional" {
+				p.fail(item, "write a path, or {optional: PATH} for one that may be missing", "this names no env file")
+				continue
 			}
-			if err != nil {
-				return nil, err
-			}
-			remember(&r.merged, sequence, overlay(merged, pairs))
+			item, file.Optional = entries[0].value, true
 		}
-		merged = r.merged[sequence]
+		file.Path, _ = p.word(entry{"env_file", item, item})
+		d.UnreadEnvFiles = append(d.UnreadEnvFiles, file)
 	}
-	return merged, nil
 }
 
 // overlay returns the pairs of base that top does not name, and then top's.

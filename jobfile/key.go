@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -30,10 +31,10 @@ type traits uint8
 const (
 	// inDefaults lets the key stand under defaults too.
 	inDefaults traits = 1 << iota
-	// reserved refuses a command or a job's name that looks like this key in the
-	// wrong place. No new key may have it, since existing files use such words freely.
+	// reserved refuses a command that holds what looks like this key. No new key
+	// may have it, since existing commands use such words freely.
 	reserved
-	// commonName lets a job have the name of a reserved key.
+	// commonName lets a job that is only a command have the key's name.
 	commonName
 	// shellText marks a command, whose brackets are never meant for YAML.
 	shellText
@@ -84,8 +85,13 @@ func forbid(when bool, message, advice string) error {
 // reason says why a job cannot run somewhere. The message follows the job's title.
 type reason struct{ message, advice string }
 
-// CheckQueued refuses a job that has a key which the queue cannot honour.
-func CheckQueued(j *job.Job) error { return refuse(j, func(k *key) reason { return k.notQueued }) }
+// CheckQueued refuses a job that lacks a variable, or has a key which the queue cannot honour.
+func CheckQueued(j *job.Job) error {
+	if j.Fault != nil {
+		return fmt.Errorf("job %q: %w", j.Title(), j.Fault)
+	}
+	return refuse(j, func(k *key) reason { return k.notQueued })
+}
 
 // CheckRemote refuses a job that has a key which a remote run cannot honour.
 func CheckRemote(j *job.Job) error { return refuse(j, func(k *key) reason { return k.notRemote }) }

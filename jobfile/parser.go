@@ -36,14 +36,18 @@ type parser struct {
 	owners map[string]owner
 	// resources are those that jobs may use.
 	resources job.Resources
+	// flagEnv holds the pairs that beat those of any env.
+	flagEnv []string
+	// isStream is set for JSON Lines, whose values are never expanded.
+	isStream bool
 	// values counts against mostValues, and failures the calls of failAt.
 	values, failures int
 	// aborted is set once a limit is passed. Nothing is read or reported after that.
 	aborted bool
 }
 
-func newParser(name string, source *source, resources job.Resources) *parser {
-	return &parser{problems: problems{name: name, source: source}, resources: resources}
+func newParser(name string, source *source, d Defaults) *parser {
+	return &parser{problems: problems{name: name, source: source}, resources: d.Resources, flagEnv: d.Env}
 }
 
 // remember makes the map on first use, since a stream has a parser for each line.

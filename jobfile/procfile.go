@@ -17,7 +17,7 @@ const firstPort, portStep, lastPort = 5000, 100, 65535
 
 // Procfile reads lines of NAME: COMMAND, with a service for each. They get
 // the pairs of dotenv, which the defaults beat. Their PORT counts up from the one
-// that they would have had.
+// that they would have had. As on Heroku, one named release runs once, before the others.
 func Procfile(name string, r io.Reader, d Defaults, dotenv []string) ([]job.Job, error) {
 	d.FileEnv = overlay(dotenv, d.FileEnv)
 	port, err := basePort(d)
@@ -48,6 +48,15 @@ func Procfile(name string, r io.Reader, d Defaults, dotenv []string) ([]job.Job,
 	}
 	if lines.err != nil {
 		return nil, lines.err
+	}
+	if len(jobs) == 0 {
+		return nil, problemIn(name, "", problem{message: "the Procfile has no processes", hint: "write NAME: COMMAND"})
+	}
+	if at := slices.IndexFunc(jobs, func(j job.Job) bool { return j.Name == "release" }); at >= 0 {
+		for i := range jobs {
+			jobs[i].Needs = []string{"release"}
+		}
+		jobs[at].Needs, jobs[at].Service = nil, false
 	}
 	return jobs, nil
 }

@@ -52,7 +52,7 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 	if _, err := io.Copy(&text, records.Text(bytes.NewReader(data))); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	p := newParser(name, newSource(text.String(), 1, lineBreaks), d.Resources)
+	p := newParser(name, newSource(text.String(), 1, lineBreaks), d)
 	f := &fileDraft{defaults: draft{Job: job.Job{Backoff: standardBackoff}, isDefaults: true}}
 	if root := p.document(data); root != nil {
 		p.topLevel(root, f)
@@ -60,6 +60,9 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 		p.releaseTree(f)
 		f.Jobs, f.Resources = p.expand(drafts, f.defaultJobs), p.resources
 		p.hintAtNoBreakSpaces()
+	}
+	if !f.listsJobs && len(p.list) == 0 {
+		p.add(problem{message: "the jobfile has no jobs", hint: "write some under jobs, or jobs: [] if there are none"})
 	}
 	if err := p.err(); err != nil {
 		return nil, err
@@ -82,6 +85,8 @@ type fileDraft struct {
 	jobs        *yaml.Node
 	defaultJobs []need
 	defaults    draft
+	// listsJobs is set if the file says what its jobs are, even that it has none.
+	listsJobs bool
 }
 
 // fileKey is a key of a jobfile's top level.
@@ -123,7 +128,7 @@ func hasTopLevelKey(root *yaml.Node) bool {
 func (p *parser) topLevel(root *yaml.Node, f *fileDraft) {
 	switch {
 	case root.Kind == yaml.SequenceNode:
-		f.jobs = root
+		f.jobs, f.listsJobs = root, true
 	case !hasTopLevelKey(root) && p.notJobfile():
 	case root.Kind != yaml.MappingNode:
 		p.fail(root, `start each job's line with "- "`, "a jobfile is a list of jobs, or a mapping with the key jobs")
@@ -135,6 +140,7 @@ func (p *parser) topLevel(root *yaml.Node, f *fileDraft) {
 }
 
 func (p *parser) setTopLevel(f *fileDraft, e entry) {
+	f.listsJobs = f.listsJobs || e.name == "jobs" && !isEmpty(e.value)
 	switch i := slices.Index(topLevelKeys(), e.name); {
 	case strings.HasPrefix(e.name, "x_"), i >= 0 && isNull(e.value):
 	case i >= 0:

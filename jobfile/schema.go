@@ -26,6 +26,10 @@ const (
 		"examples": ["500ms", "1.5s", "2m30s", "1d", "5 minutes"]`
 	usesSchema = `"type": ["string", "array", "object", "null"], "items": {` + scalarSchema + `},
 		"additionalProperties": {"type": "integer", "minimum": 1}`
+	optionalFile = `"minLength": 1, "properties": {"optional": {` + scalarSchema + `}},
+		"required": ["optional"], "additionalProperties": false`
+	envFilesSchema = `"type": ["array", "object", "string", "number", "boolean", "null"], ` + optionalFile + `,
+		"items": {"type": ["object", "string", "number", "boolean"], ` + optionalFile + `}`
 
 	mergeKey  = `"^<<$": {"type": ["object", "array"]}`
 	merges    = `"patternProperties": {` + mergeKey + `}`
@@ -73,7 +77,7 @@ func anyCase(pattern string) string {
 // wholeSchema takes the properties of the top level, of defaults and of a job.
 const wholeSchema = `{
 	"$schema": "http://json-schema.org/draft-07/schema#", "title": "taskq jobfile",
-	"type": ["object", "array", "null"], "items": ` + oneJob + `, "properties": {%s}, "additionalProperties": false,
+	"type": ["object", "array"], "items": ` + oneJob + `, "properties": {%s}, "additionalProperties": false,
 	"patternProperties": {"^x-": {"description": "Ignored: a place for anchors."}, ` + mergeKey + `},
 	"definitions": {
 		"defaults": {"type": ["object", "null"], "properties": {%s}, ` + merges + `, "additionalProperties": false},

@@ -8,10 +8,13 @@ import (
 	"iter"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/records"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Lines yields a job for each line of r as it arrives, skipping blank lines
@@ -20,8 +23,9 @@ func Lines(name string, r io.Reader, d Defaults) iter.Seq2[job.Job, error] {
 	return func(yield func(job.Job, error) bool) {
 		j, lines := d.bareJob(), newLineReader(name, r)
 		for first := true; lines.next() && lines.isCommand(first); first = false {
-			j.Cmd, j.Line = lines.text, lines.Number
-			if !yield(j, nil) {
+			j.Line = lines.Number
+			j.Cmd = lines.wholeCommand()
+			if lines.err == nil && !yield(j, nil) {
 				return
 			}
 		}
@@ -38,7 +42,8 @@ func JSONLines(name string, r io.Reader, d Defaults) iter.Seq2[job.Job, error] {
 		base, names := d.job(), &nameIndex{targets: map[string]target{}, streamed: true}
 		lines := newLineReader(name, r)
 		for lines.next() {
-			p := newParser(name, newSource(lines.text, lines.Number, ""), d.Resources)
+			p := newParser(name, newSource(lines.text, lines.Number, ""), d)
+			p.isStream = true
 			for _, j := range p.jsonLine(base, names) {
 				if !yield(j, nil) {
 					return
@@ -84,26 +89,92 @@ func newLineReader(name string, r io.Reader) *lineReader {
 }
 
 func (l *lineReader) next() bool {
-	for l.err == nil {
-		record, err := l.Next()
-		l.text = strings.TrimRight(string(record), "\r\n")
-		switch {
-		case errors.Is(err, io.EOF):
-			return false
-		case errors.Is(err, records.ErrTooLong):
-			l.fail("put so long a command in a script", "%v", err)
-		case err != nil:
-			l.err = fmt.Errorf("reading %s: %w", l.name, err)
-		case strings.Contains(l.text, "\x00"):
-			l.fail("for NUL-separated items use taskq each -0; "+
-				"a file of commands must be UTF-8, or UTF-16 with a byte order mark", "this line holds a NUL byte")
-		case l.Number == 1 && record[len(record)-1] != '\n' && strings.Contains(l.text, "\r"):
-			l.fail(`convert them with tr '\r' '\n'`, "the lines end in a bare carriage return")
-		case !isBlankOrComment(l.text):
+	for l.nextLine() {
+		if !isBlankOrComment(l.text) {
 			return true
 		}
 	}
 	return false
+}
+
+func (l *lineReader) nextLine() bool {
+	if l.err != nil {
+		return false
+	}
+	record, err := l.Next()
+	if errors.Is(err, io.EOF) {
+		return false
+	}
+	l.text = strings.TrimRight(string(record), "\r\n")
+	switch {
+	case errors.Is(err, records.ErrTooLong):
+		l.fail(scriptHint, "%v", err)
+	case err != nil:
+		l.err = fmt.Errorf("reading %s: %w", l.name, err)
+	case strings.Contains(l.text, "\x00"):
+		l.fail("for NUL-separated items use taskq each -0; "+
+			"a file of commands must be UTF-8, or UTF-16 with a byte order mark", "this line holds a NUL byte")
+	case l.Number == 1 && record[len(record)-1] != '\n' && strings.Contains(l.text, "\r"):
+		l.fail(`convert them with tr '\r' '\n'`, "the lines end in a bare carriage return")
+	}
+	return l.err == nil
+}
+
+const scriptHint = "put so long a command in a script"
+
+// wholeCommand returns the current line, joined with those in which a shell would have it go on.
+func (l *lineReader) wholeCommand() string {
+	if !goesOn(l.text) {
+		return l.checkClosed(l.text)
+	}
+	lines, size := []string{l.text}, len(l.text)
+	for more := true; more; {
+		escaped := strings.HasSuffix(lines[len(lines)-1], `\`)
+		if escaped && !l.nextLine() || !escaped && !l.next() {
+			l.fail("finish the command, or remove the end of this line", "the input ends in the middle of a command")
+			return ""
+		}
+		lines, size, more = append(lines, l.text), size+len(l.text), goesOn(l.text)
+		if size > records.Longest {
+			l.fail(scriptHint, "this command is longer than the limit of 1 MiB")
+		}
+	}
+	// It becomes one line, since a command of several would stop at its first failure.
+	script, offset := shell.Parse(strings.Join(lines, "\n")), 0
+	for i, line := range lines[:len(lines)-1] {
+		offset += len(line) + 1
+		switch joined, escaped := strings.CutSuffix(line, `\`); {
+		case script.ContextAt(offset-1) == shell.SingleQuotes:
+			lines[i] += "\n"
+		case escaped:
+			lines[i] = joined
+		default:
+			lines[i] += " "
+		}
+	}
+	return l.checkClosed(strings.Join(lines, ""))
+}
+
+// goesOn reports whether a line ends in a backslash, a pipe or &&, outside a comment.
+func goesOn(line string) bool {
+	escapes := func(text string) bool { return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 }
+	end := strings.TrimRight(line, " \t")
+	inOperator := strings.HasSuffix(end, "&&") || strings.HasSuffix(end, "|") && !escapes(end[:len(end)-1])
+	if !inOperator && !escapes(line) {
+		return false
+	}
+	return !strings.Contains(line, "#") || shell.Parse(line).ContextAt(len(line)) != shell.Comment
+}
+
+// checkClosed fails on the first line of a loop, an if or a here-document, whose body would run as jobs.
+func (l *lineReader) checkClosed(command string) string {
+	end := strings.TrimRight(command, " \t")
+	last := end[strings.LastIndexAny(end, " \t;")+1:]
+	opens := last == "do" || last == "then" || last == "{" || strings.Contains(command, "<<")
+	if opens && syntax.IsIncomplete(shell.Parse(command).Err) {
+		l.fail(`write it on one line, end its lines with \, or run it as a script`, "this command goes on past its line")
+	}
+	return command
 }
 
 // isCommand fails on a line of another format.

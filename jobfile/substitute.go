@@ -85,11 +85,6 @@ func substitute(text string, pairs []string, quote func(string) string) string {
 func (p *parser) checkVariables(d *draft, entries []entry) {
 	// A directory may really have a $ in its name.
 	d.dirVaries = d.matrix.varies(d.Dir) && (strings.HasPrefix(d.Dir, "$") || !isDirectory(d.Dir))
-	if after, found := strings.CutPrefix(d.Dir, "$"); found && find(entries, "dir") != nil {
-		if name, _ := cutName(after); !d.matrix.has(name) {
-			p.refuseDir(find(entries, "dir").value, d.Dir)
-		}
-	}
 	refuseOthers := func(key, pattern string) {
 		if names := slices.DeleteFunc(variablesIn(pattern), d.matrix.has); len(names) > 0 {
 			p.fail(find(entries, key).value,

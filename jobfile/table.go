@@ -71,13 +71,13 @@ func init() {
 		foreign: []string{"continue_on_error", "ignore_error", "ignore_errors"},
 	}, {
 		name: "env", traits: reserved | commonName | inDefaults, identity: job.Variables,
-		about:   "Variables to add to the environment. Values are never expanded.",
+		about:   "Variables to add to the environment. $NAME, ${NAME:-default} and a leading ~/ are expanded.",
 		value:   value{envSchema, (*parser).addEnv},
 		foreign: []string{"environment", "variables", "vars"},
 	}, {
 		name: "dir", traits: reserved | inDefaults, identity: job.Directory,
-		about:   "The working directory, relative to the current one.",
-		value:   value{textSchema, (*parser).dir},
+		about:   "The working directory, relative to the current one. It is expanded as env is.",
+		value:   value{textSchema, func(p *parser, d *draft, e entry) { d.Dir, _ = p.word(e) }},
 		foreign: []string{"cwd", "workdir", "working_dir", "working_directory", "directory"},
 	}, {
 		name: "shell", traits: reserved | commonName | inDefaults, identity: job.Shell,
@@ -120,7 +120,7 @@ func init() {
 		usedBy:    func(j *job.Job) bool { return j.Service },
 		notQueued: runHere, notRemote: scriptIt,
 	}, {
-		name: "ready", traits: reserved | commonName | shellText,
+		name: "ready", traits: reserved | shellText,
 		about: "A command that succeeds, or an http://, https:// or tcp:// address that answers, " +
 			"once the service can be used.",
 		value: commandOrAddress.in(func(d *draft) *string { return &d.Ready }),
@@ -169,7 +169,7 @@ func init() {
 	}, {
 		name: "env_file", traits: inDefaults, identity: job.Variables,
 		about:   "Files of NAME=value lines. env beats them, and a later file an earlier one.",
-		value:   value{textsSchema, (*parser).addEnvFiles},
+		value:   value{envFilesSchema, (*parser).addEnvFiles},
 		foreign: []string{"dotenv", "env_files"},
 	}, {
 		name: "at", traits: reserved,

@@ -62,19 +62,6 @@ func (p *parser) jobName(d *draft, e entry) {
 	d.nameAt = positionOf(e.value)
 }
 
-// dir leaves a job's leading $ to checkVariables, which knows the matrix.
-func (p *parser) dir(d *draft, e entry) {
-	d.Dir, _ = p.word(e)
-	if d.Dir == "~" || strings.HasPrefix(d.Dir, "~/") || strings.HasPrefix(d.Dir, "$") && d.isDefaults {
-		p.refuseDir(e.value, d.Dir)
-	}
-}
-
-func (p *parser) refuseDir(n *yaml.Node, dir string) {
-	p.fail(n, hint.Sprintf("write the path in full, or start the command with: cd %.60s &&", dir),
-		"dir is not expanded")
-}
-
 func (p *parser) duration(e entry) time.Duration {
 	text, ok := p.word(e)
 	if !ok {

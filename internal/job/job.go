@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taskq/taskq/internal/job/command"
+	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // Job is one command and the rules for running it, with defaults applied and
@@ -81,6 +82,12 @@ type Job struct {
 	UnreadEnvFiles []EnvFile
 	// EnvFiles are the paths of those that have been read.
 	EnvFiles []string
+	// EnvTemplates are NAME=value pairs that are not expanded and in Env yet. Env beats them.
+	EnvTemplates []string
+	// Unresolved is the job before its env files were read, if they are to be read again when its needs have ended.
+	Unresolved *Job
+	// Fault fails the job once it is about to run: it lacks a variable or an env file.
+	Fault error
 }
 
 // Forever is the number of Retries that never runs out.
@@ -91,6 +98,8 @@ type EnvFile struct {
 	// Path is relative to the job's directory if InDir is set, else to the current one.
 	Path  string
 	InDir bool
+	// Optional lets the file be missing.
+	Optional bool
 	// Pairs stand in place of a path where the file has been read already.
 	Pairs []string
 }
@@ -105,6 +114,21 @@ func (j *Job) Process() command.Spec {
 func (j *Job) SetProcess(s command.Spec) {
 	j.Cmd, j.Argv, j.Env, j.Dir, j.Shell, j.Timeout, j.Options = s.Cmd, s.Argv, s.Env, s.Dir, s.Shell, s.Timeout,
 		s.Options
+}
+
+// CheckShell refuses a job with a command that the system's shell would misread.
+func (j *Job) CheckShell() error {
+	spec := j.Process()
+	err := spec.CheckShell()
+	for _, script := range [...]string{j.If, j.Ready, j.Cleanup} {
+		if err == nil && script != "" {
+			err = spec.Companion(script).CheckShell()
+		}
+	}
+	if err != nil {
+		return hint.Errorf(hint.Of(err), "job %q: %w", j.Title(), err)
+	}
+	return nil
 }
 
 // OnlyGathers reports whether the job has no command, and stands for its needs.
@@ -123,6 +147,7 @@ func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.
 // CleanupJob returns the job that runs j's cleanup command.
 func (j *Job) CleanupJob() *Job {
 	cleanup := &Job{Label: j.Title() + " cleanup", Line: j.Line, AllowFailure: j.AllowFailure}
+	cleanup.Unresolved, cleanup.Fault = j.Unresolved, j.Fault
 	cleanup.SetProcess(j.Process().Companion(j.Cleanup))
 	if j.Service {
 		cleanup.Timeout = 0 // A service's timeout only bounds its wait to be ready.

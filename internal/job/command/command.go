@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Spec is what to run, and how. Its strings may hold bytes that are not UTF-8.
@@ -95,4 +98,24 @@ func WithSlot(argument string, slot int) string {
 	}
 	argument = strings.ReplaceAll(argument, SlotFromZeroMark, strconv.Itoa(slot-1))
 	return strings.ReplaceAll(argument, SlotMark, strconv.Itoa(slot))
+}
+
+// CheckShell refuses a command that names no shell, and is written for bash in a way that dash would misread.
+func (s Spec) CheckShell() error {
+	script := s.Cmd
+	if s.Argv != nil {
+		at := slices.Index(s.Argv, "-c")
+		if at < 0 || at == len(s.Argv)-1 || s.Argv[0] != shell.System {
+			return nil
+		}
+		script = s.Argv[at+1]
+	}
+	if s.Shell != "" || !shell.SystemIsDash() || shell.Interpreter(script) != nil {
+		return nil
+	}
+	if found := shell.DashMisreads(script, s.LookupEnv); found != "" {
+		return hint.Errorf("use shell: bash, --shell bash or, in a crontab, SHELL=/bin/bash; if it is text, quote it",
+			"%s is for bash, and %s is dash, which would misread it", found, shell.System)
+	}
+	return nil
 }

@@ -1,8 +1,10 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,4 +160,32 @@ func (f field) value(text string) (int, error) {
 		allowed += " or a name"
 	}
 	return 0, fmt.Errorf("the %s must be %s, not %q", f.name, allowed, text)
+}
+
+// IsField reports whether a word is a time field, and so no program. A sixth one is a weekday or a year.
+func IsField(word string) bool {
+	_, err := fields[weekdayField].spellOut(strings.ToLower(word))
+	return err == nil || strings.ContainsAny(word[:1], "0123456789*") && strings.Trim(word, "0123456789*,/-") == ""
+}
+
+// Choose replaces each random range of a rule, such as 0~30 or ~, by one of its
+// values. The same seed gives the same one, so that a job keeps its time.
+func Choose(rule, seed string) string {
+	parts := strings.Fields(strings.ToLower(rule))
+	if !strings.Contains(rule, "~") || len(parts) != len(fields) {
+		return rule
+	}
+	for i, f := range fields {
+		terms := strings.Split(parts[i], ",")
+		for k, term := range terms {
+			low, high, isRandom := strings.Cut(term, "~")
+			from, to, err := f.bounds(cmp.Or(low, strconv.Itoa(f.first))+"-"+cmp.Or(high, strconv.Itoa(f.last)), false)
+			if isRandom && err == nil && from <= to {
+				sum := crc32.ChecksumIEEE([]byte(f.name + seed))
+				terms[k] = strconv.Itoa(from + int(sum%uint32(to-from+1)))
+			}
+		}
+		parts[i] = strings.Join(terms, ",")
+	}
+	return strings.Join(parts, " ")
 }

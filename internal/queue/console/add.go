@@ -38,6 +38,7 @@ func BatchOfCommand(name, cmd string, needs []string, change Change) (Batch, err
 		return Batch{}, err
 	}
 	spec := queue.SpecOf(&j)
+	change.Cmd = &cmd
 	err = change.apply(&spec)
 	return Batch{names: []string{name}, specs: []queue.Spec{spec}, needs: needs}, err
 }

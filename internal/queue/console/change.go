@@ -47,6 +47,9 @@ func (c Change) apply(spec *queue.Spec) error {
 		replaced := func(old string) bool { return strings.HasPrefix(old, name+"=") }
 		spec.Env = append(slices.DeleteFunc(slices.Clone(spec.Env), replaced), pair)
 	}
+	if err := spec.CheckShell(); err != nil && c.Cmd != nil {
+		return err
+	}
 	return c.applySchedule(spec)
 }
 

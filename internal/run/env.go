@@ -1,0 +1,36 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+// envFilesStage reads a job's env files again, since a job that it needs may have written them.
+func envFilesStage() Stage {
+	applies := func(j *job.Job) bool { return j.Unresolved != nil }
+	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
+		loaded, current := a.Node, *a.Node
+		current.Job = jobfile.Reread(loaded.Job)
+		a.Node, a.Command.Env = &current, slices.Concat(current.Env, a.Command.Env[len(loaded.Env):])
+		defer func() { a.Node = loaded }()
+		return a.Next(ctx)
+	}}
+}
+
+// faultStage fails a job that lacks a variable or an env file. It follows the job's if, which may test for that.
+func faultStage() Stage {
+	applies := func(j *job.Job) bool { return j.Fault != nil }
+	return Stage{applies, func(_ context.Context, a *Attempt) runner.Result {
+		reason := a.Node.Fault.Error()
+		if advice := hint.Of(a.Node.Fault); advice != "" {
+			reason += "; " + advice
+		}
+		return failure(errors.New(reason))
+	}}
+}
