@@ -2,6 +2,7 @@ package jobfile_test
 
 import (
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -90,9 +91,8 @@ func TestACrontabsNamesStayWhenItsLinesMove(t *testing.T) {
 
 func TestACrontabSaysWhatIsNotCarriedOver(t *testing.T) {
 	jobs, notes := readCrontab(t, "MAILTO=ops\nRANDOM_DELAY=5\nPATH=$PATH:/opt\n"+
-		"@reboot start\n@daily tar cf $(date +%F).tar .\n")
-	wants := []string{"crontab:1: MAILTO", "crontab:2: RANDOM_DELAY", "crontab:3: as in cron, the value of PATH",
-		"crontab:4: @reboot", "crontab:5: as in cron, the command ends"}
+		"@daily x\n")
+	wants := []string{"crontab:1: MAILTO", "crontab:2: RANDOM_DELAY", "crontab:3: as in cron, the value of PATH"}
 	if len(jobs) != 1 || !slices.EqualFunc(notes, wants, strings.HasPrefix) {
 		t.Errorf("got %d jobs and %q", len(jobs), notes)
 	}
@@ -103,7 +103,10 @@ func TestABadCrontabIsRefusedAtItsLine(t *testing.T) {
 		"61 * * * * x": "bad cron", "* * * * x y": "bad cron", "@often x": "bad cron", "* * * * *": "no command",
 		"@daily %input":     "no command",
 		"CRON_TZ=Mars/Base": "Mars/Base", "17 * * * * root run-parts x": "system crontab", "export A=b": "neither",
-		"make test": "neither",
+		"make test": "neither", "-": "neither", "@reboot start": "no @reboot",
+		"@daily tar cf $(date +%F) .": "first %", "30~5 * * * * x": "bad cron",
+		"0 0 12 * * ? x": "than five", "0 0 1 * * MON-FRI x": "than five", "0 1 * * * 2027 x": "than five",
+		"@daily deploy /bin/sh x": `user "deploy"`, "@daily deploy cd /srv": `user "deploy"`,
 	} {
 		_, _, err := jobfile.Crontab("crontab", strings.NewReader("A=b\n"+line), jobfile.Defaults{})
 		if err == nil || !strings.HasPrefix(err.Error(), "crontab:2: ") || !strings.Contains(err.Error(), says) {
@@ -130,5 +133,18 @@ func TestACrontabInAnotherFormatIsRefusedWithAHint(t *testing.T) {
 	}
 	if err := asLines("7z a -t7z -mx 9 x.7z x\n2>/dev/null ls a b c d e\n"); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestCroniesFormsAreRead(t *testing.T) {
+	const text = "-5 * * * * -n env ls\n0~30 ~ * * mon~FRI 7z a x\n@daily notinstalled --all"
+	jobs, _ := readCrontab(t, text)
+	again, _ := readCrontab(t, "# moved\n"+text)
+	if got := jobs[0].Cron + "|" + jobs[0].Cmd; got != "5 * * * *|env ls" {
+		t.Errorf("got %s", got)
+	}
+	inRange := regexp.MustCompile(`^([12]?\d|30) (1?\d|2[0-3]) \* \* [1-5]$`)
+	if rule := jobs[1].Cron; !inRange.MatchString(rule) || rule != again[1].Cron {
+		t.Errorf("got %s, and then %s", rule, again[1].Cron)
 	}
 }

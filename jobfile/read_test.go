@@ -65,7 +65,7 @@ jobs:
     retries: 010
     backoff: 0
     allow_failure: yes
-    env: {A: 1.10, B: no, C: , D: $HOME, E: null}
+    env: {A: 1.10, B: no, C: , D: x, E: null}
     dir: sub dir
     shell: bash -o pipefail
     matrix: {go: 1.20}
@@ -87,7 +87,7 @@ func TestEveryKey(t *testing.T) {
 		{
 			Label: "true:1.20", Cmd: "true", Needs: []string{"db"}, Delay: 1500 * time.Millisecond, Retries: 10,
 			AllowFailure: true,
-			Env:          []string{"A=1.10", "B=no", "C=", "D=$HOME", "E=null", "go=1.20"}, Dir: "sub dir",
+			Env:          []string{"A=1.10", "B=no", "C=", "D=x", "E=null", "go=1.20"}, Dir: "sub dir",
 			Shell: "bash -o pipefail", Line: 10,
 		},
 		{Cmd: "tick", At: "14:30", Every: 24 * time.Hour, TZ: "UTC", Times: 3, NoRerun: true, Pool: "gpu",
@@ -154,14 +154,21 @@ func TestCommandsArriveAsTyped(t *testing.T) {
 	}
 }
 
-func TestNoJobs(t *testing.T) {
-	for _, text := range []string{"", "# none\n", "---\n", "[]", "{}", "jobs:\n", "jobs: []",
-		"concurrency: 2\ndefaults:\n"} {
+func TestAFileMustSayThatItHasNoJobs(t *testing.T) {
+	for _, text := range []string{"[]", "jobs: []", "jobs: {}", `{"jobs": null}`} {
 		equal(t, len(jobsOf(t, text)), 0)
+	}
+	for _, text := range []string{"", "# none\n", "---\n", "{}", "jobs:\n#  a: b", "concurrency: 2\ndefaults:\n"} {
+		checkRefusals(t, []refusal{{text, " the jobfile has no jobs", "jobs: []"}})
 	}
 }
 
-func TestJobBeatsFlagsBeatFile(t *testing.T) {
+func TestAJobMayHaveTheNameOfAKey(t *testing.T) {
+	const text = "jobs: {run: a, cleanup: b, shell: bash, service: ./serve, pool: {cmd: c}}"
+	equal(t, names(jobsOf(t, text)), "run cleanup shell service pool")
+}
+
+func TestAJobBeatsFlagsButForEnvAndFlagsBeatDefaults(t *testing.T) {
 	const text = `
 jobs:
   - a
@@ -177,7 +184,7 @@ defaults: {timeout: 1s, retries: 1, backoff: 3s, shell: sh, dir: file, env: {A: 
 		{Cmd: "a", Timeout: 2 * time.Second, Retries: 2, Backoff: 3 * time.Second, Shell: "bash", Dir: "file",
 			Env: []string{"F=file", "A=flag", "B=flag"}, Line: 3},
 		{Cmd: "b", Label: "b:matrix", Backoff: 3 * time.Second, Shell: "zsh", Dir: "own",
-			Env: []string{"F=file", "A=flag", "B=job", "C=matrix"}, Line: 4},
+			Env: []string{"F=file", "A=flag", "B=flag", "C=matrix"}, Line: 4},
 	})
 }
 

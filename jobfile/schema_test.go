@@ -70,9 +70,10 @@ func TestSchemaAndParserAgree(t *testing.T) {
 
 	valid := map[string]bool{}
 	for _, text := range []string{
-		everyKey, pipeline, "[a, true]", "- {run: a, env: [A=1], delay: 5 minutes}", "concurrency: null",
+		everyKey, pipeline, "[a, true]", "- {run: a, env: [A=1], delay: 5 minutes}",
+		"{concurrency: null, jobs: []}",
 		"- {cmd: a, service: Yes, allow_failure: OFF}", "- {cmd: a, env: A=1}", "- {cmd: a, matrix: {a: [null]}}",
-		processKeys, "- {cmd: a, retries: Forever}",
+		processKeys, "- {cmd: a, env_file: [b, {optional: c}]}", "- {cmd: a, retries: Forever}",
 	} {
 		valid[text] = true
 	}

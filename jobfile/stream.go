@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"gopkg.in/yaml.v3"
 
@@ -22,9 +21,12 @@ import (
 func Lines(name string, r io.Reader, d Defaults) iter.Seq2[job.Job, error] {
 	return func(yield func(job.Job, error) bool) {
 		j, lines := d.bareJob(), newLineReader(name, r)
+		isShell := d.Shell == "" || slices.ContainsFunc(strings.Fields(d.Shell), shell.IsPOSIX)
 		for first := true; lines.next() && lines.isCommand(first); first = false {
-			j.Line = lines.Number
-			j.Cmd = lines.wholeCommand()
+			j.Cmd, j.Line = lines.text, lines.Number
+			if isShell {
+				j.Cmd = lines.wholeCommand()
+			}
 			if lines.err == nil && !yield(j, nil) {
 				return
 			}
@@ -171,8 +173,8 @@ func (l *lineReader) checkClosed(command string) string {
 	end := strings.TrimRight(command, " \t")
 	last := end[strings.LastIndexAny(end, " \t;")+1:]
 	opens := last == "do" || last == "then" || last == "{" || strings.Contains(command, "<<")
-	if opens && syntax.IsIncomplete(shell.Parse(command).Err) {
-		l.fail(`write it on one line, end its lines with \, or run it as a script`, "this command goes on past its line")
+	if opens && shell.Parse(command+"\n").Err != nil {
+		l.fail("write it on one line, or run it as a script", "this command goes on past its line")
 	}
 	return command
 }

@@ -47,6 +47,24 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestACommandGoesOnWhereAShellWouldHaveIt(t *testing.T) {
+	for text, want := range map[string][]string{
+		"rm -r \\\r\n  a\\\nb\nls":        {"rm -r   ab", "ls"},
+		"a &&\n\n# why\nb |\nc\nls":       {"a && b | c", "ls"},
+		"echo 'a\\\nb'":                   {"echo 'a\\\nb'"},
+		"echo a\\\\\nls # c \\\necho \\|": {`echo a\\`, `ls # c \`, `echo \|`},
+		"echo do\necho $((1<<2)) '<<'":    {"echo do", "echo $((1<<2)) '<<'"},
+	} {
+		jobs, err := lines(text)
+		var got []string
+		for _, j := range jobs {
+			got = append(got, j.Cmd)
+		}
+		equal(t, err, nil)
+		equal(t, got, want)
+	}
+}
+
 func TestLinesThatOnlyLookOdd(t *testing.T) {
 	for _, cmd := range []string{"echo caf\xe9", "echo a: b", ": nothing", "[ -f x ] && y", "{ a; b; }", "jobs",
 		"a:b c", "printf 'a\rb'", strings.Repeat("x", records.Longest)} {
@@ -59,6 +77,9 @@ func TestLinesThatOnlyLookOdd(t *testing.T) {
 func TestBadLines(t *testing.T) {
 	for _, r := range []refusal{
 		{"# mine\njobs:\n  - a\n", "2: this is a jobfile", "--format yaml"},
+		{"rm -r a \\\n", "1: the input ends in the middle of a command", "finish"},
+		{"if a; then\n  rm b\nfi\n", "1: this command goes on past its line", "one line"},
+		{"cat <<E\nrm b\nE\n", "1: this command goes on past its line", "one line"},
 		{"---\n", "1: this is a jobfile", "--format yaml"},
 		{"- echo a\n", "1: this is a jobfile", "--format yaml"},
 		{"concurrency: 4\n", "1: this is a jobfile", "--format yaml"},
@@ -122,6 +143,7 @@ func TestBadJSONLineEndsTheStream(t *testing.T) {
 		{`{"cmd": "x", "needs": "later"}`, `2:23: no job is named "later"`, "before it"},
 		{`{"cmd": "x", "name": "b", "needs": "b"}`, `2:36: job "b" needs itself`, "remove"},
 		{`{"cmd": "x", "name": "first"}`, `2:22: the name "first" is taken by the job on line 1`, "of its own"},
+		{`{"cmd": "x", "env": {"F": "$F -g"}}`, "2:27: JSON Lines are not expanded", "export F="},
 		{`{"cmd": null}`, "2:2: cmd is empty", "write a command"},
 		{`{"cmd": "a\u0000"}`, "2:9: cmd holds a NUL byte", `remove the \u0000`},
 		{`{"cmd": ["ls", "-l"]}`, "2:9: this command is a list", "one string"},

@@ -73,7 +73,6 @@ func TestMistakesInPathsAreRefused(t *testing.T) {
 		`inputs: ~/x`:                                 "~ is not expanded",
 		`inputs: `:                                    "inputs has no value",
 		`outputs: x, service: true`:                   "a service has no outputs",
-		`dir: $HOME/$os, matrix: {os: [a]}`:           "dir is not expanded",
 		`needs: "b:$os", matrix: {os: [a]}`:           `no job is named "b:a"`,
 		`needs: "self:$os", matrix: {os: [a]}`:        "cycle",
 		`dir: $os, matrix: {os: [a], f: {glob: "*"}}`: "no one directory",

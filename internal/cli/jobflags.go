@@ -79,7 +79,7 @@ func jobFlags() []cli.Flag {
 		defaults.textOr("backoff", "pause `DURATION` before the first retry, then twice as long each time", "1s"),
 		defaults.text("shell", "run commands with `SHELL`, such as 'bash -o pipefail'"),
 		defaults.toggle("tty", "give each job a terminal of its own, with a stdin that stays open"),
-		defaults.list("env e", "add `NAME=VALUE` to the environment, or with just NAME, its value here"),
+		defaults.list("env e", "set `NAME=VALUE` in every job, or with just NAME, its value here"),
 		defaults.list("env-file", "add the NAME=VALUE lines of `FILE` to the environment"),
 	}
 }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,14 +26,14 @@ var bashSigns = append([]string{"&>", "[[", "((", "$'", "$[", "==", "+=", "sourc
 func DashMisreads(script string, lookup func(name string) (string, bool)) (found string) {
 	has := func(sign string) bool { return strings.Contains(script, sign) }
 	mayExpandBraces := has("{") && (has(",") || has(".."))
-	if !mayExpandBraces && !slices.ContainsFunc(bashSigns, has) || len(script) > longestScript {
+	if !mayExpandBraces && !slices.ContainsFunc(bashSigns, has) {
 		return ""
 	}
-	file, err := syntax.NewParser().Parse(shallowReader{bytes.NewReader(normalize(script))}, "")
-	if err != nil || has("BASH_VERSION") { // A script that asks for it knows of both shells.
+	parsed := Parse(script)
+	if parsed.Err != nil || has("BASH_VERSION") { // A script that asks for it knows of both shells.
 		return ""
 	}
-	syntax.Walk(file, func(node syntax.Node) bool {
+	syntax.Walk(parsed.tree, func(node syntax.Node) bool {
 		if found != "" {
 			return false
 		}
