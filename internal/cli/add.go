@@ -21,7 +21,8 @@ func addCommand() *cli.Command {
 		Usage:     "add jobs to the queue",
 		UsageText: "taskq add [flags] COMMAND\ntaskq add [flags] -f FILE",
 		Description: `Stores jobs for taskq worker to run, and prints their names. A job replaces any
-of the same name. A file is added whole or not at all.
+of the same name. A file is added whole or not at all, and its repeats replace
+those that it added before.
 
 Examples:
   taskq add './backup.sh /home'
@@ -36,6 +37,7 @@ Examples:
 			general.list("needs", "start once the queued job `NAME` has succeeded, and skip it if that does not"),
 			general.toggle("prune", "remove the jobs that an earlier add of FILE made, and that it no longer has"),
 			general.toggle("allow-empty", "let --prune remove all the jobs of a FILE that has none left"),
+			general.toggle("force", "take over the jobs of the same names that another file added"),
 			general.toggle("dry-run", "show what would be added, replaced, kept and removed, and change nothing"),
 		}, specFlags(), jobFlags(), queueFlags()),
 		Action: action(add),
@@ -58,9 +60,9 @@ func add(c *invocation) error {
 		note("no jobs to add")
 		return nil
 	case c.isOn("dry-run"):
-		return withQueue(c, func(q *console.Console) error { return q.PreviewAdd(c.ctx, batch) })
+		return withAnyQueue(c, func(q *console.Console) error { return q.PreviewAdd(c.ctx, batch) })
 	}
-	return withQueue(c, func(q *console.Console) error { return q.Add(c.ctx, batch) })
+	return withAnyQueue(c, func(q *console.Console) error { return q.Add(c.ctx, batch) })
 }
 
 func commandToAdd(c *invocation) (console.Batch, error) {
@@ -74,6 +76,8 @@ func commandToAdd(c *invocation) (console.Batch, error) {
 		c.refuse(adviseOneCommand(c.commandLine), "add takes one command, not %d operands", len(c.operands))
 	case c.isOn("prune"):
 		c.refuse("name the file with -f FILE", "--prune is only for -f")
+	case c.isOn("force"):
+		c.refuse("--name replaces any job without it", "--force is only for -f")
 	case c.given("format"):
 		c.refuse("name the input with -f FILE, or -f - for stdin", "--format is only for -f")
 	case isYAML && !areWholeCommands(c.operands):
@@ -122,7 +126,8 @@ func fileToAdd(c *invocation) (console.Batch, error) {
 	}
 	batch, err := console.BatchOf(in.All())
 	if err == nil {
-		err = batch.From(in.Path, pruning)
+		err = batch.From(in.Path, c.text("format") == "crontab", pruning)
+		batch.Force = c.isOn("force")
 	}
 	return batch, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/exec/signals"
+	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
 	"github.com/taskq/taskq/internal/run"
 	"github.com/taskq/taskq/internal/text/hint"
@@ -68,6 +69,9 @@ func conclude(err error) int {
 	}
 	if advice := hint.Of(err); advice != "" {
 		text += "\nhint: " + advice
+	}
+	if errors.Is(err, queue.ErrRefused) || errors.Is(err, queue.ErrUnusable) { // Others may have named the jobs.
+		text = console.WithoutControls(text)
 	}
 	fmt.Fprintln(os.Stderr, console.WithoutCredentials(text))
 	if _, ok := errors.AsType[internalFailure](err); ok {

@@ -82,7 +82,7 @@ func waitCommand() *cli.Command {
 		Usage:     "wait for queued jobs to finish",
 		ArgsUsage: "[NAME...]",
 		Description: `Exits 0 if the jobs succeeded, and 1 if not. With no NAME it means every job in
-the pool that neither repeats nor is paused, also those that finished days ago.
+the pool that does not repeat, also those that finished days ago.
 ` + aboutNames + `
 
 Examples:

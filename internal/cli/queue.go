@@ -61,8 +61,21 @@ func (c *invocation) consoleOf(connection console.Connection) *console.Console {
 	return q
 }
 
-// withQueue runs do on the queue that openQueue gives.
+// withQueue runs do on a pool that exists. Only the user's own default pool counts as
+// empty before its first use, since it has no name to mistype.
 func withQueue(c *invocation, do func(*console.Console) error) error {
+	return withAnyQueue(c, func(q *console.Console) error {
+		if c.given("queue") || os.Getenv("TASKQ_QUEUE") != "" || q.Queue.Pool != defaultPool {
+			if err := q.Queue.MustExist(c.ctx); err != nil {
+				return err
+			}
+		}
+		return do(q)
+	})
+}
+
+// withAnyQueue runs do on the queue that openQueue gives, whether or not its pool exists.
+func withAnyQueue(c *invocation, do func(*console.Console) error) error {
 	q, err := openQueue(c)
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func work(c *invocation) error {
 	if c.given("metrics") && c.text("metrics") == "" {
 		c.reject("metrics", "no address", checkVariable)
 	}
-	return withQueue(c, func(q *console.Console) error { return q.Work(options, c.text("metrics")) })
+	return withAnyQueue(c, func(q *console.Console) error { return q.Work(options, c.text("metrics")) })
 }
 
 func workersCommand() *cli.Command {
@@ -84,7 +84,9 @@ Example:
   taskq workers --queue redis://queue.example:6379`,
 		Flags:  queueFlags(jsonFlag()),
 		Before: takesNone(""),
-		Action: onQueue(func(c *invocation, q *console.Console) error { return q.ListWorkers(c.ctx, c.isOn("json")) }),
+		Action: action(func(c *invocation) error {
+			return withAnyQueue(c, func(q *console.Console) error { return q.ListWorkers(c.ctx, c.isOn("json")) })
+		}),
 	}
 }
 
@@ -99,7 +101,9 @@ Example:
   taskq pools --queue redis://queue.example:6379`,
 		Flags:  queueFlags(jsonFlag()),
 		Before: takesNone(""),
-		Action: onQueue(func(c *invocation, q *console.Console) error { return q.ListPools(c.ctx, c.isOn("json")) }),
+		Action: action(func(c *invocation) error {
+			return withAnyQueue(c, func(q *console.Console) error { return q.ListPools(c.ctx, c.isOn("json")) })
+		}),
 	}
 }
 

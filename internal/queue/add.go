@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +62,7 @@ func (q Queue) addAll(ctx context.Context, jobs []addition) (added []*Record, er
 	isLarge := len(pieces) > 1
 	add := once(func(i int, d *draft) error {
 		d.isNew = true
-		return d.add(&jobs[i])
+		return q.addUnlessOwned(d, &jobs[i])
 	})
 	began := q.Now().UTC()
 	known, err := q.Get(ctx, names...)
@@ -110,6 +111,17 @@ func (q Queue) additionsOf(ctx context.Context, names []string, specs []Spec) ([
 	return q.arrange(ctx, jobs)
 }
 
+// addUnlessOwned keeps one file, or a pipe, from replacing the job of another file.
+func (q Queue) addUnlessOwned(d *draft, job *addition) error {
+	owner, origin := d.Spec.Origin, job.Spec.Origin
+	isOwn := owner.Host == origin.Host && owner.File == origin.File
+	if q.TakesOver || isOwn || origin.File == "" || !filepath.IsAbs(string(owner.File)) {
+		return d.add(job)
+	}
+	return hint.Errorf("rename the job, use another --pool, or take it over with --force",
+		"job %q was added from another file: %s on %s", job.Name, owner.File, owner.Host)
+}
+
 func (d *draft) add(job *addition) error {
 	repeating := d.before != nil && d.Spec.Repeats() && !d.Finished()
 	if repeating && sameJob(d.Spec, job.Spec) {
@@ -119,7 +131,10 @@ func (d *draft) add(job *addition) error {
 		d.Spec.Origin = job.Spec.Origin
 		return nil
 	}
-	d.missAllTicks()
+	keepsTicks := repeating && d.Spec.When == job.Spec.When && !d.Ticks.Next.IsZero()
+	if !keepsTicks {
+		d.missAllTicks()
+	}
 	d.relink = len(d.Spec.Needs)+len(job.Spec.Needs) > 0
 	d.Inherited, d.Verdict, d.Delay = job.Inherited, Pending, 0
 	// Nanoseconds apart, so that listings keep the order of a file.
@@ -127,7 +142,9 @@ func (d *draft) add(job *addition) error {
 		Version: d.Version + 1, Spec: job.Spec, Added: d.now.Add(time.Duration(job.Place)),
 		Paused: d.Paused && repeating,
 	}
-	if err := d.startOver(); err != nil {
+	if keepsTicks && len(job.Spec.Needs) == 0 {
+		d.continueTicks()
+	} else if err := d.startOver(); err != nil {
 		if job.isAlone {
 			return err
 		}
@@ -175,7 +192,7 @@ func (q Queue) PreviewAdd(ctx context.Context, names []string, specs []Spec) ([]
 	}
 	effects := make([]Effect, len(jobs))
 	return effects, q.dryRun(names, known, once(func(i int, d *draft) error {
-		err := d.add(&jobs[i])
+		err := q.addUnlessOwned(d, &jobs[i])
 		if d.before != nil && (err == nil || errors.Is(err, errUnchanged)) {
 			effects[jobs[i].Place] = Effect{
 				Before: d.before, Kept: d.Version == d.before.Version, Changed: changedSettings(d.before.Spec, d.Spec),

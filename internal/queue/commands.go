@@ -91,43 +91,66 @@ func (q Queue) requestExisting(ctx context.Context, names []string, apply func(d
 	})
 }
 
-// Edit changes a job from its next attempt on. If edit reports a new
-// schedule, that starts over, also for a job that had finished.
-func (q Queue) Edit(ctx context.Context, name string, edit func(*Spec) (rescheduled bool, err error)) (*Record, error) {
-	records, err := q.requestExisting(ctx, []string{name}, func(d *draft) error {
-		if err := d.refuseRemote(); err != nil {
-			return err
+// An Edit changes a job's settings. If it reports a new schedule, that starts over,
+// also for a job that had finished. It may be called more than once.
+type Edit func(*Spec) (rescheduled bool, err error)
+
+// Edit changes all of the jobs from their next attempt on or, if one is refused, none.
+func (q Queue) Edit(ctx context.Context, names []string, edit Edit) (edited []*Record, err error) {
+	err = q.FrozenIf(ctx, len(names) > fewJobs, func(ctx context.Context) (err error) {
+		if len(names) > 1 { // A new schedule runs a finished job again.
+			if names, err = q.NeedsFirst(ctx, names); err != nil {
+				return err
+			}
 		}
-		edited := d.Spec
-		rescheduled, err := edit(&edited)
+		edited, err = q.request(ctx, names, func(i int, d *draft) error {
+			if d.before == nil {
+				return NoSuchJob(names[i])
+			}
+			return d.edit(edit)
+		})
 		if err != nil {
 			return err
 		}
-		if rescheduled || d.movesNextTick(&d.Spec, &edited) {
-			d.missAllTicks()
+		edited = slices.DeleteFunc(edited, func(r *Record) bool { return r == nil })
+		minimums := map[Text]int{}
+		for _, record := range edited {
+			setMinimum(minimums, record.Spec.Needs, record.Priority())
 		}
-		d.Spec = edited
-		d.Version++
-		if rescheduled {
-			return d.startOver()
-		}
-		d.followEdit(&d.before.Spec)
-		return nil
+		return q.raise(ctx, minimums)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if edited := records[0]; edited != nil {
-		err = q.raise(ctx, setMinimum(map[Text]int{}, edited.Spec.Needs, edited.Priority()))
+	return edited, q.Settle(ctx)
+}
+
+func (d *draft) edit(edit Edit) error {
+	if err := d.refuseRemote(); err != nil {
+		return err
 	}
-	return records[0], err
+	edited := d.Spec
+	rescheduled, err := edit(&edited)
+	if err != nil {
+		return err
+	}
+	if rescheduled || d.movesNextTick(&d.Spec, &edited) {
+		d.missAllTicks()
+	}
+	d.Spec = edited
+	d.Version++
+	if rescheduled {
+		return d.startOver()
+	}
+	d.followEdit(&d.before.Spec)
+	return nil
 }
 
 // followEdit brings the job's place and times into line with its new settings.
 func (d *draft) followEdit(old *Spec) {
 	d.followPriority()
 	if d.Spec.Keep != old.Keep && !d.Expires.IsZero() {
-		d.Expires = d.Expires.Add(-old.Keeps()).Add(d.Spec.Keeps())
+		d.Expires = d.Expires.Add(-old.keepsJob()).Add(d.Spec.keepsJob())
 	}
 	if d.movesNextTick(old, &d.Spec) {
 		d.Ticks.Next = d.repeat().NextTick(d.now, d.Ticks.Fired)

@@ -18,6 +18,8 @@ type Queue struct {
 	// selecting is set within Apply, and starting within AndStart.
 	selecting *selecting
 	starting  *starting
+	// TakesOver lets an add replace the jobs that another file has added.
+	TakesOver bool
 }
 
 // NewID returns a short random name.
@@ -124,6 +126,13 @@ func (q Queue) tryUpdate(
 		after[i], changes = &d.Record, append(changes, change)
 		if d.deleted {
 			after[i] = nil
+		}
+		if d.deleted && record.needsStopMark() {
+			mark, err := record.markRemoved(now)
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, mark)
 		}
 	}
 	if len(changes) == 0 {

@@ -112,7 +112,7 @@ func TestPruningStartsNoJobThatItRemoves(t *testing.T) {
 					}
 				}
 			}))
-			equal(p, "error", batch.From(file, console.Prune), nil)
+			equal(p, "error", batch.From(file, false, console.Prune), nil)
 			c := console.Console{
 				Queue: console.Connection{Queue: queue.Queue{Store: store}}, Stdout: io.Discard, Stderr: io.Discard,
 			}

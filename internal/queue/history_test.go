@@ -111,13 +111,13 @@ func TestMissedTicksOutliveTheirSchedule(t *testing.T) {
 		for name, change := range map[string]func(name string){
 			"added": func(name string) { p.add(name, queue.Spec{When: queue.When{Cron: "@yearly", TZ: "UTC"}}) },
 			"rescheduled": func(name string) {
-				must(p.Edit(p.Context(), name, func(s *queue.Spec) (bool, error) {
+				must(p.Edit(p.Context(), []string{name}, func(s *queue.Spec) (bool, error) {
 					s.When = queue.When{Delay: time.Hour}
 					return true, nil
 				}))
 			},
 			"limited": func(name string) {
-				must(p.Edit(p.Context(), name, func(s *queue.Spec) (bool, error) {
+				must(p.Edit(p.Context(), []string{name}, func(s *queue.Spec) (bool, error) {
 					s.When.Times = 9
 					return false, nil
 				}))
@@ -171,7 +171,10 @@ func TestRunsAreForgottenWhenTheyAreOlderThanKeep(t *testing.T) {
 
 		p.add("once", queue.Spec{Keep: time.Hour})
 		p.finish(p.start("w"), runner.OK)
-		must(p.Edit(p.Context(), "once", func(s *queue.Spec) (bool, error) { s.Keep = time.Minute; return false, nil }))
+		must(p.Edit(p.Context(), []string{"once"}, func(s *queue.Spec) (bool, error) {
+			s.Keep = time.Minute
+			return false, nil
+		}))
 		p.pass(time.Minute)
 		equal(p, "a finished job after its keep", p.get("once"), nil)
 	})
@@ -230,7 +233,10 @@ func TestAReplacedRunNeverCountsForTheNewJob(t *testing.T) {
 		for name, replace := range map[string]func(spec queue.Spec){
 			"added": func(spec queue.Spec) { p.add("added", spec) },
 			"edited": func(spec queue.Spec) {
-				must(p.Edit(p.Context(), "edited", func(s *queue.Spec) (bool, error) { *s = spec; return true, nil }))
+				must(p.Edit(p.Context(), []string{"edited"}, func(s *queue.Spec) (bool, error) {
+					*s = spec
+					return true, nil
+				}))
 			},
 		} {
 			p.add(name, queue.Spec{})
@@ -266,6 +272,7 @@ func TestAddingARepeatAgainKeepsWhatItHad(t *testing.T) {
 		must(p.Pause(p.Context(), []string{"job"}))
 		moved.Cmd = "other"
 		equal(p, "a changed one", p.add("job", moved).State, queue.Paused)
-		equal(p, "its history", p.history("job"), "1 failed, 1x missed")
+		equal(p, "its history", p.history("job"), "1 failed")
+		equal(p, "its next tick", p.get("job").Ticks.Next, before.Next())
 	})
 }

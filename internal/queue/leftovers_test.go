@@ -13,7 +13,9 @@ import (
 
 // wantNothingLeftOfRemovedJobs removes every job of the named pool, and looks behind the store's back.
 func (p *pool) wantNothingLeftOfRemovedJobs(pool string) {
-	must(p.Remove(p.Context(), queue.NamesOf(must(p.Jobs(p.Context())))))
+	jobs := must(p.Jobs(p.Context()))
+	must(p.Remove(p.Context(), queue.NamesOf(jobs)))
+	equal(p, "error", p.Release(p.Context(), jobs), nil)
 	inUse, poolsOwn := p.bucketsInUse, []string{"counts", "failures", "workers"}
 	if strings.Contains(p.address, "://") {
 		inUse, poolsOwn = p.keysInUse, []string{"created", "failures", "format", "leases", "links", "workers"}

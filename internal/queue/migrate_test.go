@@ -195,6 +195,7 @@ func TestADamagedRecordOfFormat1IsMigratedAsSuch(t *testing.T) {
 		p = open(p.T, p.address, "default")
 		equal(p, "counts", p.counts(), "map[damaged:2 ok:1 paused:1 running:1]")
 		equal(p, "awaited", must(p.Awaited(p.Context())), 1)
+		must(p.Reclaim(p.Context()))
 		must(p.Remove(p.Context(), []string{"ready", "scheduled", "done", "running", "paused"}))
 		pulse := must(p.Beat(p.Context(), queue.Worker{Name: "w", Lease: time.Hour}))
 		equal(p, "anything is left", pulse.Waiting || !pulse.Next.IsZero(), false)

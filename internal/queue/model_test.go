@@ -118,17 +118,22 @@ func (m *model) add(name string, spec queue.Spec) {
 		return
 	}
 	j.paused = j.paused && j.spec.Repeats()
+	keepsTicks := j.spec.Repeats() && j.spec.When == spec.When
 	m.adds++
 	j.spec, j.order, j.inherited, j.metAndGone = spec, m.adds, nil, map[string]bool{}
-	m.startOver(j)
+	m.startOver(j, keepsTicks)
 }
 
-func (m *model) startOver(j *modelJob) {
+func (m *model) startOver(j *modelJob, keepsTicks bool) {
 	j.version++
 	j.awaitNeeds()
-	j.due, j.tick = m.now.Add(j.spec.When.Delay), time.Time{}
-	if j.spec.Repeats() {
-		j.due, j.tick = j.tick, j.due
+	switch first := m.now.Add(j.spec.When.Delay); {
+	case !j.spec.Repeats():
+		j.due, j.tick = first, time.Time{}
+	case !keepsTicks:
+		j.due, j.tick = time.Time{}, first
+	case j.run != nil && !j.run.running, !j.due.IsZero():
+		j.due = m.now
 	}
 	m.unready(j)
 	switch run := j.run; {
@@ -218,7 +223,7 @@ func (m *model) lose(j *modelJob) {
 }
 
 func (m *model) cancel(j *modelJob) {
-	if m.finished(j) {
+	if m.finished(j) && m.state(j) != queue.Skipped {
 		return
 	}
 	due := j.due

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,9 +100,60 @@ func (r *Record) heldByNeeds() bool {
 	return len(r.Spec.Needs) > 0 && r.Verdict != Met && !r.Due.IsZero()
 }
 
+// rootCause names the job for which this one is skipped.
+func (r *Record) rootCause() string {
+	_, root, _ := strings.Cut(string(r.Verdict), " ")
+	return root
+}
+
+// postponedExpiries returns later times for the skipped jobs that a retry can still bring
+// back: each stays for as long as the job at the root of its cause.
+func (q Queue) postponedExpiries(ctx context.Context, due []*Record) (map[string]time.Time, error) {
+	var names []string
+	for _, r := range due {
+		if r.State == Skipped && hasCome(r.Expires, q.Now()) {
+			names = append(names, r.rootCause())
+		}
+	}
+	roots, err := q.Get(ctx, distinct(names)...)
+	later := map[string]time.Time{}
+	for _, root := range roots {
+		if root != nil && !root.Spec.Repeats() && root.damage == nil {
+			later[string(root.Name)] = cmp.Or(root.Expires, q.Now().UTC().Add(LeastKeep))
+		}
+	}
+	return later, err
+}
+
+// FollowMatrices makes the named jobs, if they still wait, need the given members of
+// each matrix that they need, in place of those that it had.
+func (q Queue) FollowMatrices(ctx context.Context, names []string, members map[Text][]Text) error {
+	minimums := map[Text]int{}
+	_, err := q.updateInSteps(ctx, names, func(_ int, d *draft) error {
+		needs := slices.Clone(d.Spec.Needs)
+		for _, matrix := range d.Spec.Matrices {
+			if current := members[matrix]; current != nil {
+				isMember := func(need Text) bool { return strings.HasPrefix(string(need), string(matrix)+":") }
+				needs = append(slices.DeleteFunc(needs, isMember), current...)
+			}
+		}
+		slices.Sort(needs)
+		if needs = slices.Compact(needs); !d.heldByNeeds() || slices.Equal(needs, d.Spec.Needs) {
+			return errUnchanged
+		}
+		d.Spec.Needs, d.relink = needs, true
+		setMinimum(minimums, needs, d.Priority())
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return q.raise(ctx, minimums)
+}
+
 // refuseRetry is for a skipped job, unless its cause is among the sorted names.
 func (r *Record) refuseRetry(names []string) error {
-	_, root, _ := strings.Cut(string(r.Verdict), " ")
+	root := r.rootCause()
 	if _, retried := slices.BinarySearch(names, root); retried {
 		return errUnchanged
 	}
@@ -156,7 +208,7 @@ func (d *draft) skip() {
 	}
 	d.State, d.BadRuns = Skipped, 1
 	if d.Expires.IsZero() {
-		d.Expires = d.now.Add(d.Spec.Keeps())
+		d.Expires = d.now.Add(d.Spec.keepsJob())
 	}
 }
 

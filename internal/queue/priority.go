@@ -24,13 +24,12 @@ func (d *draft) followPriority() {
 }
 
 // setMinimum notes that the needs are to have at least the priority.
-func setMinimum(minimums map[Text]int, needs []Text, priority int) map[Text]int {
+func setMinimum(minimums map[Text]int, needs []Text, priority int) {
 	for _, name := range needs {
 		if noted, is := minimums[name]; !is || noted < priority {
 			minimums[name] = priority
 		}
 	}
-	return minimums
 }
 
 // minimumsOutside returns the priorities that an add passes on to jobs that are not its own.
@@ -45,36 +44,68 @@ func minimumsOutside(jobs []addition) map[Text]int {
 
 // raise gives jobs at least those priorities, and likewise all that they need.
 func (q Queue) raise(ctx context.Context, minimums map[Text]int) error {
-	isLower := func(r *Record) bool {
-		return r != nil && r.State != State(runner.OK) && r.Priority() < minimums[r.Name]
+	lower, raised, err := q.lowerNeeds(ctx, minimums)
+	if err != nil {
+		return err
 	}
-	for len(minimums) > 0 {
-		var names []string
-		for name := range minimums {
-			names = append(names, string(name))
-		}
-		records, err := q.Get(ctx, names...)
+	for batch := range slices.Chunk(lower, jobsPerStep) {
+		_, err := q.updateKnown(ctx, batch, func(_ int, d *draft) error {
+			if !d.isBelow(raised[d.Name]) {
+				return errUnchanged
+			}
+			d.Inherited = new(raised[d.Name])
+			d.followPriority()
+			return nil
+		})
 		if err != nil {
 			return err
 		}
-		records = slices.DeleteFunc(records, func(r *Record) bool { return !isLower(r) })
-		slices.SortFunc(records, byAdding)
-		further := map[Text]int{}
-		for piece := range slices.Chunk(records, jobsPerStep) {
-			_, err := q.updateKnown(ctx, piece, func(_ int, d *draft) error {
-				if !isLower(&d.Record) {
-					return errUnchanged
-				}
-				d.Inherited = new(minimums[d.Name])
-				d.followPriority()
-				setMinimum(further, d.Spec.Needs, d.Priority())
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-		minimums = further
 	}
 	return nil
+}
+
+func (r *Record) isBelow(priority int) bool {
+	return r != nil && r.State != State(runner.OK) && r.Priority() < priority
+}
+
+// lowerNeeds returns the jobs that raise is to change, the nearest first, and their new priorities.
+func (q Queue) lowerNeeds(ctx context.Context, minimums map[Text]int) (lower []*Record, raised map[Text]int, _ error) {
+	// Down a longer chain, reading all jobs at once is quicker than a step for each.
+	const longChain = 200
+	known, raised := map[Text]*Record{}, map[Text]int{}
+	for depth := 0; len(minimums) > 0; depth++ {
+		var unread []string
+		for name := range minimums {
+			if known[name] == nil {
+				unread = append(unread, string(name))
+			}
+		}
+		read, err := q.Get(ctx, unread...)
+		if depth == longChain && err == nil {
+			read, err = recordsOf(q.Scan(ctx))
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, record := range read {
+			if record != nil {
+				known[record.Name] = record
+			}
+		}
+		further, level := map[Text]int{}, len(lower)
+		for name, minimum := range minimums {
+			before, seen := raised[name]
+			if !known[name].isBelow(minimum) || seen && before >= minimum {
+				continue
+			}
+			if !seen {
+				lower = append(lower, known[name])
+			}
+			raised[name] = minimum
+			setMinimum(further, known[name].Spec.Needs, minimum)
+		}
+		slices.SortFunc(lower[level:], byAdding)
+		minimums = further
+	}
+	return lower, raised, nil
 }

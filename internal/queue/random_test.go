@@ -144,10 +144,10 @@ func (r *trial) command(job *modelJob) {
 			m.edit(job, spec)
 		} else {
 			job.spec = spec
-			m.startOver(job)
+			m.startOver(job, false)
 		}
 		m.raiseNeeds(job)
-		_, err = r.Edit(r.Context(), job.name, func(s *queue.Spec) (bool, error) {
+		_, err = r.Edit(r.Context(), []string{job.name}, func(s *queue.Spec) (bool, error) {
 			*s = spec
 			return command != "edit", nil
 		})
@@ -168,7 +168,7 @@ func (r *trial) command(job *modelJob) {
 		_, err = r.Remove(r.Context(), names)
 		m.remove(job)
 		if i := slices.IndexFunc(r.attempts, func(a trialAttempt) bool { return a.job == job }); i >= 0 {
-			r.retire(i)
+			equal(r.pool, "error", r.Release(r.Context(), []*queue.Record{r.retire(i).claimed}), nil)
 		}
 	}
 	r.wantAllowed(err, allowed)

@@ -33,6 +33,9 @@ func (q Queue) Write(ctx context.Context, claimed *Record, output []Chunk) (*Rec
 func (q Queue) Finish(ctx context.Context, claimed *Record, output []Chunk, result Result) (*Record, error) {
 	after, err := q.report(ctx, claimed, output, func(d *draft) { d.endAttempt(result) })
 	if errors.Is(err, ErrNotOwner) {
+		if err := q.stopped(ctx, claimed); err != nil {
+			return nil, err
+		}
 		return q.findResult(ctx, claimed, result)
 	}
 	return after, err
@@ -65,5 +68,9 @@ func (q Queue) findResult(ctx context.Context, claimed *Record, result Result) (
 // GiveBack is for an attempt that the worker stopped: because it is shutting
 // down or, if lost, because its lease ran out.
 func (q Queue) GiveBack(ctx context.Context, claimed *Record, output []Chunk, lost bool) (*Record, error) {
-	return q.report(ctx, claimed, output, func(d *draft) { d.giveBack(lost) })
+	after, err := q.report(ctx, claimed, output, func(d *draft) { d.giveBack(lost) })
+	if errors.Is(err, ErrNotOwner) {
+		err = cmp.Or(q.stopped(ctx, claimed), err)
+	}
+	return after, err
 }

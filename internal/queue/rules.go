@@ -26,6 +26,10 @@ func (d *draft) startOver() error {
 		return hint.Errorf("put the commands into one job, joined by &&", "a job that repeats cannot have needs")
 	}
 	first := when.First(d.now).Round(0).UTC()
+	if first.Before(d.now.Truncate(time.Second)) && when.Repeats() && d.before != nil &&
+		d.before.Spec.When.At == d.Spec.When.At {
+		first = when.Next(first, d.now).UTC() // The date was still to come when it was given.
+	}
 	if first.Before(d.now.Truncate(time.Second)) {
 		return hint.Errorf("give a time that is still to come, or none to run the job now",
 			"%q is in the past", d.Spec.When.At)
@@ -36,6 +40,21 @@ func (d *draft) startOver() error {
 		d.Due, d.Ticks = time.Time{}, Ticks{First: first, Next: first}
 	}
 	d.awaitNeeds(d.Spec.When.Delay)
+	d.replaceRun()
+	return nil
+}
+
+// continueTicks is startOver for a repeat whose schedule stays. A run that was waiting
+// to start is made up for.
+func (d *draft) continueTicks() {
+	if d.Run != nil && d.Attempt == nil || !d.Due.IsZero() {
+		d.Due = d.now
+	}
+	d.BadRuns = 0
+	d.replaceRun()
+}
+
+func (d *draft) replaceRun() {
 	if d.Run != nil {
 		d.Run.Replaced = true
 	}
@@ -43,7 +62,6 @@ func (d *draft) startOver() error {
 		d.dropRun()
 		d.await()
 	}
-	return nil
 }
 
 // dropRun ends a replaced run between its attempts. One that had none leaves no trace.
@@ -177,7 +195,7 @@ func (d *draft) moveOn() {
 	d.State, d.Paused = State(d.Last.Status), false
 	d.closeStreak()
 	if d.Spec.Remote == nil {
-		d.Expires = d.now.Add(d.Spec.Keeps())
+		d.Expires = d.now.Add(d.Spec.keepsJob())
 	}
 }
 
@@ -189,6 +207,8 @@ func (d *draft) cancel(signal int) error {
 	case d.Attempt != nil:
 		d.Attempt.Stop, d.Due = signal, time.Time{}
 		return nil
+	case d.heldByNeeds() && d.Run == nil: // Even a skipped job, which would come back with its need.
+		d.newRun(d.now)
 	case d.Finished(), d.Run == nil && d.Due.IsZero():
 		return errUnchanged
 	case d.Run == nil:

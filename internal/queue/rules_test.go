@@ -62,7 +62,7 @@ func TestTicksDoNotDriftOverlapOrPileUp(t *testing.T) {
 	equal(p, "runs, bad ones", [2]int{last.Ticks.Fired, last.BadRuns}, [2]int{3, 1})
 	equal(p, "finished", last.Finished(), true)
 
-	must(p.Edit(p.Context(), "job", func(s *queue.Spec) (bool, error) { s.When.Times++; return false, nil }))
+	must(p.Edit(p.Context(), []string{"job"}, func(s *queue.Spec) (bool, error) { s.When.Times++; return false, nil }))
 	equal(p, "next with one more run", p.get("job").Next().Sub(first), 63*time.Minute)
 }
 

@@ -129,10 +129,15 @@ func matchNames(all []*Record, names []string) ([]*Record, error) {
 
 func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 	var malformed error
+	// Brackets alone make no glob: a name such as test[1] must not stand for test1 once it has gone.
+	match, isGlob := job.MatchName, strings.ContainsAny(glob, "*?")
+	if !isGlob {
+		match = func(a, b string) (bool, error) { return a == b, nil }
+	}
 	for _, record := range all {
-		matched, err := job.MatchName(glob, string(record.Name))
+		matched, err := match(glob, string(record.Name))
 		if matrix := string(record.Spec.Origin.Matrix); !matched && matrix != "" {
-			matched, err = job.MatchName(glob, matrix)
+			matched, err = match(glob, matrix)
 		}
 		if matched {
 			matches = append(matches, record)
@@ -145,7 +150,7 @@ func matchGlob(all []*Record, glob string) (matches []*Record, err error) {
 		return matches, nil
 	case malformed != nil:
 		return nil, Refuse(malformed)
-	case strings.ContainsAny(glob, "*?["):
+	case isGlob:
 		return nil, Refuse(hint.Errorf(hint.Of(NoSuchJob(glob)), "no job matches %q", glob))
 	case slices.ContainsFunc(all, func(r *Record) bool { return strings.HasPrefix(string(r.Name), glob+":") }):
 		// A job that was migrated from format 1 does not know its matrix.

@@ -25,6 +25,8 @@ type Spec struct {
 
 	// Needs names the jobs that must have succeeded first.
 	Needs []Text `json:"needs,omitempty"`
+	// Matrices are those whose members are among Needs because the matrix was named.
+	Matrices []Text `json:"matrices,omitempty"`
 	// Priority is from -MostPriority to MostPriority. The higher starts first.
 	Priority int `json:"priority,omitempty"`
 	// Keep is how long runs are remembered. Zero is DefaultKeep.

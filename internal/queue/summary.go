@@ -57,6 +57,7 @@ func (q Queue) Summary(ctx context.Context, late time.Duration) (Summary, error)
 	}
 	delete(tally.Counts, adding)
 	delete(tally.Counts, submitting)
+	delete(tally.Counts, stopping)
 	s := Summary{
 		Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Paused: tally.Paused,
 	}

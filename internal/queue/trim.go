@@ -10,6 +10,8 @@ import (
 const (
 	// DefaultKeep is how long runs are remembered, and a finished job with them.
 	DefaultKeep = 7 * 24 * time.Hour
+	// LeastKeep is how long a finished job stays in any case, so that a wait sees its result.
+	LeastKeep = 15 * time.Second
 	// MostEntries bounds one job's history.
 	MostEntries = 1000
 	// MostHistoryBytes bounds the output in one job's history.
@@ -21,6 +23,8 @@ const (
 
 // Keeps is how long the job's runs are remembered.
 func (s *Spec) Keeps() time.Duration { return cmp.Or(s.Keep, DefaultKeep) }
+
+func (s *Spec) keepsJob() time.Duration { return max(s.Keeps(), LeastKeep) }
 
 func (r *Record) isPastKeep(ended, now time.Time) bool {
 	return hasCome(ended.Add(r.Spec.Keeps()), now)

@@ -41,7 +41,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 			due = append(due, item.Record())
 		case b != nil: // This may take many steps, during which jobs that were started would not run.
 			err = Queue{Store: q.Store}.endIfAbandoned(ctx, b)
-		default: // A remote run's lease is over.
+		default: // A runLease or a removedAttempt is over.
 			err = q.deleteItem(ctx, item.Name, item.Revision)
 		}
 		if err != nil {
@@ -53,6 +53,10 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 	if err != nil && !frozen {
 		return nil, next, err
 	}
+	postponed, err := q.postponedExpiries(ctx, due)
+	if err != nil {
+		return nil, next, err
+	}
 	ticksWhileReady := func(r *Record) bool { return r.State == Ready && hasCome(r.Ticks.Next, q.Now()) }
 	paused := slices.ContainsFunc(due, ticksWhileReady) && q.IsPaused(ctx)
 	// A record that has not changed since the store found it due is written in any
@@ -62,6 +66,9 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 			d.applyVerdict()
 		} else if d.before != due[i] && !hasCome(d.WakeAt(), d.now) {
 			return errUnchanged
+		}
+		if later := postponed[d.rootCause()]; d.State == Skipped && later.After(d.Expires) {
+			d.Expires = later
 		}
 		d.heldByPool = paused && d.State == Ready
 		d.advance(Missed, noWorker)
@@ -158,13 +165,18 @@ func (q Queue) AndStart(
 
 // Release puts back jobs that a worker holds but never started.
 func (q Queue) Release(ctx context.Context, held []*Record) error {
-	_, err := q.updateKnown(ctx, held, func(i int, d *draft) error {
+	after, err := q.updateKnown(ctx, held, func(i int, d *draft) error {
 		if !d.queued() || d.Ticket() != held[i].Ticket() {
 			return errUnchanged
 		}
 		d.putBack()
 		return nil
 	})
+	for i, record := range after {
+		if record == nil {
+			err = cmp.Or(err, q.stopped(ctx, held[i]))
+		}
+	}
 	return err
 }
 

@@ -34,7 +34,8 @@ func onRedis(scenario func(*store)) func(*bench) {
 		}
 		s := &store{bench: b, kind: "Redis", address: "unix://" + b.path("socket"), pool: "default"}
 		defer s.stop()
-		s.background("redis-server", "--port", "0", "--unixsocket", b.path("socket"), "--save", "")
+		s.background("redis-server", "--port", "0", "--unixsocket", b.path("socket"), "--save", "",
+			"--appendonly", "yes", "--appendfsync", "no", "--dir", b.path("."))
 		s.await("Redis", func() bool {
 			connection, err := net.Dial("unix", b.path("socket"))
 			return err == nil && connection.Close() == nil

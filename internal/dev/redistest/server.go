@@ -93,7 +93,7 @@ func start(t testing.TB, flags, lines []string) *Server {
 	})
 	config := fmt.Sprintf("bind 127.0.0.1\nport {port}\nunixsocket %q\ndir %q\nlogfile log\n", s.Socket, dir)
 	if flags == nil {
-		config += "save \"\"\n"
+		config += "save \"\"\nappendonly yes\nappendfsync no\n"
 	}
 	config = strings.ReplaceAll(config+strings.Join(lines, "\n"), "{port}", port)
 	if err := os.WriteFile(filepath.Join(dir, "config"), []byte(config+"\n"), 0o600); err != nil {

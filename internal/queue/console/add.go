@@ -1,7 +1,10 @@
 package console
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -21,10 +24,12 @@ type Batch struct {
 	specs []queue.Spec
 	// needs are those of a single command, and may be globs or the name of a matrix.
 	needs []string
-	// host and file are empty unless the jobs are those of a file.
+	// host and file are empty unless the jobs are those of a file or a piped crontab.
 	host, file queue.Text
 	pruning    Pruning
-	// pools holds the title of a job for each pool that any names.
+	// Force takes over the jobs of other files.
+	Force bool
+	// pools holds the title of a job for each pool that any names. It is nil for a single command.
 	pools map[string]string
 }
 
@@ -71,16 +76,23 @@ func BatchOf(jobs iter.Seq2[job.Job, error]) (Batch, error) {
 	return batch, nil
 }
 
-// nameTheRest gives the jobs without a name random ones. They are given in order,
-// which lets a store in a file write neighbours together.
+// nameTheRest names the jobs that have none. Random names are given in order, which
+// lets a store in a file write neighbours together.
 func (b *Batch) nameTheRest() {
 	random := make([]string, len(b.names))
 	for i := range random {
 		random[i] = "job-" + queue.NewID()[3:]
 	}
 	slices.Sort(random)
+	copies := map[string]int{}
 	for i, name := range b.names {
-		if name == "" {
+		switch {
+		case name != "":
+		case b.specs[i].Repeats() && b.pools != nil: // Adding its input again must not make a second one.
+			stored, _ := json.Marshal(b.specs[i]) // It cannot fail for this type.
+			copies[string(stored)]++
+			b.names[i] = fmt.Sprintf("job-%.5x", sha256.Sum256(fmt.Append(stored, copies[string(stored)])))
+		default:
 			b.names[i] = random[i]
 		}
 	}
@@ -92,36 +104,85 @@ func (c *Console) complete(ctx context.Context, batch *Batch) error {
 		return err
 	}
 	zone := sync.OnceValue(schedule.LocalZone)
-	batch.nameTheRest()
+	c.Queue.TakesOver = batch.Force
 	for i := range batch.specs {
 		c.makeAbsolute(&batch.specs[i], zone)
 	}
+	batch.nameTheRest()
 	if len(batch.needs) == 0 {
 		return nil
 	}
-	needs, err := c.expand(ctx, batch.needs...)
+	needs, err := c.Queue.Select(ctx, queue.Selection{Names: batch.needs})
+	spec := &batch.specs[0]
 	for _, need := range needs {
 		// A glob may match the job that is being replaced.
-		if need != batch.names[0] || slices.Contains(batch.needs, need) {
-			batch.specs[0].Needs = append(batch.specs[0].Needs, queue.Text(need))
+		if name := string(need.Name); name != batch.names[0] || slices.Contains(batch.needs, name) {
+			spec.Needs = append(spec.Needs, need.Name)
+		}
+		if matrix := need.Spec.Origin.Matrix; slices.Contains(batch.needs, string(matrix)) {
+			spec.Matrices = append(spec.Matrices, matrix)
 		}
 	}
+	spec.Matrices = slices.Compact(spec.Matrices)
 	return err
 }
 
-// Add stores the batch and prints its names.
+// Add stores the batch and prints its names. It removes last, so that a batch that is refused
+// removes nothing. The pool is frozen in between, or a new job could start one that is about to go.
 func (c *Console) Add(ctx context.Context, batch Batch) error {
-	if err := c.complete(ctx, &batch); err != nil {
-		return err
+	plan, err := c.plan(ctx, &batch)
+	if err == nil {
+		err = c.awaitRemoved(ctx, batch.names)
 	}
-	if batch.prunes() {
-		return c.addAndPrune(ctx, &batch)
-	}
-	added, err := c.Queue.Add(ctx, batch.names, batch.specs)
 	if err != nil {
 		return err
 	}
-	return c.tellAdded(ctx, &batch, added)
+	var added []*queue.Record
+	var pruned queue.Applied
+	var errRest error
+	err = c.Queue.FrozenIf(ctx, len(plan.dropped)+len(plan.followers) > 0, func(ctx context.Context) (err error) {
+		if len(batch.names) > 0 {
+			if added, err = c.Queue.Add(ctx, batch.names, batch.specs); err != nil {
+				return err
+			}
+		}
+		if len(plan.followers) > 0 {
+			errRest = c.Queue.FollowMatrices(ctx, queue.NamesOf(plan.followers), plan.members)
+		}
+		if errRest == nil && len(plan.dropped) > 0 {
+			pruned, errRest = c.Queue.Apply(ctx, batch.dropped(), queue.Queue.Remove)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	errSettle := c.Queue.Settle(ctx)
+	if len(batch.names) > 0 {
+		err = c.tellAdded(ctx, &batch, added)
+	}
+	if errRest != nil {
+		return fmt.Errorf("the jobs were added, but the old ones were not all updated or removed: %w", errRest)
+	}
+	for _, name := range pruned.Selected {
+		if pruned.PassedOver[name] == nil {
+			c.note("removed %q", name)
+		}
+	}
+	return cmp.Or(err, errSettle)
+}
+
+// awaitRemoved keeps a new job from running beside a removed one of the same name.
+func (c *Console) awaitRemoved(ctx context.Context, names []string) error {
+	name, err := c.Queue.Stopping(ctx, names)
+	if name == "" {
+		return err
+	}
+	c.note("waiting for the removed job %q to stop", name)
+	return c.Queue.Follow(ctx, []queue.Topic{queue.TopicFinished}, func() (bool, error) {
+		name, err := c.Queue.Stopping(ctx, names)
+		return name == "" && err == nil, err
+	})
 }
 
 func (c *Console) tellAdded(ctx context.Context, batch *Batch, added []*queue.Record) error {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // Change is what add and edit set in a job. A nil field leaves that as it is.
@@ -28,7 +30,9 @@ type Change struct {
 }
 
 // reschedules reports whether the job's next start has to be worked out again.
-func (c Change) reschedules() bool { return c.Schedule != nil || c.TZ != nil }
+func (c Change) reschedules(when queue.When) bool {
+	return c.Schedule != nil || c.TZ != nil && (when.At != "" || when.Cron != "")
+}
 
 func (c Change) apply(spec *queue.Spec) error {
 	set(&spec.Cmd, c.Cmd)
@@ -90,23 +94,41 @@ func (c *Console) makeAbsolute(spec *queue.Spec, localZone func() string) {
 	}
 }
 
-// Edit changes a job from its next attempt on, and says what follows from that.
-func (c *Console) Edit(ctx context.Context, name string, change Change) error {
-	var repeated bool
-	record, err := c.Queue.Edit(ctx, name, func(spec *queue.Spec) (bool, error) {
-		repeated = spec.Repeats()
+// EditAll changes each job that a name, a glob or a matrix stands for, from its next
+// attempt on, and says what follows from that.
+func (c *Console) EditAll(ctx context.Context, pattern string, change Change) error {
+	before, err := c.Queue.Select(ctx, queue.Selection{Names: []string{pattern}})
+	if err != nil {
+		return err
+	}
+	repeated := map[queue.Text]bool{}
+	for _, record := range before {
+		repeated[record.Name] = record.Spec.Repeats()
+	}
+	zone := sync.OnceValue(schedule.LocalZone)
+	edited, err := c.Queue.Edit(ctx, queue.NamesOf(before), func(spec *queue.Spec) (bool, error) {
 		err := change.apply(spec)
-		c.makeAbsolute(spec, schedule.LocalZone)
-		return change.reschedules(), err
+		c.makeAbsolute(spec, zone)
+		return change.reschedules(spec.When), err
 	})
 	if err != nil {
 		return err
 	}
-	if repeated && !record.Spec.Repeats() {
-		c.note("%q no longer repeats; to keep that, give --every or --cron as well", name)
+	for _, record := range edited {
+		if repeated[record.Name] && !record.Spec.Repeats() {
+			c.note("%q no longer repeats; to keep that, give --every or --cron as well", record.Name)
+		}
+		c.tellEdited(record, change)
 	}
-	switch {
-	case change.reschedules() && record.State == queue.Ready:
+	if string(before[0].Name) != pattern {
+		c.note("edited %s", phrase.Count(len(edited), "job"))
+	}
+	return nil
+}
+
+func (c *Console) tellEdited(record *queue.Record, change Change) {
+	switch name := string(record.Name); {
+	case change.reschedules(record.Spec.When) && record.State == queue.Ready:
 		c.note("%q is due now", name)
 	case record.State == queue.Running:
 		c.note("%q is running, and that attempt goes on unchanged", name)
@@ -115,5 +137,4 @@ func (c *Console) Edit(ctx context.Context, name string, change Change) error {
 	case record.Finished():
 		c.note("%q has finished; %s runs it again", name, c.suggest("retry", name))
 	}
-	return nil
 }

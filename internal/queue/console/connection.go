@@ -23,8 +23,10 @@ type store interface {
 	queue.Migrator
 	// Pools returns the names of all the pools at the store's address, in no order.
 	Pools(ctx context.Context) ([]string, error)
-	// Warnings names the store's settings that can lose jobs.
-	Warnings(ctx context.Context) []string
+	// Exists reports whether the pool has ever been written to.
+	Exists(ctx context.Context) (bool, error)
+	// Risks describes the settings that can lose jobs. Each is empty if there is none.
+	Risks(ctx context.Context) (eviction, restart string)
 }
 
 // Connection is an open queue.
@@ -64,6 +66,31 @@ func Open(ctx context.Context, address, pool string) (c Connection, err error) {
 		return c, err
 	}
 	return c, nil
+}
+
+// MustExist refuses a pool that has never had a job or a worker, as when its name is mistyped.
+func (c Connection) MustExist(ctx context.Context) error {
+	if exists, err := c.store.Exists(ctx); exists || err != nil {
+		return err
+	}
+	return queue.Refuse(hint.Errorf("check --queue and --pool; the first `taskq add` or `taskq worker` creates a pool",
+		"pool %s does not exist at %s", c.Pool, c.Address))
+}
+
+// checkDurable refuses a server that can lose jobs, unless the pool holds some already.
+// A worker may have created the pool, so it is not enough that it exists.
+func (c Connection) checkDurable(ctx context.Context, counts map[queue.State]int) error {
+	if len(counts) > 0 || c.withPasswords == "" {
+		return nil
+	}
+	const orAccept = ", or accept the risk with ?durable=no in the address"
+	switch eviction, restart := c.store.Risks(ctx); {
+	case eviction != "":
+		return queue.Refuse(hint.Errorf("set maxmemory-policy noeviction"+orAccept, "%s", eviction))
+	case restart != "":
+		return queue.Refuse(hint.Errorf("set appendonly yes"+orAccept, "%s", restart))
+	}
+	return nil
 }
 
 // OpenPool opens another pool at the same address.

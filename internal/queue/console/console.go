@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/text/shell"
@@ -24,7 +26,20 @@ type Console struct {
 }
 
 func (c *Console) note(format string, args ...any) {
-	fmt.Fprintf(c.Stderr, "taskq: "+format+"\n", args...)
+	fmt.Fprintln(c.Stderr, "taskq:", WithoutControls(fmt.Sprintf(format, args...)))
+}
+
+// WithoutControls escapes what a terminal would act on in a message, but for the ends of lines.
+func WithoutControls(message string) string {
+	var text strings.Builder
+	for _, r := range message {
+		if unicode.IsControl(r) && r != '\n' {
+			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	return text.String()
 }
 
 // suggest returns a taskq command for this queue, ready to be pasted.

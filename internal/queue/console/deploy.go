@@ -29,87 +29,105 @@ const (
 	PruneEvenIfEmpty
 )
 
-// From marks the batch as that of a file.
-func (b *Batch) From(path string, pruning Pruning) error {
+// What an Origin has for a file, if its jobs were piped in.
+const piped, pipedCrontab = "-", "the piped crontab"
+
+// From marks the batch as that of a file, or of a pipe.
+func (b *Batch) From(path string, isCrontab bool, pruning Pruning) error {
 	// Links stay as they are, so that current/jobs.yaml is one file through every release.
 	absolute, errPath := filepath.Abs(path)
 	host, errHost := os.Hostname()
 	info, errFile := os.Stat(path)
 	isDescriptor := strings.HasPrefix(absolute, "/dev/fd/") || strings.HasPrefix(absolute, "/proc/") ||
 		absolute == "/dev/stdin"
-	if cmp.Or(errPath, errHost, errFile) != nil || !info.Mode().IsRegular() || isDescriptor {
-		if pruning != NoPruning {
-			return hint.Errorf("save the jobs in a file, and name that with -f",
-				"--prune knows a file by its host and path, so it cannot take stdin or a pipe")
-		}
-		return nil
+	switch {
+	case cmp.Or(errPath, errHost, errFile) == nil && info.Mode().IsRegular() && !isDescriptor:
+		b.host, b.file = queue.Text(host), queue.Text(absolute)
+	case isCrontab:
+		b.host, b.file = queue.Text(host), pipedCrontab
+	case pruning != NoPruning:
+		return hint.Errorf("save the jobs in a file, and name that with -f",
+			"--prune knows a file by its host and path, so it cannot take stdin or a pipe")
 	}
-	b.host, b.file, b.pruning = queue.Text(host), queue.Text(absolute), pruning
+	b.pruning = pruning
 	for i := range b.specs {
-		b.specs[i].Origin.Host, b.specs[i].Origin.File = b.host, b.file
+		if b.file != "" || b.names[i] != "" {
+			b.specs[i].Origin.Host, b.specs[i].Origin.File = b.host, cmp.Or(b.file, piped)
+		}
 	}
 	return nil
 }
 
 func (b *Batch) prunes() bool { return b.pruning != NoPruning }
 
-// dropped selects the jobs that the batch's file has had, and has no more.
+// dropped selects the jobs that the batch's file has had, and has no more. Without
+// pruning, those are only the repeats, which would run beside their successors for ever.
 func (b *Batch) dropped() queue.Selection {
 	present := make(map[queue.Text]bool, len(b.names))
 	for _, name := range b.names {
 		present[queue.Text(name)] = true
 	}
 	return queue.Selection{Where: func(r *queue.Record) bool {
-		return r.Spec.Origin.File == b.file && r.Spec.Origin.Host == b.host && !present[r.Name]
+		return r.Spec.Origin.File == b.file && r.Spec.Origin.Host == b.host && !present[r.Name] &&
+			(b.prunes() || r.Spec.Repeats() && !r.Finished())
 	}}
 }
 
 // toPrune returns the jobs that adding the batch would remove.
 func (c *Console) toPrune(ctx context.Context, batch *Batch) ([]*queue.Record, error) {
-	dropped, err := c.Queue.Select(ctx, batch.dropped())
-	if err != nil || len(dropped) == 0 || len(batch.names) > 0 || batch.pruning == PruneEvenIfEmpty {
-		return dropped, err
+	hasRepeats := slices.ContainsFunc(batch.specs, func(spec queue.Spec) bool { return spec.Repeats() })
+	keepsEarlier := batch.file == pipedCrontab && batch.Force
+	if !batch.prunes() && (batch.file == "" || !hasRepeats || keepsEarlier) {
+		return nil, nil
 	}
-	return nil, queue.Refuse(hint.Errorf("check that the file is whole; if it is meant to be empty, add --allow-empty",
-		"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file,
-		phrase.Some(queue.NamesOf(dropped))))
+	dropped, err := c.Queue.Select(ctx, batch.dropped())
+	switch names := phrase.Some(queue.NamesOf(dropped)); {
+	case len(dropped) == 0:
+	case batch.file == pipedCrontab && !batch.prunes(): // It may be that crontab edited, or another.
+		return nil, queue.Refuse(hint.Errorf("add --prune to remove them, or --force to keep them",
+			"an earlier piped crontab added jobs that this one lacks: %s", names))
+	case len(batch.names) == 0 && batch.pruning != PruneEvenIfEmpty:
+		return nil, queue.Refuse(hint.Errorf("check that the file is whole; if it is meant to be empty, add --allow-empty",
+			"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file, names))
+	}
+	return dropped, err
 }
 
-// addAndPrune removes last, so that a batch that is refused removes nothing. The
-// pool is frozen in between, or a new job could start one that is about to go.
-func (c *Console) addAndPrune(ctx context.Context, batch *Batch) error {
-	dropped, err := c.toPrune(ctx, batch)
+// addPlan is what an add does to jobs that are not its own.
+type addPlan struct {
+	dropped []*queue.Record
+	// followers wait for a matrix of the batch, which has these members.
+	followers []*queue.Record
+	members   map[queue.Text][]queue.Text
+}
+
+// plan completes the batch, and refuses one that cannot be added here.
+func (c *Console) plan(ctx context.Context, batch *Batch) (plan addPlan, err error) {
+	if err := c.complete(ctx, batch); err != nil {
+		return plan, err
+	}
+	summary, err := c.Queue.Summary(ctx, 0)
 	if err != nil {
-		return err
+		return plan, err
 	}
-	var added []*queue.Record
-	var pruned queue.Applied
-	var errPrune error
-	err = c.Queue.FrozenIf(ctx, len(dropped) > 0, func(ctx context.Context) (err error) {
-		if len(batch.names) > 0 {
-			added, err = c.Queue.Add(ctx, batch.names, batch.specs)
-		}
-		if err == nil && len(dropped) > 0 {
-			pruned, errPrune = c.Queue.Apply(ctx, batch.dropped(), queue.Queue.Remove)
-		}
-		return err
-	})
-	if err != nil {
-		return err
+	if err := c.Queue.checkDurable(ctx, summary.Counts); err != nil {
+		return plan, err
 	}
-	errSettle := c.Queue.Settle(ctx)
-	if len(batch.names) > 0 {
-		err = c.tellAdded(ctx, batch, added)
-	}
-	if errPrune != nil {
-		return fmt.Errorf("the jobs were added, but the old ones were not all removed: %w", errPrune)
-	}
-	for _, name := range pruned.Selected {
-		if pruned.PassedOver[name] == nil {
-			c.note("removed %q", name)
+	plan.members = map[queue.Text][]queue.Text{}
+	for i := range batch.specs {
+		if matrix := batch.specs[i].Origin.Matrix; matrix != "" {
+			plan.members[matrix] = append(plan.members[matrix], queue.Text(batch.names[i]))
 		}
 	}
-	return cmp.Or(err, errSettle)
+	held := []queue.State{queue.Waiting, queue.Skipped, queue.Paused}
+	if len(plan.members) > 0 && slices.ContainsFunc(held, func(s queue.State) bool { return summary.Counts[s] > 0 }) {
+		needsMatrix := func(r *queue.Record) bool { return len(r.Spec.Matrices) > 0 }
+		if plan.followers, err = c.Queue.Select(ctx, queue.Selection{States: held, Where: needsMatrix}); err != nil {
+			return plan, err
+		}
+	}
+	plan.dropped, err = c.toPrune(ctx, batch)
+	return plan, err
 }
 
 // PreviewAdd prints what Add would do, a line for each job, and changes nothing.
@@ -118,14 +136,11 @@ func (c *Console) PreviewAdd(ctx context.Context, batch Batch) error {
 	for i, name := range batch.names {
 		titles[i] = (&job.Job{Name: name, Cmd: batch.specs[i].Cmd}).Title()
 	}
-	if err := c.complete(ctx, &batch); err != nil {
+	plan, err := c.plan(ctx, &batch)
+	if err != nil {
 		return err
 	}
 	effects, err := c.Queue.PreviewAdd(ctx, batch.names, batch.specs)
-	var dropped []*queue.Record
-	if err == nil && batch.prunes() {
-		dropped, err = c.toPrune(ctx, &batch)
-	}
 	if err != nil {
 		return err
 	}
@@ -134,7 +149,7 @@ func (c *Console) PreviewAdd(ctx context.Context, batch Batch) error {
 		verb, remark := describeEffect(effect)
 		fmt.Fprintf(out, "%-8s%s%s\n", verb, cell(titles[i]), remark)
 	}
-	for _, record := range dropped {
+	for _, record := range plan.dropped {
 		fmt.Fprintf(out, "%-8s%s\n", "remove", cell(string(record.Name)))
 	}
 	return out.Flush()

@@ -88,30 +88,6 @@ func sameNames(a, b []string) bool {
 	return slices.Equal(distinct(a), distinct(b))
 }
 
-// EditAll is Edit for each job that a name, a glob or a matrix stands for. It stops at the first error.
-func (c *Console) EditAll(ctx context.Context, pattern string, change Change) error {
-	names, err := c.expand(ctx, pattern)
-	if err == nil && len(names) > 1 { // A new schedule runs a finished job again.
-		names, err = c.Queue.NeedsFirst(ctx, names)
-	}
-	if err != nil {
-		return err
-	}
-	for i, name := range names {
-		err := c.Edit(ctx, name, change)
-		if err != nil && i > 0 {
-			c.note("edited %s, and stopped at %q", phrase.Count(i, "job"), name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if names[0] != pattern {
-		c.note("edited %s", phrase.Count(len(names), "job"))
-	}
-	return nil
-}
-
 // LogsOfAll prints the output of each job that a name, a glob or a matrix stands
 // for: that of one run, if run is not nil.
 func (c *Console) LogsOfAll(ctx context.Context, pattern string, run *int, follow bool) error {

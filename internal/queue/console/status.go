@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -119,17 +117,8 @@ func (c *Console) Status(ctx context.Context, format StatusFormat) (healthy bool
 		if s.Jobs[queue.Damaged] > 0 {
 			c.note("%s names the damaged jobs", c.suggestFlag("ls", "--state=damaged"))
 		}
-		if s.isUnused() {
-			c.note("pool %s at %s has neither jobs nor workers; check --queue and --pool", s.Pool,
-				WithoutCredentials(c.Queue.Address))
-		}
 	}
 	return s.Healthy, err
-}
-
-// isUnused is true of a pool or a file whose name is mistyped, and which would pass for healthy.
-func (s *status) isUnused() bool {
-	return len(s.Workers) == 0 && slices.Max(slices.Collect(maps.Values(s.Jobs))) == 0
 }
 
 func (s *status) text() string {

@@ -2,14 +2,16 @@ package console
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/runner"
 )
 
 // Wait returns once the named jobs have finished, and reports whether any failed.
-// With no names, it waits for all that neither repeat nor are paused.
+// With no names, it waits for all that do not repeat.
 func (c *Console) Wait(ctx context.Context, names []string) (failed bool, err error) {
 	w := waiter{Console: c}
 	if len(names) == 0 {
@@ -43,26 +45,79 @@ func (w *waiter) follow(ctx context.Context, topics []queue.Topic, look func() (
 }
 
 func (w *waiter) forAll(ctx context.Context) error {
+	var records []*queue.Record
+	var sampled time.Time
+	failures, told := map[queue.Text]*queue.Record{}, map[queue.Text]bool{}
 	err := w.follow(ctx, []queue.Topic{queue.TopicFinished}, func() (bool, error) {
-		left, err := w.Queue.Awaited(ctx)
-		return left == 0 && err == nil, err
+		if time.Since(sampled) > queue.LeastKeep/3 {
+			if err := w.sampleFailures(ctx, failures); err != nil {
+				return false, err
+			}
+			sampled = time.Now()
+		}
+		if left, err := w.Queue.Awaited(ctx); left > 0 || err != nil {
+			return false, err
+		}
+		held, err := w.inStates(ctx, queue.Paused, queue.Waiting)
+		for _, record := range held {
+			if record.State == queue.Paused && !told[record.Name] {
+				told[record.Name] = true
+				w.notePaused(record)
+			}
+		}
+		if len(held) > 0 || err != nil {
+			return false, err
+		}
+		records, err = w.Queue.Select(ctx, queue.Selection{Where: runsOnce})
+		return err == nil && !slices.ContainsFunc(records, func(r *queue.Record) bool { return !r.Finished() }), err
 	})
 	if err != nil {
 		return err
 	}
-	records, err := w.Queue.Jobs(ctx)
 	for _, record := range records {
-		switch {
-		case record.Spec.Repeats() || record.Spec.Remote != nil:
-		case record.State == queue.Paused:
-			w.note("%q is paused, and was not waited for", record.Name)
-		case record.State == queue.Waiting:
-			w.note("%q needs a job that is paused, and was not waited for", record.Name)
-		case record.Finished():
-			w.noteResult(record)
+		delete(failures, record.Name)
+		w.noteResult(record)
+	}
+	for _, name := range slices.Sorted(maps.Keys(failures)) {
+		if !failures[name].Expires.After(w.Queue.Now()) { // Any other was removed by a user.
+			w.noteResult(failures[name])
 		}
 	}
+	return nil
+}
+
+func runsOnce(r *queue.Record) bool { return !r.Spec.Repeats() && r.Spec.Remote == nil }
+
+// inStates returns such jobs that run once. It reads no job if there are none.
+func (w *waiter) inStates(ctx context.Context, states ...queue.State) ([]*queue.Record, error) {
+	summary, err := w.Queue.Summary(ctx, 0)
+	if !slices.ContainsFunc(states, func(s queue.State) bool { return summary.Counts[s] > 0 }) {
+		return nil, err
+	}
+	return w.Queue.Select(ctx, queue.Selection{States: states, Where: runsOnce})
+}
+
+// sampleFailures keeps the jobs that did not succeed, since they may expire before the wait ends.
+func (w *waiter) sampleFailures(ctx context.Context, failures map[queue.Text]*queue.Record) error {
+	now, err := w.inStates(ctx,
+		queue.State(runner.Failed), queue.State(runner.TimedOut), queue.State(runner.Cancelled), queue.Skipped)
+	if err != nil {
+		return err
+	}
+	earlier, err := w.Queue.Get(ctx, queue.NamesOf(slices.Collect(maps.Values(failures)))...)
+	for _, record := range earlier {
+		if record != nil { // It may have been retried.
+			delete(failures, record.Name)
+		}
+	}
+	for _, record := range now {
+		failures[record.Name] = record
+	}
 	return err
+}
+
+func (w *waiter) notePaused(r *queue.Record) {
+	w.note("%q is paused; %s lets it start", r.Name, w.suggest("unpause", string(r.Name)))
 }
 
 func (w *waiter) forNamed(ctx context.Context, names []string) error {
@@ -91,7 +146,7 @@ func (w *waiter) forNamed(ctx context.Context, names []string) error {
 				w.noteResult(record)
 			default:
 				if record.State == queue.Paused && first {
-					w.note("%q is paused; %s lets it start", record.Name, w.suggest("unpause", names[i]))
+					w.notePaused(record)
 				}
 				left = append(left, names[i])
 			}

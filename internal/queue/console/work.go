@@ -50,8 +50,8 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 	var checking sync.WaitGroup
 	defer checking.Wait()
 	checking.Go(func() {
-		for _, warning := range c.Queue.store.Warnings(ctx) {
-			log("warning: " + warning)
+		if eviction, _ := c.Queue.store.Risks(ctx); eviction != "" {
+			log("warning: " + eviction + ": set noeviction")
 		}
 	})
 	c.SayIfPaused(ctx, log)

@@ -37,33 +37,43 @@ type Store struct {
 	turn      chan struct{}
 	outdated  bool
 	unsettled atomic.Bool
+	// absent is set until the file has been seen to hold a queue.
+	absent atomic.Bool
 	// uncompactable, which belongs to whoever has the turn, is set once that has failed.
 	uncompactable bool
 }
 
-// Open checks the file at path, or creates it, private to its owner.
+// Open checks the file at path. If there is none, the queue reads as empty, and the first
+// change creates the file, private to its owner.
 func Open(ctx context.Context, path, poolName string) (*Store, error) {
 	s := &Store{
 		path: path, pool: poolName, turn: make(chan struct{}, 1), own: ownHeartbeats{files: map[string]*os.File{}},
 	}
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = create(path)
-	case err == nil && !info.Mode().IsRegular():
-		err = errors.New("it is not a file")
-	case err == nil && info.Size() == 0: // as mktemp leaves it
-		err = errors.Join(os.Chmod(path, 0o600), initialise(path))
-	}
-	if err != nil {
-		return nil, s.unusable(err)
-	}
+	s.absent.Store(true)
 	s.heartbeats = heartbeatsOf(path, poolName)
 	// Reading comes first, because bbolt may write to a file as it opens it.
 	return s, s.transact(ctx, false, func(p *pool) error {
 		s.outdated = p.outdated()
 		return nil
 	})
+}
+
+// findFile clears absent if the file is there by now, or if it is to be written.
+func (s *Store) findFile(write bool) error {
+	info, err := os.Stat(s.path)
+	missing := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case err == nil && !info.Mode().IsRegular():
+		return errors.New("it is not a file")
+	case !write && (missing || err == nil && info.Size() == 0):
+		return nil
+	case missing:
+		err = create(s.path)
+	case err == nil && info.Size() == 0: // as mktemp leaves it
+		err = errors.Join(os.Chmod(s.path, 0o600), initialise(s.path))
+	}
+	s.absent.Store(err != nil)
+	return err
 }
 
 // create gives the file its name only when it is whole.
@@ -121,6 +131,14 @@ func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error
 		return err
 	}
 	defer func() { <-s.turn }()
+	if s.absent.Load() {
+		if err := s.findFile(write); err != nil {
+			return s.unusable(err)
+		}
+	}
+	if s.absent.Load() {
+		return step(&pool{name: s.pool, format: queue.Format, now: s.Now()})
+	}
 	file, unlock, err := s.lock(ctx, write)
 	if err != nil {
 		return err

@@ -57,7 +57,7 @@ const (
 // pool is one pool's tables within a transaction. It keeps its first error,
 // which undoes the transaction.
 type pool struct {
-	tx         *bbolt.Tx
+	tx         *bbolt.Tx // nil if there is no file
 	name       string
 	format     int
 	now        time.Time
@@ -74,7 +74,12 @@ func (p *pool) fail(err error) { p.err = cmp.Or(p.err, err) }
 func (p *pool) bucketName(t table) []byte { return []byte(p.name + "/" + string(t)) }
 
 // bucket is nil for a table that was never written.
-func (p *pool) bucket(t table) *bbolt.Bucket { return p.tx.Bucket(p.bucketName(t)) }
+func (p *pool) bucket(t table) *bbolt.Bucket {
+	if p.tx == nil {
+		return nil
+	}
+	return p.tx.Bucket(p.bucketName(t))
+}
 
 func (p *pool) write(t table, change func(*bbolt.Bucket) error) {
 	bucket, err := p.tx.CreateBucketIfNotExists(p.bucketName(t))

@@ -14,6 +14,9 @@ import (
 
 // siblings returns every pool of the file, this one among them if it has data.
 func (p *pool) siblings() (pools []*pool) {
+	if p.tx == nil {
+		return nil
+	}
 	p.fail(p.tx.ForEach(func(bucket []byte, _ *bbolt.Bucket) error {
 		name, _, isTable := strings.Cut(string(bucket), "/")
 		if isTable && !slices.ContainsFunc(pools, func(other *pool) bool { return other.name == name }) {
@@ -95,5 +98,14 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (tally queue.Tally
 	return tally, err
 }
 
-// Warnings returns none: a file has no settings.
-func (s *Store) Warnings(context.Context) []string { return nil }
+// Risks returns none: a file has no settings.
+func (s *Store) Risks(context.Context) (eviction, restart string) { return "", "" }
+
+// Exists reports whether the pool has ever been written to.
+func (s *Store) Exists(ctx context.Context) (exists bool, err error) {
+	err = s.view(ctx, func(p *pool) error {
+		exists = p.bucket(counts) != nil || p.bucket(workers) != nil
+		return nil
+	})
+	return exists, err
+}

@@ -17,10 +17,11 @@ const pollEvery = 70 * time.Millisecond
 // too coarse.
 func (s *Store) Watch(_ context.Context, notify func(queue.Topic, string), _ ...queue.Topic) (stop func(), err error) {
 	file, err := os.Open(s.path)
-	if err != nil {
+	if err == nil {
+		splitCachedHead(file)
+	} else if !s.absent.Load() {
 		return nil, s.unusable(err)
 	}
-	splitCachedHead(file)
 	last, current := make([]byte, 2*os.Getpagesize()), make([]byte, 2*os.Getpagesize())
 	_, _ = file.ReadAt(last, 0) // a file that cannot be read fails the next step
 	stopped := make(chan struct{})
@@ -47,9 +48,9 @@ func (s *Store) Watch(_ context.Context, notify func(queue.Topic, string), _ ...
 	}, nil
 }
 
-// reopenIfReplaced follows the queue into the file that a compaction has made.
+// reopenIfReplaced follows the queue into the file that a compaction, or the first change, has made.
 func (s *Store) reopenIfReplaced(file *os.File) *os.File {
-	if !s.wasReplaced(file) {
+	if file != nil && !s.wasReplaced(file) {
 		return file
 	}
 	current, err := os.Open(s.path)

@@ -100,7 +100,7 @@ func TestDrillSentinelFailover(t *testing.T) {
 	l.addJobs(jobs, "sleep 0.05")
 	// What has not reached the replica is lost, as the docs say.
 	f.await("the jobs to reach the replica", func() bool {
-		return strings.Count(f.run("ls", "--queue="+replica.URL()), "\n") > jobs+1
+		return strings.Count(f.listing("--queue="+replica.URL()), "\n") > jobs+1
 	})
 	l.awaitCount("end", jobs/10+l.random.IntN(jobs/4))
 	master.Kill()

@@ -229,7 +229,7 @@ type listedJob struct {
 func (f *fleet) jobs() map[string]listedJob {
 	f.Helper()
 	var list []listedJob
-	f.check(json.Unmarshal([]byte(f.run("ls", "--json")), &list))
+	f.check(json.Unmarshal([]byte(f.listing("--json")), &list))
 	jobs := map[string]listedJob{}
 	for _, job := range list {
 		jobs[job.Name] = job
@@ -244,4 +244,14 @@ func (f *fleet) wantState(name, want string) listedJob {
 		f.Fatalf("%s is %+v, want it %s", name, job, want)
 	}
 	return job
+}
+
+// listing is what ls prints, for a pool that may not exist yet.
+func (f *fleet) listing(args ...string) string {
+	f.Helper()
+	ls := f.start(append([]string{"ls"}, args...)...)
+	if ls.status() == 2 && strings.Contains(ls.said(), "does not exist") {
+		return "[]"
+	}
+	return ls.want(0, "").printed()
 }

@@ -7,7 +7,7 @@ import (
 
 func TestAJobWhoseWorkerIsGoneIsShownAsLost(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
-		f.start("status").want(0, "has neither jobs nor workers")
+		f.start("status").want(2, "does not exist")
 		worker := f.worker("--lease=1s")
 		f.run("add", "--name=job", sleeper)
 		f.run("add", "--name=after", "--needs=job", "true")

@@ -98,7 +98,7 @@ func TestPruningRemovesOnlyWhatTheFileHasLost(t *testing.T) {
 			"- {name: lost, cmd: 'true'}\n- {name: moved, cmd: 'true'}\n")
 		f.write("other.yaml", "[{name: moved, cmd: 'true'}]")
 		f.run("add", "-f", "jobs.yaml")
-		f.run("add", "-f", "other.yaml")
+		f.run("add", "-f", "other.yaml", "--force")
 		f.run("add", "--name=single", "true")
 
 		f.write("jobs.yaml", "[{name: bad, cmd: 'true', at: 2001-01-01}]")

@@ -77,7 +77,7 @@ func TestARemoteJobIsShownByItsNameAndAsStartedOnlyOnAWorker(t *testing.T) {
 	f := onRedis(t)
 	f.write("jobs.yaml", "[{name: build, cmd: exit 3}]")
 	run := f.start("run", "--remote", "jobs.yaml")
-	f.await("the job to be listed", func() bool { return strings.Contains(f.run("ls"), "\nbuild@run-") })
+	f.await("the job to be listed", func() bool { return strings.Contains(f.listing(), "\nbuild@run-") })
 	if strings.Contains(run.said(), "start  build") {
 		t.Errorf("while the job was queued, it said:\n%s", run.said())
 	}
@@ -87,7 +87,7 @@ func TestARemoteJobIsShownByItsNameAndAsStartedOnlyOnAWorker(t *testing.T) {
 func TestARemoteJobWithoutANameIsShownByItsCommand(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
 		run := f.start("run", "--remote", "-c", "exit 3")
-		f.await("the job to be listed", func() bool { return strings.Contains(f.run("ls"), "\nexit 3@run-") })
+		f.await("the job to be listed", func() bool { return strings.Contains(f.listing(), "\nexit 3@run-") })
 		f.worker().awaitSaying(`"exit 3@run-`)
 		run.want(1, "exit 3")
 	})

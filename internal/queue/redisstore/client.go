@@ -55,6 +55,9 @@ func clientFor(u *url.URL) (redis.UniversalClient, error) {
 		return nil, err
 	}
 	noNotices := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	if u.Query().Has("durable") && takeOption(u, "durable") != "no" {
+		return nil, errors.New("write durable=no, or leave it out")
+	}
 	cluster := takeOption(u, "cluster")
 	switch {
 	case cluster == "true":

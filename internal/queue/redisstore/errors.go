@@ -43,6 +43,9 @@ func (s *Store) explain(err error) error {
 	case sentinel && redis.IsAuthError(err):
 		return unusable("the user and password before the @ are the Sentinel's; " +
 			"the master's go in &username=…&password=…")
+	case sentinel && strings.Contains(text, "NOPERM") && strings.Contains(text, "sentinel|"):
+		return unusable("the Sentinel's user needs the ACL rules &* +@all -@dangerous " +
+			"+sentinel|get-master-addr-by-name +sentinel|sentinels")
 	case sentinel && strings.Contains(text, "unknown command"):
 		return unusable("this server is no Sentinel: name one, or remove master_name from the address")
 	case sentinel && strings.Contains(text, "redis: nil"):

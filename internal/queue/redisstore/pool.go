@@ -111,26 +111,40 @@ func (s *Store) Pools(ctx context.Context) ([]string, error) {
 	return slices.Collect(maps.Keys(pools)), nil
 }
 
-// Warnings names the server's settings that can lose jobs. It finds none if the
-// server does not say, as for a user who may not run INFO.
-func (s *Store) Warnings(ctx context.Context) []string {
+// Exists reports whether the pool has ever been written to.
+func (s *Store) Exists(ctx context.Context) (bool, error) {
+	reply, err := s.step(ctx, "exists")
+	return err == nil && reply[0] == "true", err
+}
+
+// Risks describes the server's settings that can lose jobs. It finds none if the address
+// accepts them, or the server does not say, as for a user who may not run INFO.
+func (s *Store) Risks(ctx context.Context) (eviction, restart string) {
+	if u, err := parse(s.shown); err == nil && u.Query().Has("durable") {
+		return "", ""
+	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	var server redis.Cmdable = s.client
 	if cluster, ok := s.client.(*redis.ClusterClient); ok {
 		master, err := cluster.MasterForKey(ctx, s.prefix)
 		if err != nil {
-			return nil
+			return "", ""
 		}
 		server = master
 	}
-	for line := range strings.FieldsSeq(server.Info(ctx, "memory").Val()) {
-		if policy, found := strings.CutPrefix(line, "maxmemory_policy:"); found && policy != "noeviction" {
-			return []string{"the server's maxmemory-policy is " + policy +
-				", so when it is full it evicts keys, and jobs can be lost: set noeviction"}
-		}
+	info := map[string]string{}
+	for line := range strings.FieldsSeq(server.Info(ctx).Val()) {
+		name, value, _ := strings.Cut(line, ":")
+		info[name] = value
 	}
-	return nil
+	if policy := info["maxmemory_policy"]; strings.HasPrefix(policy, "allkeys-") {
+		eviction = "the server's maxmemory-policy is " + policy + ", so it deletes jobs when it is full"
+	}
+	if info["aof_enabled"] == "0" && info["role"] == "master" && info["connected_slaves"] == "0" {
+		restart = "the server has appendonly no and no replica, so a crash loses the latest jobs"
+	}
+	return eviction, restart
 }
 
 // PutBlob implements queue.Store.

@@ -70,6 +70,8 @@ local migrating = prefix .. 'upgrading'
 
 local function outdated() return (format or ARGV[1]) ~= ARGV[1] or call('EXISTS', migrating) == 1 end
 
+function steps.exists() return {tostring(format ~= false)} end
+
 function steps.outdated() return {tostring(outdated())} end
 
 function steps.beginMigration()
