@@ -201,3 +201,12 @@ func TestADamagedRecordOfFormat1IsMigratedAsSuch(t *testing.T) {
 		equal(p, "anything is left", pulse.Waiting || !pulse.Next.IsZero(), false)
 	})
 }
+
+// The release with format 2 raised a file's format first, and indexed each job as it rewrote it.
+func TestAFileThatWasLeftHalfUpgradedOpensWhole(t *testing.T) {
+	p := &pool{T: t, address: fileWith(t, must(os.ReadFile(storedData+"format-1.db")))}
+	p.overwriteRow("taskq", "format", "2")
+	p.overwriteRow("default/counts", "upgrading", string(binary.BigEndian.AppendUint64(nil, 1)))
+	p.addFailuresInFormat1(3)
+	p.wantMigrated(3)
+}

@@ -87,7 +87,8 @@ func (c *Console) toPrune(ctx context.Context, batch *Batch) ([]*queue.Record, e
 		return nil, queue.Refuse(hint.Errorf("add --prune to remove them, or --force to keep them",
 			"an earlier piped crontab added jobs that this one lacks: %s", names))
 	case len(batch.names) == 0 && batch.pruning != PruneEvenIfEmpty:
-		return nil, queue.Refuse(hint.Errorf("check that the file is whole; if it is meant to be empty, add --allow-empty",
+		const advice = "check that the file is whole; if it is meant to be empty, add --allow-empty"
+		return nil, queue.Refuse(hint.Errorf(advice,
 			"%s has no jobs, so --prune would remove all that it added, history included: %s", batch.file, names))
 	}
 	return dropped, err
