@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/taskq/taskq/internal/job"
 )
 
 // validate refuses a batch that could never finish, but does not look for cycles.
@@ -84,6 +86,9 @@ func (r *Runner[T]) add(tasks []Task[T], now time.Time) {
 			r.liveJobs++
 		}
 	}
+	if len(r.services.all) > 0 {
+		r.findServices(entries)
+	}
 	for _, e := range entries {
 		r.link(e)
 	}
@@ -97,21 +102,50 @@ func (r *Runner[T]) add(tasks []Task[T], now time.Time) {
 	}
 }
 
+// findServices gives each new task the services that it needs, directly or not. The
+// search stops at a service, which keeps its own services up.
+func (r *Runner[T]) findServices(added []*entry[T]) {
+	sorted, _ := job.NeedsFirst(added, func(e *entry[T]) (needs []*entry[T]) { // Add's caller has ruled out cycles.
+		for _, name := range e.Needs {
+			if need := r.named[name]; need.id >= added[0].id {
+				needs = append(needs, need)
+			}
+		}
+		return needs
+	})
+	for _, e := range sorted {
+		for _, name := range e.Needs {
+			if need := r.named[name]; need.Service {
+				e.services = append(e.services, need)
+			} else {
+				e.services = append(e.services, need.services...)
+			}
+		}
+		slices.SortFunc(e.services, func(a, b *entry[T]) int { return a.id - b.id })
+		e.services = slices.Clone(slices.Compact(e.services))
+	}
+}
+
+// link makes e wait for its needs, and for each of its services as for a direct need.
 func (r *Runner[T]) link(e *entry[T]) {
-	for _, name := range e.Needs {
-		need := r.named[name]
+	waitFor := func(need *entry[T]) {
 		if need.state != ended || r.options.KeepOpen {
 			need.dependants = append(need.dependants, e)
 		}
 		if !need.released {
 			e.unmet++
 		}
-		if need.Service {
-			e.services = append(e.services, need)
-			need.users++
-			need.needed = true
-			r.forgetEndedUsers(need)
+	}
+	for _, name := range e.Needs {
+		if need := r.named[name]; !need.Service {
+			waitFor(need)
 		}
+	}
+	for _, service := range e.services {
+		waitFor(service)
+		service.users++
+		service.needed = true
+		r.forgetEndedUsers(service)
 	}
 }
 

@@ -40,6 +40,11 @@ func (r *Runner[T]) dispatchAt(due time.Time) {
 
 // unblock begins the wait of a task whose needs are met.
 func (r *Runner[T]) unblock(e *entry[T], now time.Time) {
+	if e.setBack {
+		e.setBack = false
+		r.schedule(e, now, now)
+		return
+	}
 	due := now.Add(e.Delay)
 	if e.At.After(due) {
 		due = e.At
@@ -61,9 +66,12 @@ func (r *Runner[T]) schedule(e *entry[T], due, now time.Time) {
 func (r *Runner[T]) enqueue(e *entry[T], now time.Time) {
 	e.alarm = nil
 	r.enter(e, pending)
-	if e.Service {
+	switch {
+	case e.Service:
 		r.services.pending.push(e)
-	} else {
+	case e.Empty:
+		r.empty.push(e)
+	default:
 		r.ready.push(e)
 	}
 	if e.Repeat != nil && e.attempt == 0 {

@@ -12,9 +12,17 @@ func (r *Runner[T]) dispatch(now time.Time) (started int) {
 	if r.ctx == nil {
 		return 0
 	}
+	for r.empty.first() != nil {
+		e := r.empty.pop()
+		r.markStarted(e, now)
+		r.endAttempt(e, 0, Result{Status: OK}, now)
+	}
 	r.endUnneededServices(now)
 	started = r.startServices(now)
 	for e := r.ready.first(); e != nil && r.slots.free() > 0; e = r.ready.first() {
+		if r.blockAgain(e) {
+			continue
+		}
 		if r.admitted(e, 1, now) > 0 {
 			r.ready.removeFirst()
 			for _, g := range r.gates {
@@ -33,11 +41,15 @@ func (r *Runner[T]) dispatch(now time.Time) (started int) {
 }
 
 func (r *Runner[T]) start(e *entry[T], now time.Time) {
-	e.queued = r.options.Queued && !e.Service
+	r.started.push(e)
+	r.markStarted(e, now)
+}
+
+func (r *Runner[T]) markStarted(e *entry[T], now time.Time) {
+	e.queued = r.options.Queued && !e.Service && !e.Empty
 	r.enter(e, running)
 	e.attempt++
 	e.start = now
-	r.started.push(e)
 	r.emit(e, Event[T]{Kind: Started, Attempt: e.attempt, Slot: e.slot, Due: e.due, Start: now, Queued: e.queued})
 }
 
@@ -78,7 +90,8 @@ func (r *Runner[T]) work() {
 func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 	ctx := r.ctx
 	attempt := Attempt[T]{
-		Value: e.Value, ID: e.id, Number: e.attempt, Slot: e.slot, Units: e.unitsHeld(), Restarted: e.restarted,
+		Value: e.Value, ID: e.id, Number: e.attempt, Restarted: e.restarted, Priority: e.Priority,
+		Slot: e.slot, Units: e.unitsHeld(),
 		Ready:    doNothing,
 		FreeSlot: func() { r.update(func(time.Time) { r.slots.Release(e) }) },
 		AwaitRoom: func(ctx context.Context, reason string) bool {

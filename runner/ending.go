@@ -34,6 +34,7 @@ func (r *Runner[T]) endAttempt(e *entry[T], slot int, result Result, now time.Ti
 	switch {
 	case failed && again && !r.halted && e.failedService() == nil:
 		event.Retrying = true
+		e.holdDependants()
 		r.emit(e, event)
 		r.schedule(e, now.Add(pause), now)
 		return

@@ -45,7 +45,10 @@ type entry[T any] struct {
 	// failure is why dependants cannot start, and names the root cause.
 	failure string
 
-	services []*entry[T] // those among its needs
+	// setBack is set while it is blocked again, after its delay had passed.
+	setBack bool
+
+	services []*entry[T] // those that it needs, directly or through tasks that are none
 	users    int         // of a service: dependants that have not ended
 	needed   bool        // of a service: it has had dependants
 	unneeded bool        // of a service: it was stopped because nothing needs it

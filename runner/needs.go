@@ -9,14 +9,28 @@ func (r *Runner[T]) needsMet(e *entry[T], now time.Time) bool {
 	if e.state != blocked {
 		return false
 	}
+	failed := e.failedService()
 	for _, name := range e.Needs {
-		if failure := r.named[name].failure; failure != "" {
-			r.endWaiting(e, Skipped, failure, now)
-			r.propagate(e, now)
-			return false
+		if need := r.named[name]; need.failure != "" {
+			failed = need
+			break
 		}
 	}
-	return e.unmet == 0
+	if failed != nil {
+		r.endWaiting(e, Skipped, failed.failure, now)
+		r.propagate(e, now)
+	}
+	return failed == nil && e.unmet == 0
+}
+
+// blockAgain is for a task that is about to start. It blocks one whose need has gone
+// down since it was met, as a service does between attempts, and reports that.
+func (r *Runner[T]) blockAgain(e *entry[T]) bool {
+	if e.unmet > 0 {
+		e.setBack = true
+		r.enter(e, blocked)
+	}
+	return e.unmet > 0
 }
 
 // propagate releases the dependants of an ended task, or skips them and theirs.

@@ -132,7 +132,7 @@ func (r *Runner[T]) reset(e *entry[T], now time.Time) {
 	}
 	r.clearAlarms(e)
 	r.enter(e, blocked)
-	e.attempt, e.failure, e.restarted = 0, "", true
+	e.attempt, e.failure, e.restarted, e.setBack = 0, "", true, false
 	r.emit(e, Event[T]{Kind: Restarted, End: now})
 }
 

@@ -175,7 +175,7 @@ func TestAfterAnyRestartsAndStopsAFinalRestartRunsEverything(t *testing.T) {
 
 func TestServicesLastAsLongAsAGoal(t *testing.T) {
 	for want, migrate := range map[string]stepTask{
-		"000-101 db, 000-2 migrate, 002-101 goal": job("migrate", 2, "db"),
+		"000-102 db, 000-2 migrate, 002-101 goal": job("migrate", 2, "db"),
 		"000-2 migrate, 000-3 db":                 failing(job("migrate", 2, "db"), 1),
 	} {
 		tasks := []stepTask{service("db"), migrate, service("goal", "migrate")}

@@ -91,6 +91,7 @@ type Runner[T any] struct {
 	jobs, liveJobs int
 
 	ready        readyQueue[T]
+	empty        fifo[T]   // pending tasks with no work
 	started      fifo[T]   // each about to be taken by a worker goroutine
 	nextDispatch time.Time // zero unless a gate has set an alarm
 

@@ -61,6 +61,9 @@ func (r *Runner[T]) startServices(now time.Time) (started int) {
 	queue, g := &r.services.pending, &r.capacity
 	for queue.first() != nil && g.allow(1, g.held[forTask]) > 0 {
 		e := queue.pop()
+		if r.blockAgain(e) {
+			continue
+		}
 		g.Take(e, now)
 		e.refusal = ""
 		if g.estimate.most > 0 && g.held[forService] > max(g.estimate.most, measureAt) {

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"context"
 	"strconv"
 	"testing"
 	"time"
@@ -49,5 +50,48 @@ func TestLongChainOfServicesIsCancelledWhole(t *testing.T) {
 	want := runner.Counts{OK: 1, Failed: 1, Skipped: 1, Cancelled: length}
 	if got := simulate(t, options{}, time.Minute, tasks...).counts; got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestAServiceServesIndirectDependantsToo(t *testing.T) {
+	for want, database := range map[string]work{
+		"migrate 0-1 ok, seed 1-2 ok, test 2-7 ok, db 0-7 ok":            {takes: time.Hour},
+		"migrate 0-1 ok, seed 1-2 ok, db 0-3 failed, test 2-3 cancelled": takes(3),
+		"migrate 0-1 ok, db 0-1.5 failed, test 1.5 skipped (db failed), " +
+			"seed 1-1.5 cancelled": {takes: 3 * second / 2},
+	} {
+		h := simulate(t, options{}, time.Minute,
+			task{Name: "test", Needs: []string{"seed"}, Value: takes(5)},
+			task{Name: "seed", Needs: []string{"migrate"}, Value: takes(1)},
+			task{Name: "migrate", Needs: []string{"db"}, Value: takes(1)},
+			task{Name: "db", Service: true, Value: database})
+		if got := h.ends(); got != want {
+			t.Errorf("\n got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestNoDependantStartsWhileItsServiceIsDown(t *testing.T) {
+	// The service is ready at 1, crashes at 3, starts again at 5 and is ready at 6.
+	execute := func(ctx context.Context, a runner.Attempt[work]) runner.Result {
+		if a.Value.name == "db" && a.Number > 1 {
+			a.Value.takes = time.Hour
+		}
+		return perform(ctx, a)
+	}
+	database := task{Name: "db", Service: true, Retries: 1, Backoff: 2 * second, Value: takes(3)}
+	database.Value.ready = second
+	for why, test := range map[string]task{
+		"a slot":         {Needs: []string{"db"}},
+		"its delay":      {Needs: []string{"db"}, Delay: 3 * second},
+		"a need between": {Needs: []string{"first"}},
+		"a priority":     {Needs: []string{"db"}, Priority: -1},
+	} {
+		test.Name = "test"
+		first := task{Name: "first", Needs: []string{"db"}, Value: takes(3)}
+		h := simulateWith(t, execute, options{Limit: 1}, time.Minute, database, first, test)
+		if got, want := h.ends(), "db 0-3 failed, first 1-4 ok, test 6-6 ok, db 5-6 ok"; got != want {
+			t.Errorf("after waiting for %s:\n got %s\nwant %s", why, got, want)
+		}
 	}
 }

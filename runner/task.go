@@ -13,6 +13,9 @@ type Task[T any] struct {
 	Name string
 	// Needs names the tasks that must succeed first.
 	Needs []string
+	// Empty marks a task with no work. It succeeds as soon as it is due, with no
+	// slot and no call of the Executor.
+	Empty bool
 	// Delay counts from Add or, with Needs, from when the last need ended.
 	Delay time.Duration
 	// At is the earliest start. See the timer package for which clock counts.
@@ -39,7 +42,8 @@ type Task[T any] struct {
 	AllowFailure bool
 	// Service marks a task that holds no slot, releases its dependants with
 	// Attempt.Ready, and is stopped as a success when they have ended. However
-	// the run ends, it is not stopped before they have.
+	// the run ends, it is not stopped before they have. From a failure until its
+	// retry is ready, none of them starts. Indirect dependants count too.
 	Service bool
 	// Repeat, if set, returns the first tick later than the given time, or the
 	// zero time when there is none. A tick that finds the task still pending
@@ -62,6 +66,8 @@ type Attempt[T any] struct {
 	Number int
 	// Restarted is set in the attempts that follow a Restart.
 	Restarted bool
+	// Priority is the task's own, or the higher one of a dependant.
+	Priority int
 	// Slot is the lowest free number from 1 at the start. A service has 0.
 	Slot int
 	// Units lists the units that it holds of each resource, by number from 0.
