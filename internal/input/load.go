@@ -150,12 +150,12 @@ func (r *notingReader) Read(p []byte) (int, error) {
 // HasReadAny tells a stream of blank lines or comments, once it has ended, from one without a byte.
 func (in *Input) HasReadAny() bool { return in.source != nil && in.source.gaveAny }
 
-// readCrontab has the jobs run in the user's home directory, as cron does.
+// readCrontab has the jobs run in the user's home directory and with few variables, as cron does.
 func (in *Input) readCrontab(name string, source io.Reader, defaults jobfile.Defaults) (err error) {
 	in.Jobs, in.Notes, err = jobfile.Crontab(name, source, defaults)
 	home, _ := os.UserHomeDir() // Without one, they run where any job does.
 	for i := range in.Jobs {
-		in.Jobs[i].Dir = cmp.Or(in.Jobs[i].Dir, home)
+		in.Jobs[i].Dir, in.Jobs[i].BareEnv = cmp.Or(in.Jobs[i].Dir, home), true
 	}
 	return err
 }

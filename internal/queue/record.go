@@ -151,6 +151,8 @@ type Output struct {
 	// All from Start to End is stored. Before Start, only the history keeps any.
 	Start int64 `json:"start,omitempty"`
 	End   int64 `json:"end,omitempty"`
+	// Restart is where the output of a remote job's latest start begins.
+	Restart int64 `json:"restart,omitempty"`
 }
 
 // Finished reports whether the job will not run again by itself.

@@ -277,6 +277,9 @@ func (d *draft) putBack() {
 
 // requeue returns a run from its worker to the head of the ready queue.
 func (d *draft) requeue() {
+	if d.Spec.Remote != nil {
+		d.Output.Restart = d.Output.End
+	}
 	if d.Paused {
 		d.Run.Resume = d.now
 		d.await()

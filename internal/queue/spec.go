@@ -3,12 +3,16 @@ package queue
 import (
 	"cmp"
 	"encoding/json"
+	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/command"
 	"github.com/taskq/taskq/internal/job/schedule"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Command is how a job's process starts.
@@ -32,6 +36,10 @@ type Spec struct {
 	// Keep is how long runs are remembered. Zero is DefaultKeep.
 	Keep time.Duration `json:"keep,omitempty"`
 
+	// Expects names the variables that the command needs and its submitter had.
+	// Their values may be secret, so they stay behind, and the worker must have its own.
+	Expects []string `json:"expects,omitempty"`
+
 	Origin Origin  `json:"origin,omitzero"`
 	When   When    `json:"when,omitzero"`
 	Remote *Remote `json:"remote,omitempty"`
@@ -51,6 +59,40 @@ func SpecOf(j *job.Job) Spec {
 		spec.Command = Command{Cmd: "true"}
 	}
 	return spec
+}
+
+// NoteVariables brings Expects up to date with the command and this process's environment.
+func (s *Spec) NoteVariables() {
+	earlier := s.Expects
+	s.Expects = nil
+	if s.Argv != nil || s.BareEnv || !strings.Contains(s.Cmd, "$") {
+		return
+	}
+	for _, name := range shell.Parse(s.Cmd).RequiredVariables() {
+		_, isSet := os.LookupEnv(name)
+		if (isSet || slices.Contains(earlier, name)) && !isAlwaysGiven(name) && !hasVariable(s.Env, name) {
+			s.Expects = append(s.Expects, name)
+		}
+	}
+}
+
+// MissingVariable returns the first of Expects that is in none of the lists of NAME=value pairs, or "".
+func (s *Spec) MissingVariable(lists ...[]string) string {
+	for _, name := range s.Expects {
+		if !slices.ContainsFunc(lists, func(pairs []string) bool { return hasVariable(pairs, name) }) {
+			return name
+		}
+	}
+	return ""
+}
+
+func hasVariable(pairs []string, name string) bool {
+	return slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
+// isAlwaysGiven reports whether a job gets the variable from its shell or from taskq.
+func isAlwaysGiven(name string) bool {
+	return slices.Contains([]string{"PWD", "OLDPWD", "PATH", "SHLVL", "_"}, name) || strings.HasPrefix(name, "TASKQ_")
 }
 
 // storedSpec is a Spec whose command's strings are escaped as a Text is. Records hold

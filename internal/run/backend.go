@@ -33,6 +33,8 @@ type Call struct {
 	Node    *job.Node
 	Command proc.Command
 	Streams proc.Streams
+	// Priority is the job's own, or the higher one of a job that needs it.
+	Priority int
 	// IsCheck is set for an if or ready command, which makes none of the job's outputs.
 	IsCheck bool
 }
@@ -88,5 +90,26 @@ func (l *local) Open() (err error) {
 }
 
 func (l *local) Run(ctx context.Context, call Call) proc.Outcome {
+	if n := call.Node; !call.IsCheck {
+		// Dependants do not wait for what a job has left in the background, which may be their server.
+		mayBeNeeded := len(n.Dependants) > 0 || n.Name != "" && l.run.isStream()
+		call.Streams.AwaitWriters = !mayBeNeeded && !n.Service
+		call.Streams.Late = func() (io.Writer, io.Writer, func(bool)) { return l.lateWriters(n.Job) }
+	}
 	return l.Launcher.Run(ctx, call.Command, call.Streams)
+}
+
+func (l *local) lateWriters(j *job.Job) (stdout, stderr io.Writer, end func(cut bool)) {
+	stdout, stderr, finish := l.run.output.LateWriters(j)
+	return stdout, stderr, func(cut bool) {
+		finish()
+		if cut {
+			l.run.warnOfCutOutput(j)
+		}
+	}
+}
+
+func (l *local) Close() {
+	l.FinishOutput(l.run.running)
+	l.Launcher.Close()
 }

@@ -196,6 +196,8 @@ func taskOf(j job.Entry) (runner.Task[job.Entry], error) {
 		Value: j, Name: j.Name, Needs: j.WaitNames(), Delay: j.Delay, Times: j.Times,
 		Retries: j.Retries, Backoff: j.Backoff, AllowFailure: j.AllowFailure, Service: j.Service,
 		Priority: j.Priority, Slots: j.Slots,
+		// Any of these keys gives some stage work to do.
+		Empty: j.OnlyGathers() && j.If == "" && j.Cleanup == "" && j.Inputs == nil,
 	}
 	for _, use := range j.Uses {
 		task.Uses = append(task.Uses, runner.Use(use))

@@ -157,8 +157,9 @@ func (f *fleet) Run(ctx context.Context, call Call) proc.Outcome {
 	if f.run.Transfer {
 		files = filesOf(call)
 	}
-	j := call.Node.Job
-	return f.launcherOf(f.poolOf(j)).RunWith(ctx, j, call.Command, call.Streams, files)
+	j := *call.Node.Job
+	j.Priority = call.Priority
+	return f.launcherOf(f.poolOf(&j)).RunWith(ctx, &j, call.Command, call.Streams, files)
 }
 
 // Suspend leaves the jobs running, since they are on other machines.

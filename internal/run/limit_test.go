@@ -124,3 +124,17 @@ func TestATokenLostWithAKilledJobComesBack(t *testing.T) {
 	w.contains(w.start("taskq run jobs.yaml -j 3 --jobserver pipe").expect(succeeds).stderr.String(), "SIGKILL")
 	w.expectMeetings(5, 3)
 }
+
+func TestAScriptOfAnotherLanguageKeepsThePool(t *testing.T) {
+	if _, err := exec.LookPath("perl"); err != nil {
+		t.Skip("perl is not installed")
+	}
+	w := worldWithMake(t)
+	w.meeting(3)
+	w.write("Makefile", "all: a b c\na b c:\n\tsh meet\n")
+	w.write("jobs.yaml", `- "#!/usr/bin/env perl\nprint $ENV{MAKEFLAGS}; exit system('make -s') >> 8"`)
+	p := w.start("taskq run jobs.yaml -q -j 3 --jobserver pipe").expect(succeeds)
+	w.contains(p.stdout.String(), " -j --jobserver-fds=") // as make 3.81 needs it
+	w.equal(p.stderr.String(), "")
+	w.expectMeetings(3, 3)
+}

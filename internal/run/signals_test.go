@@ -84,11 +84,11 @@ func TestOutputThatIsCutOffIsMentionedOnce(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
 	const late, said = `'(sleep 5; echo late) &'`, "stopped reading"
-	shown := w.output("taskq run -j 2 -c " + late + " -c " + late + " 2>&1")
+	shown := w.output("taskq run -j 2 --grace 10ms -c " + late + " -c " + late + " 2>&1")
 	if strings.Count(shown, said) != 1 {
 		t.Errorf("want %q once in:\n%s", said, shown)
 	}
 	w.equal(w.output("taskq run -q -c 'sleep 5 >/dev/null 2>&1 &' 2>&1"), "")
 	w.contains(w.output("export TASKQ_QUEUE=$PWD/queue; taskq add --name late "+late+
-		"; taskq worker --drain; taskq logs late 2>&1"), said)
+		"; taskq worker --drain --grace 10ms; taskq logs late 2>&1"), said)
 }

@@ -52,6 +52,7 @@ func (r *run) execute(ctx context.Context, attempt runner.Attempt[job.Entry]) ru
 // callOf returns the job's command, with its output shown as that of the attempt.
 func (r *run) callOf(n *job.Node, a runner.Attempt[job.Entry]) Call {
 	call := Call{Node: n, Command: proc.Command{Spec: n.Process(), Name: n.Title(), Slot: a.Slot, Attempt: a.Number}}
+	call.Priority = a.Priority
 	call.Command.Env = append(slices.Clip(n.Env), r.Resources.Variables(a.Units)...)
 	call.Streams = proc.Streams{AwaitRoom: a.AwaitRoom, Terminal: r.screen.terminal(a.ID)}
 	call.Streams.Stdout, call.Streams.Stderr = r.output.Writers(a.ID)
@@ -64,9 +65,13 @@ func (r *run) launch(ctx context.Context, call Call) runner.Result {
 	}
 	outcome := r.backend.Run(ctx, call)
 	if outcome.OutputCut {
-		r.output.WarnOnce(proc.OutputCutWarning, r.output.Title(call.Node.Job)+": "+proc.OutputCutWarning)
+		r.warnOfCutOutput(call.Node.Job)
 	}
 	return outcome.Result()
+}
+
+func (r *run) warnOfCutOutput(j *job.Job) {
+	r.output.WarnOnce(proc.OutputCutWarning, r.output.Title(j)+": "+proc.OutputCutWarning)
 }
 
 // failure is the result of an attempt whose command cannot start.

@@ -126,7 +126,7 @@ func TestSlowReaderHoldsUpNeitherTimeoutNorSignal(t *testing.T) {
 
 func TestBackgroundChildIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
-	w.equal(w.output(`echo 'sleep 300 & echo $! > pid; echo started' | taskq run`), "started\n")
+	w.equal(w.output(`echo 'sleep 300 & echo $! > pid; echo started' | taskq run --grace 10ms`), "started\n")
 	if w.state("pid") == "" {
 		t.Fatal("the background child was ended")
 	}
@@ -192,4 +192,15 @@ func TestServicesCleanupIsNotBoundByItsTimeToBecomeReady(t *testing.T) {
 	w := newWorld(t)
 	w.write("jobs.yaml", "- {cmd: sleep 300, service: true, timeout: 100ms, cleanup: sleep 0.3; echo cleaned}\n- ':'")
 	w.equal(w.output("taskq run -o lines jobs.yaml"), "cleaned\n")
+}
+
+func TestTheRunDoesNotWaitForADaemonThatHoldsItsOutput(t *testing.T) {
+	w := newWorld(t)
+	w.output(`taskq run --grace 1h -c 'bash -c "set -m; sleep 300 & echo \$! > pid"'; kill $(cat pid)`)
+}
+
+func TestAnIgnoredCtrlZStaysIgnored(t *testing.T) {
+	testbin.SkipIfEmulated(t)
+	w := newWorld(t)
+	w.equal(w.output(`trap '' TSTP; echo 'kill -TSTP $PPID $$; sleep 0.2; echo alive' | taskq run`), "alive\n")
 }

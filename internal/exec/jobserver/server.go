@@ -74,7 +74,8 @@ func (s *Server) open(style Style) error {
 	}
 	defer os.RemoveAll(s.dir)
 	s.files = map[int]*os.File{}
-	read := unusedNumber(syscall.Stderr + 1)
+	const first = 10 // Scripts take the numbers up to 9 for themselves.
+	read := unusedNumber(first)
 	write := unusedNumber(read + 1)
 	s.address = fmt.Sprintf("%d,%d", read, write)
 	for number, mode := range map[int]int{read: syscall.O_RDONLY, write: syscall.O_WRONLY} {
@@ -101,7 +102,11 @@ func unusedNumber(from int) int {
 func (s *Server) Share(makeflags string) (string, map[int]*os.File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return withPool(makeflags, fmt.Sprintf("-j%d --jobserver-auth=%s", s.tokens+1, s.address)), s.files
+	pool := fmt.Sprintf("-j%d --jobserver-auth=%s", s.tokens+1, s.address)
+	if s.files != nil { // Before 4.2, make has another name for the option, and leaves the pool if -j has a number.
+		pool = fmt.Sprintf("-j --jobserver-fds=%[1]s --jobserver-auth=%[1]s", s.address)
+	}
+	return withPool(makeflags, pool), s.files
 }
 
 // Resize changes the number of slots. Tokens that are in use go when we next

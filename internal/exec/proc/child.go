@@ -29,9 +29,9 @@ type child struct {
 	storage [2]pipe        // for pipes
 	polled  [3]unix.PollFd // the latest poll of pipes
 
-	lingering func() // as in Streams
-	outputCut bool   // as in Outcome
-	written   int    // the most bytes that it wrote to one pipe
+	copying   copying
+	outputCut bool // as in Outcome
+	written   int  // the most bytes that it wrote to one pipe
 }
 
 // reap collects a change in the child's state, if there is one.

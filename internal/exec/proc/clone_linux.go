@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/taskq/taskq/internal/exec/signals"
 )
 
 // systemCall is one step of a child. Unless it is optional, any result but want
@@ -82,7 +84,7 @@ func detachCalls() []systemCall {
 	}
 	// Ignoring a signal drops one that is pending, which was meant for taskq.
 	for _, sig := range []syscall.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU} {
-		if !isIgnored(sig) {
+		if !signals.IsIgnored(sig) {
 			script = append(script, setAction(sig, &ignoreAction), setAction(sig, &defaultAction))
 		}
 	}
@@ -91,7 +93,7 @@ func detachCalls() []systemCall {
 
 func dropHandlers() (script []systemCall) {
 	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
-		if sig != unix.SIGKILL && sig != unix.SIGSTOP && !isIgnored(sig) {
+		if sig != unix.SIGKILL && sig != unix.SIGSTOP && !signals.IsIgnored(sig) {
 			script = append(script, setAction(sig, &defaultAction))
 		}
 	}
@@ -106,11 +108,4 @@ var defaultAction, ignoreAction = signalAction{handler: 0}, signalAction{handler
 func setAction(sig syscall.Signal, action *signalAction) systemCall {
 	return call(unix.SYS_RT_SIGACTION,
 		valueArg(uintptr(sig)), addressArg(action), valueArg(0), valueArg(signalSetSize))
-}
-
-func isIgnored(sig syscall.Signal) bool {
-	var action signalAction
-	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION,
-		uintptr(sig), 0, uintptr(unsafe.Pointer(&action)), signalSetSize, 0, 0)
-	return action.handler == ignoreAction.handler
 }

@@ -29,8 +29,8 @@ type Command struct {
 
 // Streams says where a command's input comes from and its output goes. An
 // *os.File is given to the process itself, with no pipe. The two writers may be
-// called at the same time, and their errors are theirs to report. Nothing here is
-// used once Run has returned.
+// called at the same time, and their errors are theirs to report. Nothing here but
+// Late is used once Run has returned.
 type Streams struct {
 	// Stdin, if nil, is /dev/null. The command need not read it all, but Run
 	// waits for a Read in progress, and an error from one fails the command.
@@ -52,6 +52,13 @@ type Streams struct {
 	// Lingering, if set, is called when the command has succeeded but a
 	// background child still holds its pipes.
 	Lingering func()
+	// AwaitWriters makes Run wait for such a child, for up to the grace, while the
+	// command's process group has members. Otherwise it waits only a moment.
+	AwaitWriters bool
+	// Late, if set, is called when Run returns while a child still holds the pipes.
+	// What that writes until FinishOutput goes to the writers that it returns.
+	// Then end is called, and told whether the child still held them.
+	Late func() (stdout, stderr io.Writer, end func(cut bool))
 	// AwaitRoom, if set, is called when the command cannot start because the
 	// system is short of something, which reason names. It returns when to try
 	// again, or false to give up.

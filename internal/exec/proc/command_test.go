@@ -1,7 +1,10 @@
 package proc
 
 import (
+	"io"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/taskq/taskq/runner"
 )
@@ -19,4 +22,16 @@ func TestOnlyACleanExitIsASuccess(t *testing.T) {
 			t.Errorf("%+v: got %+v, want %s", outcome, got, want)
 		}
 	}
+}
+
+func TestATimeoutShorterThanTheBriefWaitCounts(t *testing.T) {
+	launcher := newTestLauncher(t, "PATH="+os.Getenv("PATH"))
+	command := Command{Spec: spec{Cmd: "sleep 0.012", Timeout: time.Nanosecond}}
+	// On a busy machine, the exit may be seen first.
+	for range 20 {
+		if launcher.Run(t.Context(), command, Streams{Stdout: io.Discard}).Ending == TimedOut {
+			return
+		}
+	}
+	t.Error("it never timed out")
 }

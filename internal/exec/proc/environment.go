@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // longestName keeps a job's name from using up the room for its arguments.
@@ -41,6 +43,9 @@ func newEnvironment(pairs []string) environment {
 
 // of returns the environment of one command.
 func (env environment) of(command *Command, c *child) environment {
+	if command.BareEnv {
+		env = newEnvironment(append(slices.DeleteFunc(slices.Clone(env.pairs), isNotCrons), "SHELL="+shell.System))
+	}
 	own := command.Env
 	if c.pty != nil {
 		own = append(c.pty.terminal.environment(env), own...)
@@ -60,6 +65,15 @@ func (env environment) of(command *Command, c *child) environment {
 		tagVariable + "=" + c.tag,
 	})
 	return env
+}
+
+// isNotCrons reports whether a pair is neither one that cron sets nor one that names a worker and its queue.
+func isNotCrons(pair string) bool {
+	switch name, _, _ := strings.Cut(pair, "="); name {
+	case "HOME", "LOGNAME", "USER", "PATH", "LANG", "TZ", "TASKQ_WORKER", "TASKQ_QUEUE", "TASKQ_POOL":
+		return false
+	}
+	return true
 }
 
 // lastOfEachName drops overridden pairs: programs disagree on which of two counts.

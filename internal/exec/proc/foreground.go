@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/taskq/taskq/internal/exec/signals"
 )
 
 // foreground lends taskq's own terminal to a command. It does for that
@@ -123,7 +125,7 @@ func (f *foreground) close(cutShort bool) (wasLent bool) {
 // answerStop is for a command that the signal has stopped. Either it lacks a
 // terminal that we can give it, or taskq is to stop with it, as on Ctrl-Z.
 func (f *foreground) answerStop(sig syscall.Signal) {
-	if wantsTerminal(sig) && f.lend() || signal.Ignored(syscall.SIGTSTP) {
+	if wantsTerminal(sig) && f.lend() || signals.IsIgnored(syscall.SIGTSTP) {
 		signalGroup(f.group, syscall.SIGCONT)
 		return
 	}

@@ -38,6 +38,7 @@ type Launcher struct {
 	reaper      reaper
 	scanner     scanner
 	outputGuess outputGuess
+	late        lateOutput
 	// fileLimit, if set, is the `ulimit -n` that spawn gives each command.
 	fileLimit *unix.Rlimit
 	// wideFeeds bounds the stdin pipes that are enlarged.
@@ -70,6 +71,7 @@ func NewLauncher(options Options) (*Launcher, error) {
 		threads:   semaphore.NewWeighted(int64(max(8, runtime.GOMAXPROCS(0)))),
 		wideFeeds: semaphore.NewWeighted(mostWideFeeds),
 	}
+	l.late.room, l.late.ending = semaphore.NewWeighted(mostLate), make(chan time.Time)
 	l.graceAllowed, l.endGrace = context.WithCancel(context.Background())
 	if err := l.open(options.Leased); err != nil {
 		l.Close()
@@ -111,7 +113,7 @@ func (l *Launcher) Run(ctx context.Context, command Command, streams Streams) Ou
 	if streams.Started != nil {
 		streams.Started()
 	}
-	outcome = l.await(ctx, child, &command)
+	outcome = l.await(ctx, child, &command, &streams)
 	outcome.Waited = child.started.Sub(called)
 	return outcome
 }

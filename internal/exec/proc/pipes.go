@@ -13,12 +13,6 @@ import (
 )
 
 const (
-	// lateOutput is how long a background child may go on writing to the pipes
-	// of a command that has exited, as tee does in `exec > >(tee log)`.
-	lateOutput = 250 * time.Millisecond
-	// siblingHold is how long a pipe can look open because a sibling, forked but
-	// not yet executed, has a copy of it.
-	siblingHold = 10 * time.Millisecond
 	// largestPipe is what a process can make a pipe hold without privileges.
 	largestPipe = 1 << 20
 )
@@ -42,13 +36,9 @@ func (c *child) outputEvents() []unix.PollFd {
 	return fds
 }
 
-// drain copies the output of a child that exited before anything was read.
-func (c *child) drain(outcome Outcome) {
-	if c.pipesHeld() {
-		c.startCopying().finish(c, outcome)
-		return
-	}
-	// No writer is left, so no read can block.
+// drain copies the output of a child that exited before anything was read. It
+// follows a pipesHeld that found no writer, so no read can block.
+func (c *child) drain() {
 	for i, p := range c.pipes {
 		if c.polled[i].Revents&unix.POLLIN != 0 {
 			c.written = max(c.written, p.copyBuffered())
@@ -86,17 +76,54 @@ func (p pipe) copyBuffered() (copied int) {
 type copying struct {
 	files []*os.File
 	done  chan int // for each pipe that was read to its end, how much it gave
+	left  int      // pipes that are still being read
 }
 
-func (c *child) startCopying() copying {
-	copies := copying{done: make(chan int, len(c.pipes))}
-	for _, p := range c.pipes {
-		_ = syscall.SetNonblock(p.read, true) // It cannot fail on an open pipe.
-		file := os.NewFile(uintptr(p.read), "")
-		copies.files = append(copies.files, file)
-		go func() { copies.done <- p.copyAll(file) }()
+// startCopying may be called again after stopCopying.
+func (c *child) startCopying() {
+	copies := &c.copying
+	copies.done, copies.left = make(chan int, len(c.pipes)), len(c.pipes)
+	for i, p := range c.pipes {
+		if i == len(copies.files) {
+			_ = syscall.SetNonblock(p.read, true) // It cannot fail on an open pipe.
+			copies.files = append(copies.files, os.NewFile(uintptr(p.read), ""))
+		}
+		file, done := copies.files[i], copies.done
+		_ = file.SetReadDeadline(time.Time{}) // It cannot fail on a file in the poller.
+		go func() { done <- p.copyAll(file) }()
 	}
-	return copies
+}
+
+// heldAt waits for the end of the pipes, but not beyond the limit, which may be nil.
+// It reports whether a writer still holds one.
+func (c *child) heldAt(limit <-chan time.Time) bool {
+	for ; c.copying.left > 0; c.copying.left-- {
+		select {
+		case copied := <-c.copying.done:
+			c.written = max(c.written, copied)
+		case <-limit:
+			return c.pipesHeld()
+		}
+	}
+	return false
+}
+
+// stopCopying returns once all that the pipes hold now has been copied.
+func (c *child) stopCopying() {
+	if c.copying.left == 0 {
+		return
+	}
+	for _, file := range c.copying.files {
+		_ = file.SetReadDeadline(time.Now()) // It cannot fail on a file in the poller.
+	}
+	c.heldAt(nil)
+}
+
+func (c *child) closeCopies() {
+	c.pty.close()
+	for _, file := range c.copying.files {
+		file.Close()
+	}
 }
 
 func (p pipe) copyAll(file *os.File) (copied int) {
@@ -113,32 +140,6 @@ func (p pipe) copyAll(file *os.File) (copied int) {
 		copied += p.copyBuffered()
 	}
 	return copied
-}
-
-// finish waits for the rest of the output of a child that has exited.
-func (copies copying) finish(c *child, outcome Outcome) {
-	deadline := time.Now().Add(lateOutput)
-	for _, file := range copies.files {
-		_ = file.SetReadDeadline(deadline) // It cannot fail on a file in the poller.
-	}
-	sibling := time.NewTimer(siblingHold)
-	defer sibling.Stop()
-	for left := len(copies.files); left > 0; {
-		select {
-		case copied := <-copies.done:
-			c.written = max(c.written, copied)
-			left--
-		case <-sibling.C:
-			if outcome.Reason == "" && c.lingering != nil && c.pipesHeld() {
-				c.lingering()
-			}
-		}
-	}
-	c.outputCut = !time.Now().Before(deadline) && c.pipesHeld()
-	c.pty.close()
-	for _, file := range copies.files {
-		file.Close()
-	}
 }
 
 // pipesHeld tells a writer that is still there from a reader that is slow.

@@ -13,7 +13,7 @@ const wantedTerminal = "it wanted the terminal, which only a job with interactiv
 	"set that, or give it its input from a file, a pipe or a flag"
 
 // await waits for a child to end. It releases the one of l.threads that the start took.
-func (l *Launcher) await(ctx context.Context, c *child, command *Command) (outcome Outcome) {
+func (l *Launcher) await(ctx context.Context, c *child, command *Command, streams *Streams) (outcome Outcome) {
 	if c.feed != nil {
 		if l.wideFeeds.TryAcquire(1) {
 			defer l.wideFeeds.Release(1)
@@ -22,14 +22,21 @@ func (l *Launcher) await(ctx context.Context, c *child, command *Command) (outco
 		c.feed.start()
 		defer c.feed.finish(&outcome)
 	}
-	quick := l.awaitIfBrief(c)
+	quick := l.awaitIfBrief(c, command.Timeout)
 	l.threads.Release(1)
 	if quick {
 		l.groups.remove(c.row)
 		outcome = c.outcome()
-		c.drain(outcome)
+	}
+	if quick && !c.pipesHeld() {
+		c.drain()
 	} else {
-		outcome = l.supervise(ctx, c, command)
+		// Output is copied on other goroutines, so that a slow reader cannot delay a stop.
+		c.startCopying()
+		if !quick {
+			outcome = l.supervise(ctx, c, command)
+		}
+		l.finishCopying(ctx, c, command.GraceOr(l.grace), streams, outcome.Reason != "")
 	}
 	if c.killed() && l.lease.lapsedSince(c.started) {
 		outcome.Ending, outcome.Reason = Stopped, errLeaseLapsed.Error()
@@ -63,8 +70,9 @@ func countDown(left *atomic.Int32) bool { return left.Load() > 0 && left.Add(-1)
 
 // awaitIfBrief reaps a child that ends within moments, as most do. That is cheapest
 // to wait out on the thread that started it.
-func (l *Launcher) awaitIfBrief(c *child) (exited bool) {
-	if !c.onlyWrites() || countDown(&l.outputGuess.fillsWide) {
+func (l *Launcher) awaitIfBrief(c *child, timeout time.Duration) (exited bool) {
+	const beyondAnyBriefWait = 100 * time.Millisecond // That wait does not watch the timeout.
+	if !c.onlyWrites() || 0 < timeout && timeout < beyondAnyBriefWait || countDown(&l.outputGuess.fillsWide) {
 		return false
 	}
 	if !countDown(&l.outputGuess.fillsUsual) {
@@ -86,16 +94,13 @@ func (l *Launcher) briefWait() time.Duration {
 	return 20 * time.Millisecond
 }
 
-// supervise waits for a child without holding a thread. Output is copied
-// on other goroutines, so that a slow reader cannot delay a stop.
+// supervise waits for a child without holding a thread.
 func (l *Launcher) supervise(ctx context.Context, c *child, command *Command) Outcome {
-	copies := c.startCopying()
 	outcome := l.awaitEnding(ctx, c, command)
 	l.groups.remove(c.row)
 	if c.foreground != nil {
 		c.foreground.finish(ctx, c, &outcome)
 	}
-	copies.finish(c, outcome)
 	return outcome
 }
 

@@ -45,7 +45,7 @@ func setHandler(around func(stop func())) {
 // catchSuspend lasts as long as the process, since a TSTP that was once caught never
 // stops a Go program again.
 func catchSuspend() {
-	if signal.Ignored(syscall.SIGTSTP) {
+	if IsIgnored(syscall.SIGTSTP) {
 		return
 	}
 	requests, continued := make(chan os.Signal, 1), make(chan os.Signal, 1)

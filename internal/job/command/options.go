@@ -24,6 +24,9 @@ type Options struct {
 	TTY bool `json:"tty,omitempty"`
 	// Interactive gives it taskq's own terminal instead, which only a local run can.
 	Interactive bool `json:"interactive,omitempty"`
+	// BareEnv lets it inherit only the few variables that cron would give it. It counts
+	// as having no effect so that earlier run logs still know a crontab's jobs.
+	BareEnv bool `json:"bare_env,omitempty" effect:"none"`
 	// StopSignal is one of StopSignals. It replaces whichever would stop the command.
 	StopSignal string `json:"stop_signal,omitempty" effect:"none"`
 	// Grace is the time from that signal to KILL.

@@ -154,7 +154,9 @@ func currentEnvironment() environment {
 
 // Place gives a job for a file store this process's directory and PATH, where
 // it has none of its own. On a server, those would mean nothing to a worker.
+// For any store, it notes which of this process's variables the job counts on.
 func (c Connection) Place(spec *queue.Spec) {
+	spec.NoteVariables()
 	if c.local == nil {
 		return
 	}

@@ -217,3 +217,27 @@ func TestACommandWhoseRecordIsDamagedFailsAndIsWithdrawn(t *testing.T) {
 		t.Errorf("left behind: %q", queue.NamesOf(left))
 	}
 }
+
+func TestStdoutIsNotRepeatedAfterAWorkerHasGone(t *testing.T) {
+	p := newPool(t)
+	var stdout bytes.Buffer
+	printed := make(chan struct{}, 16)
+	_, outcome := p.run(t.Context(), proc.Streams{Stdout: io.MultiWriter(&stdout, ringer(printed)), Stderr: io.Discard})
+	claimed, err := p.queue.Write(t.Context(), p.claim(), []queue.Chunk{{End: 2, Data: []byte("ab")}})
+	p.check(err)
+	<-printed
+	_, err = p.queue.GiveBack(t.Context(), claimed, []queue.Chunk{{End: 3, Data: []byte("c")}}, true)
+	p.check(err)
+	p.finish(p.claim(), queue.Result{Status: runner.OK}, queue.Chunk{End: 7, Data: []byte("abcd")})
+	if got := <-outcome; got.Reason != "" || stdout.String() != "abcd" {
+		t.Errorf("got %+v, and %q", got, &stdout)
+	}
+}
+
+// ringer gets a value for each write.
+type ringer chan<- struct{}
+
+func (r ringer) Write(data []byte) (int, error) {
+	r <- struct{}{}
+	return len(data), nil
+}

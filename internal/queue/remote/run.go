@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -28,6 +29,9 @@ type submission struct {
 	// started is called once a worker is seen to have started the command, and is then nil.
 	started func()
 	bundle  *transfer.Bundle
+	stdout  *stdout
+	// restart is the latest Output.Restart that stdout was told of.
+	restart int64
 }
 
 // RunWith has a worker run the command, and copies its output as it comes. When ctx ends, the
@@ -44,6 +48,7 @@ func (l *Launcher) RunWith(
 	}
 	defer bundle.Close()
 	j := &submission{changed: queue.NewBell(), renewed: time.Now(), started: streams.Started, bundle: bundle}
+	j.stdout = newStdout(streams.Stdout, streams.Stdin != nil)
 	submitted := ctx.Err() == nil && l.persist(func(ctx context.Context) error {
 		record, err := l.queue.Submit(ctx, name, spec)
 		j.record.Store(record)
@@ -65,7 +70,10 @@ func (l *Launcher) RunWith(
 		l.interrupt(waiting, j, context.Cause(ctx))
 		stopWaiting()
 	})
-	outcome := l.follow(ctx, waiting, j, streams)
+	outcome := l.follow(ctx, waiting, j, streams.Stderr)
+	if err := j.stdout.close(); err != nil {
+		outcome = failed("cannot read back its output: " + err.Error())
+	}
 	stopWaiting()
 	if !cancelInterrupt() {
 		<-interrupted
@@ -80,7 +88,7 @@ func (l *Launcher) RunWith(
 
 func (l *Launcher) specOf(of *job.Job, c proc.Command, streams proc.Streams) queue.Spec {
 	spec := queue.Spec{
-		Command: c.Spec, NoRerun: of.NoRerun,
+		Command: c.Spec, NoRerun: of.NoRerun, Priority: of.Priority,
 		Remote: &queue.Remote{
 			Submitter: l.id, Name: queue.Text(c.Name), Attempt: c.Attempt, OnePipe: streams.Stderr == nil,
 		},
@@ -104,8 +112,8 @@ func (l *Launcher) signal(j *submission, signal syscall.Signal) {
 	l.persist(func(ctx context.Context) error { return l.queue.Interrupt(ctx, j.record.Load(), int(signal)) })
 }
 
-func (l *Launcher) follow(ctx, waiting context.Context, j *submission, streams proc.Streams) proc.Outcome {
-	reader := &queue.Reader{Stdout: streams.Stdout, Stderr: streams.Stderr}
+func (l *Launcher) follow(ctx, waiting context.Context, j *submission, stderr io.Writer) proc.Outcome {
+	reader := &queue.Reader{Stdout: j.stdout, Stderr: stderr}
 	for last := false; !last; {
 		select {
 		case <-j.changed:
@@ -150,11 +158,28 @@ func (l *Launcher) read(ctx context.Context, j *submission, reader *queue.Reader
 	}
 	// After a failover, the store may have gone back to before what was read.
 	reader.Offset = min(reader.Offset, record.Output.End)
+	if record.Output.Restart != j.restart {
+		if err := l.skipEarlierStarts(ctx, j, *record, reader); err != nil {
+			return nil, err
+		}
+	}
 	err = l.queue.Copy(ctx, record, reader)
 	if err == nil && !record.Finished() && reader.Offset-record.Output.Start >= queue.OutputCap/4 {
 		err = l.queue.Renew(ctx, record, reader.Offset)
 	}
 	return record, err
+}
+
+// skipEarlierStarts copies only the stderr of what is unread before the latest start.
+func (l *Launcher) skipEarlierStarts(ctx context.Context, j *submission, r queue.Record, reader *queue.Reader) error {
+	r.Output.End, reader.Stdout = r.Output.Restart, io.Discard
+	defer func() { reader.Stdout = j.stdout }()
+	if err := l.queue.Copy(ctx, &r, reader); err != nil {
+		return err
+	}
+	j.restart = r.Output.Restart
+	j.stdout.restart()
+	return nil
 }
 
 // finish returns the outcome of a job that has ended, and of its transfers.

@@ -35,7 +35,11 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 	}
 	output := newOutput(w, a.claimed)
 	streams := output.streams()
-	streams.AwaitRoom = slot.AwaitRoom
+	streams.AwaitRoom, streams.AwaitWriters = slot.AwaitRoom, true
+	streams.Lingering = func() {
+		slot.FreeSlot()
+		w.ready.Ring()
+	}
 	job := command(a.claimed, slot.Slot)
 	job.Env = append(slices.Clip(job.Env), w.options.Resources.Variables(slot.Units)...)
 	outcome := w.launch(a, job, streams)

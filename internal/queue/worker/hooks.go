@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 
 const (
 	hookTimeout = time.Minute
+	// mostSlotlessHooks bounds the hooks that run beside those in the slots of jobs.
+	mostSlotlessHooks = 4
 	// hookInput is how much of the end of a run's output a hook gets on stdin.
 	hookInput = 64 << 10
 )
@@ -40,13 +43,29 @@ func (w *Worker) hookCalls(r *queue.Record) (calls []hookCall) {
 	return calls
 }
 
-// startHooks is runHooks for a caller that has no slot, and must not wait.
+// startHooks is runHooks for a caller that has no slot, and must not wait. Ticks can be
+// skipped faster than hooks end, so each job has at most one call for them in progress.
 func (w *Worker) startHooks(r *queue.Record) {
-	if len(w.hookCalls(r)) > 0 {
-		w.hooks.Go(func() {
-			w.runner.RunAuxiliary(w.retrying, func(awaitRoom runner.AwaitRoom) { w.runHooks(r, awaitRoom) })
-		})
+	calls := w.hookCalls(r)
+	if len(calls) == 0 {
+		return
 	}
+	onlyTicks := !slices.ContainsFunc(calls, func(call hookCall) bool { return call.about.Ticks == 0 })
+	if onlyTicks {
+		if _, inProgress := w.tickHooks.LoadOrStore(r.Name, true); inProgress {
+			return
+		}
+	}
+	w.hooks.Go(func() {
+		if onlyTicks {
+			defer w.tickHooks.Delete(r.Name)
+		}
+		if w.hookSlots.Acquire(w.retrying, 1) != nil {
+			return
+		}
+		defer w.hookSlots.Release(1)
+		w.runner.RunAuxiliary(w.retrying, func(awaitRoom runner.AwaitRoom) { w.runHooks(r, awaitRoom) })
+	})
 }
 
 // runHooks lets hooks outlast the jobs at a shutdown, which may be why the job has failed.

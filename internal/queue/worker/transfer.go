@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
@@ -11,6 +12,10 @@ import (
 
 // launch runs an attempt's command, between the transfers that it may have.
 func (w *Worker) launch(a *attempt, command proc.Command, streams proc.Streams) proc.Outcome {
+	if name := a.claimed.Spec.MissingVariable(w.options.Env, command.Env); name != "" {
+		const reason = `its command reads $%s, which the worker does not have; pass it with -e %[1]s="$%[1]s"`
+		return proc.Outcome{Exit: -1, Reason: fmt.Sprintf(reason, name)}
+	}
 	if a.claimed.Spec.Remote == nil {
 		return w.launcher.Run(a.ctx, command, streams)
 	}

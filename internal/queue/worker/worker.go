@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/files/cas"
@@ -67,8 +69,12 @@ type Worker struct {
 	stopping, retrying context.Context
 	stopJobs           context.CancelCauseFunc
 	giveUp             context.CancelCauseFunc
-	hooks              sync.WaitGroup
 	troubles           troubleLog
+
+	// These are for startHooks. tickHooks holds the names of jobs.
+	hooks     sync.WaitGroup
+	hookSlots *semaphore.Weighted
+	tickHooks sync.Map
 
 	// claiming is read-locked from the claim of a job until it is among the attempts, so
 	// under the write lock no job is in between. It guards closed, which ends all claims.
@@ -97,6 +103,7 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 		ready: queue.NewBell(), due: queue.NewBell(), held: queue.NewBell(), dead: queue.NewBell(),
 		cache:    cas.New(options.CacheDir, options.CacheSize),
 		attempts: map[string]*attempt{}, troubles: troubleLog{log: options.Log},
+		hookSlots: semaphore.NewWeighted(mostSlotlessHooks),
 	}
 	w.retrying, w.giveUp = context.WithCancelCause(queue.WithNotes(context.Background(), w.troubles.note))
 	w.stopping, w.stopJobs = context.WithCancelCause(w.retrying)

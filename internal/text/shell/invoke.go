@@ -54,12 +54,13 @@ func Interpreted(script string, args ...string) []string {
 	}
 	// No flag means "run this text" to all the others: to perl and ruby, -c means
 	// "only check it". They get the name of a file, as they would from the kernel.
+	// It is the highest descriptor that sh can name, since make passes its pool in the lowest.
 	end := "END"
 	for strings.Contains(script, end) {
 		end += end
 	}
-	arguments, body := Join(append([]string{"/dev/fd/3"}, args...)), strings.TrimSuffix(script, "\n")
-	text := `exec "$@" ` + arguments + ` 3<<'` + end + "'\n" + body + "\n" + end
+	arguments, body := Join(append([]string{"/dev/fd/9"}, args...)), strings.TrimSuffix(script, "\n")
+	text := `exec "$@" ` + arguments + ` 9<<'` + end + "'\n" + body + "\n" + end
 	return append([]string{System, "-c", text, "taskq"}, interpreter...)
 }
 
