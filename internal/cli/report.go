@@ -10,6 +10,7 @@ import (
 
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/record/timeline"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 func reportCommand() *cli.Command {
@@ -19,7 +20,7 @@ func reportCommand() *cli.Command {
 		ArgsUsage: "LOG...",
 		Description: `Shows when each job waited and ran, how full the slots were, the critical path,
 and what would shorten the run. Several logs, such as those of the parts of
---shard, are taken together.
+--shard, are taken together. If a part has no log, the exit status is 1.
 
 Examples:
   taskq run jobs.yaml --log run.log
@@ -55,7 +56,14 @@ func drawReport(c *invocation) error {
 		color := when.Enabled(term.IsTerminal(1))
 		err = runs.WriteText(os.Stdout, timeline.TextOptions{Width: stdoutWidth(), Color: color, All: c.isOn("all")})
 	}
-	return cmp.Or(internalError(err), runs.CheckSplit())
+	if err := cmp.Or(internalError(err), runs.CheckSplit()); err != nil {
+		return err
+	}
+	if missing := runs.Missing(); len(missing) > 0 {
+		note("there is no log of shard %s, whose jobs may not have run", phrase.Some(missing))
+		return errJobFailed
+	}
+	return nil
 }
 
 func stdoutWidth() int {

@@ -15,7 +15,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/taskq/taskq/internal/display/console"
-	"github.com/taskq/taskq/internal/display/spool"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
@@ -30,9 +29,9 @@ type attempt struct {
 	queued  atomic.Bool
 	writers [2]streamWriter
 	block   *block // nil in the modes that hold nothing back
-	// tentative, if set, holds stdout until it is known that no retry will replace it.
-	tentative *spool.Spool
-	tail      tail
+	// joined is set once it has a place in the stdoutQueue.
+	joined bool
+	tail   tail
 }
 
 func (o *Output) begin(event Event) {
@@ -42,16 +41,17 @@ func (o *Output) begin(event Event) {
 	if mode == Ordered {
 		a.block = o.sequence.blockOf(event.ID)
 	}
-	if a.block == nil && mode.holdsBack() {
+	// A service never ends by itself, so nothing may wait for it.
+	if a.block == nil && mode.holdsBack() && (mode != together || !a.job.Service) {
 		a.block = o.newBlock(o.console.NewAuthor())
 	}
 	for s := range a.writers {
 		a.writers[s].init(o, a, console.Stream(s))
 	}
-	// The stdout of jobs that each read a block is one stream of data, which must not have a part twice.
-	if a.job.Stdin != nil && event.Attempt <= a.job.Retries && mode != Failed && mode != Raw {
-		a.tentative = new(o.store.New())
+	if event.Attempt <= a.job.Retries && o.options.lastAttemptOnly(a.job) {
+		a.writers[stdout].tentative = new(o.store.New())
 	}
+	o.LearnSecrets(a.job.Env)
 	o.activity.add(a)
 }
 
@@ -60,13 +60,9 @@ func (o *Output) begin(event Event) {
 func (o *Output) Writers(id int) (out, errs io.Writer) {
 	a, c := o.activity.find(id), o.console
 	switch {
-	case o.options.Covered:
-		return &a.tail, &a.tail
 	case o.options.Mode == Raw:
 		return o.rawWriters(a.job)
-	case a.tentative != nil:
-		return a.tentative, &a.writers[stderr]
-	case a.block != nil && c.Shared && o.options.Saved == nil:
+	case a.block != nil && c.Shared && o.options.Saved == nil && a.writers[stdout].tentative == nil:
 		return &a.writers[stdout], nil
 	}
 	return &a.writers[stdout], &a.writers[stderr]
@@ -89,13 +85,10 @@ func (o *Output) rawWriters(j *job.Job) (out, errs io.Writer) {
 func (o *Output) end(event Event) (tail string) {
 	a, saved := o.activity.remove(event.ID), o.savedAt(event)
 	if a != nil {
-		if a.tentative != nil && event.Retrying {
-			a.tentative.Discard()
-		} else if a.tentative != nil {
-			o.checkRead(a.tentative.Drain(a.writers[stdout].take, nil))
-		}
 		a.writers[stdout].finish()
+		a.writers[stdout].settle(!event.Retrying)
 		a.writers[stderr].finish()
+		o.queue.leave(a)
 		if event.Status.IsFailure() {
 			tail = a.tail.masked(o)
 		}
@@ -104,7 +97,7 @@ func (o *Output) end(event Event) (tail string) {
 		o.options.OnBroken(syscall.EPIPE)
 		return ""
 	}
-	if a != nil && a.block != nil && a.block.author != o.sequence.author {
+	if a != nil && a.block != nil && a.block.author != o.sequence.author && o.options.Mode != together {
 		a.block.show(event, a.writers[stdout].records.data)
 	} else {
 		o.say(o.eventLine(event, false))

@@ -10,7 +10,6 @@ import (
 	"github.com/taskq/taskq/internal/display/console"
 	"github.com/taskq/taskq/internal/display/spool"
 	"github.com/taskq/taskq/internal/text/ci"
-	"github.com/taskq/taskq/internal/text/hint"
 )
 
 // block is a job's output, held back until its turn.
@@ -24,6 +23,8 @@ type block struct {
 	verbatim [2]bool
 	// live is set when output goes straight through instead.
 	live bool
+	// early is set if that is because the disk has failed.
+	early bool
 }
 
 func (o *Output) newBlock(author console.Author) *block {
@@ -51,11 +52,12 @@ func (b *block) checkSaved(err error) {
 	}
 	problem := fmt.Sprintf("cannot keep job output in %s: %v", os.TempDir(), cmp.Or(errors.Unwrap(err), err))
 	const advice = "set TMPDIR to a directory with room"
-	if o := b.output; o.options.Mode == Ordered {
-		o.fail(hint.Errorf(advice, "%s; the output is whole but out of order", problem))
+	if o := b.output; o.options.Mode == Ordered || o.options.Mode == together {
+		o.mixedUp(stdout, problem+"; the output is whole but out of order", advice)
 	} else {
 		o.WarnOnce(advice, problem+"; showing it live instead ("+advice+")")
 	}
+	b.early = true
 	b.goLive()
 }
 

@@ -45,6 +45,15 @@ func (n *names) ownTitle(j *job.Job) string {
 	return title
 }
 
+// list names the first jobs of a total.
+func (n *names) list(jobs []*job.Job, total int) string {
+	var titles []string
+	for _, j := range jobs {
+		titles = append(titles, n.title(j))
+	}
+	return listOf(titles, total)
+}
+
 // widest has a limit, so that one long title does not push all lines aside.
 func (n *names) widest(jobs []*job.Job) (width int) {
 	const limit = 24

@@ -23,9 +23,11 @@ const (
 	Ordered Mode = "ordered"
 	Failed  Mode = "failed"
 	Raw     Mode = "raw"
+	// together keeps each job's stdout in one piece, with one job live. It is only ever a default.
+	together Mode = "together"
 )
 
-func (m Mode) holdsBack() bool { return m == Group || m == Ordered || m == Failed }
+func (m Mode) holdsBack() bool { return m == Group || m == Ordered || m == Failed || m == together }
 
 // Color says when to use colour.
 type Color string
@@ -63,6 +65,8 @@ type Options struct {
 	Tag, Timestamps bool
 	// Covered says that a full-screen view shows the jobs, which leaves us the summary.
 	Covered bool
+	// Reported says that the run is written to a file, whose text goes through Redact.
+	Reported bool
 	// Saved, if set, returns the files that hold the output of an attempt that has ended.
 	Saved func(Event) (stdout, stderr string)
 	// Jobfile is set when all jobs are known at the start, and are in Jobs.
@@ -100,11 +104,27 @@ func (o *Options) resolve() (reader ci.System) {
 		o.Mode = Group
 	case o.Jobfile:
 		o.Mode = Prefix
-	default:
+	case isDevice(o.Stdout):
 		o.Mode = Lines
+	default:
+		o.Mode = together
 	}
 	o.Tag = o.Tag || o.Mode == Prefix
 	return reader
+}
+
+// isDevice reports a terminal or /dev/null, where no program reads the output.
+func isDevice(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+// lastAttemptOnly reports whether the job's stdout is a result, which must not have a part twice, and not a log.
+func (o *Options) lastAttemptOnly(j *job.Job) bool {
+	if j.Service || o.Mode == Failed || o.Mode == Raw {
+		return false
+	}
+	return j.Stdin != nil || o.Mode == Ordered || o.Mode == together || o.Mode == Group && !o.fullSummary()
 }
 
 func (o *Options) labels() bool { return o.Tag || o.Timestamps }

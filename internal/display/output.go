@@ -8,10 +8,13 @@ package display
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/taskq/taskq/internal/text/hint"
 
 	"github.com/taskq/taskq/internal/display/console"
 	"github.com/taskq/taskq/internal/display/spool"
@@ -41,6 +44,8 @@ type Output struct {
 	tellsAll bool
 	// workflow is nil unless GitHub reads the log, whether or not we write markers.
 	workflow *ci.Workflow
+	// secrets is nil unless there is a report to keep them out of.
+	secrets *ci.Secrets
 
 	activity activity
 	progress progress
@@ -50,9 +55,10 @@ type Output struct {
 
 	store    spool.Store
 	sequence sequence
+	queue    stdoutQueue
 	folds    int
-	// mixed is the first job whose record had other output between its parts.
-	mixed atomic.Pointer[job.Job]
+	// mixed is a warning that waits for the end, where it cannot land inside a record itself.
+	mixed atomic.Pointer[string]
 
 	// pipe is nil unless the mode is Raw. There, output passes through taskq
 	// only if relays is set, or once shielding is.
@@ -71,6 +77,7 @@ func New(options Options) *Output {
 	o.console = console.New(options.Stdout, options.Stderr, reader, options.OnBroken)
 	o.activity.running = map[int]*attempt{}
 	o.sequence = sequence{output: o, author: o.console.NewAuthor(), turns: map[int]turn{}}
+	o.queue.output, o.queue.ended.spool = o, o.store.New()
 	if options.Mode == Raw {
 		o.pipe = console.WatchPipe(options.Stdout)
 		// Output has to pass through taskq to be saved, or to wait while a job has the terminal.
@@ -80,10 +87,14 @@ func New(options Options) *Output {
 	if reader == ci.GitHub {
 		o.workflow = &ci.Workflow{}
 	}
+	if options.Reported || options.CI == ci.GitHub {
+		o.secrets = &ci.Secrets{}
+		o.secrets.AddEnv(os.Environ())
+	}
 	for s, terminal := range o.console.Terminal {
 		o.palettes[s] = screen.Palette(options.Color.Enabled(terminal))
 	}
-	o.names = names{inCI: reader != ci.None || ci.Running(), mask: o.Mask, stream: !options.Jobfile}
+	o.names = names{inCI: reader != ci.None || ci.Running(), mask: o.mask, stream: !options.Jobfile}
 	o.names.tellApart(options.Jobs)
 	if options.Tag {
 		o.tagWidth = o.names.widest(options.Jobs)
@@ -114,12 +125,32 @@ func (o *Output) Observe(event Event) (tail string) {
 // Title names a job as the rest of the output does.
 func (o *Output) Title(j *job.Job) string { return o.names.title(j) }
 
-// Mask hides the values that jobs have marked as secret.
-func (o *Output) Mask(text string) string {
+// mask hides what jobs have told GitHub to hide.
+func (o *Output) mask(text string) string {
 	if o.workflow == nil || o.workflow.LongestSecret() == 0 {
 		return text
 	}
 	return o.workflow.Mask(screen.Strip(text)) // A colour code within a secret would keep it from matching.
+}
+
+// LearnSecrets takes the NAME=value pairs that a command is given, for Redact.
+func (o *Output) LearnSecrets(env []string) {
+	if o.secrets != nil {
+		o.secrets.AddEnv(env)
+	}
+}
+
+// Redact hides secrets in the text of a report, which no CI system masks: the values
+// that jobs have declared, and those of variables named like secrets.
+func (o *Output) Redact(text string) string {
+	if o.secrets == nil {
+		return text
+	}
+	plain := screen.Strip(text) // A colour code within a secret would keep it from matching.
+	if masked := o.secrets.Mask(plain); masked != plain {
+		return masked
+	}
+	return text
 }
 
 // Lend leaves stdout, stderr and the terminal to the job, until takeBack shows
@@ -156,6 +187,16 @@ func (o *Output) Abandon() { o.console.Abandon() }
 
 func (o *Output) fail(err error) { o.failing.Do(func() { o.err = err }) }
 
+// mixedUp takes word that the output on a stream is not in the pieces that were promised.
+// A program that reads it would get a wrong result, so that fails the run; a person is only told.
+func (o *Output) mixedUp(s console.Stream, problem, advice string) {
+	if s == stderr || o.console.Terminal[s] || o.options.CI != ci.None && o.options.Mode != Ordered {
+		o.mixed.CompareAndSwap(nil, new(problem+" ("+advice+")"))
+	} else {
+		o.fail(hint.Errorf(advice, "%s", problem))
+	}
+}
+
 // checkRead takes the result of draining a spool.
 func (o *Output) checkRead(err error) {
 	if err != nil {
@@ -169,9 +210,8 @@ func (o *Output) Close(counts runner.Counts, summarize bool) error {
 	if o.pipe != nil {
 		o.pipe.Stop()
 	}
-	if j := o.mixed.Load(); j != nil { // Any earlier, the warning could itself land inside a record.
-		o.Warn(o.names.title(j) + " wrote a line or binary output too long to hold back, " +
-			"and other output came between its parts (use --output group, with room in TMPDIR)")
+	if warning := o.mixed.Load(); warning != nil {
+		o.Warn(*warning)
 	}
 	if dropped := o.console.Dropped(); dropped > 0 {
 		o.Warn("the reader of stdout fell behind as taskq stopped: about " +

@@ -37,6 +37,7 @@ type progress struct {
 	// lastSilence is when a silence was last found, and waitExplained whether a notice has named waiting jobs.
 	lastSilence   time.Time
 	waitExplained bool
+	heldExplained bool
 }
 
 // ShowsBar reports whether there is a bar, and so any use for ExpectUnread.
@@ -62,11 +63,14 @@ func (p *progress) start(o *Output, notices bool) {
 	case o.console.Terminal[stderr] && !o.options.Quiet && o.options.Mode != Raw && os.Getenv("TERM") != "dumb":
 		o.activity.scheduled, p.changes = map[int]scheduled{}, make(chan struct{}, 1)
 		p.wait.Go(p.keepFrameCurrent)
-	case notices:
+	case notices || o.options.Mode == together && !o.options.Quiet:
 		p.wait.Go(func() {
 			for p.sleep(time.Second) {
-				p.breakSilence()
+				if notices {
+					p.breakSilence()
+				}
 				p.explainLongWait()
+				p.explainHeldOutput()
 			}
 		})
 	}
@@ -100,6 +104,7 @@ func (p *progress) keepFrameCurrent() {
 	defer c.SetFrame(nil)
 	for p.sleep(frameRest) {
 		p.explainLongWait()
+		p.explainHeldOutput()
 		c.SetFrame(p.frame(time.Now()))
 		select {
 		case <-p.done:
@@ -224,6 +229,16 @@ func (p *progress) explainLongWait() {
 	}
 }
 
+// explainHeldOutput speaks once, when output has waited long for the job that is live.
+func (p *progress) explainHeldOutput() {
+	if o := p.output; !p.heldExplained {
+		if notice := o.queue.longWait(); notice != "" {
+			p.heldExplained = true
+			o.Note(notice)
+		}
+	}
+}
+
 // mostNamed is how many jobs a notice names in each of its lists.
 const mostNamed = 5
 
@@ -250,11 +265,7 @@ func (p *progress) waitingForSlots() string {
 	if o.options.Pending == nil {
 		return ""
 	}
-	var names []string
-	for _, j := range o.options.Pending(mostNamed) {
-		names = append(names, o.names.title(j))
-	}
-	return listOf(names, o.options.Counts().Pending)
+	return o.names.list(o.options.Pending(mostNamed), o.options.Counts().Pending)
 }
 
 // listOf joins the first names of a total.

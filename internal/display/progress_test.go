@@ -107,3 +107,36 @@ func TestBarFitsItsWidthAndIsDrawnEmptyOrFull(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputThatWaitsForTheLiveJobIsNamedAndStaysInOnePiece(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o, text := toFile(t, Options{})
+		var events []Event
+		for id, name := range []string{"a", "b", "c", "d"} {
+			events = append(events, started(id, name))
+			o.Observe(events[id])
+		}
+		write := func(id int, text string) {
+			out, _ := o.Writers(id)
+			_, _ = out.Write([]byte(text))
+		}
+		end := func(id int) {
+			events[id].Kind, events[id].Status = runner.Ended, runner.OK
+			o.Observe(events[id])
+		}
+		write(1, "b1\n")
+		write(0, "a1\n")
+		write(2, "c")
+		end(2)
+		write(3, "d")
+		end(3)
+		time.Sleep(70 * time.Second)
+		write(1, "b2\n")
+		end(1)
+		write(0, "a2\n")
+		const notice = "taskq: the output of c, d, a waits until b ends (-o lines shows each line at once)\n"
+		if got, want := text(), "b1\n"+notice+"b2\nc\nd\na1\na2\n"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}

@@ -143,6 +143,7 @@ func TestRecordsStayWholeAndBytesExact(t *testing.T) {
 		t.Setenv("TMPDIR", tmpdir)
 		for _, options := range []Options{
 			{Mode: Prefix}, {Mode: Lines}, {Mode: Group}, {Mode: Ordered}, {Mode: Failed}, {Mode: Ordered, Tag: true},
+			{Mode: together},
 		} {
 			for _, kind := range outputKinds() {
 				seed++
@@ -170,9 +171,8 @@ func checkRandomRun(t *testing.T, random *rand.Rand, options Options, kind outpu
 	if options.Mode == Ordered && err == nil && !bytes.Equal(order, []byte("ABCD")) {
 		t.Errorf("the order is %s, with no error", order)
 	}
-	warned := err != nil || strings.Contains(errs, "showing it live")
-	if options.Mode.holdsBack() && len(order) != len(outputs) && !warned {
-		t.Errorf("the blocks came as %s, with no warning", order)
+	if options.Mode.holdsBack() && len(order) != len(outputs) && err == nil {
+		t.Errorf("the blocks came as %s, with no error", order)
 	}
 }
 
@@ -181,11 +181,11 @@ func TestRecordThatHadToBeCutIsReported(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(dir, "missing"))
 	binary := "\x01\xff" + strings.Repeat("\x00\x02\n\xfe", longestInMemory)
 	for _, mode := range []Mode{Lines, Group} {
-		for jobs, wantWarning := range map[int]bool{1: false, 2: true} {
+		for jobs, wantError := range map[int]bool{1: false, 2: true} {
 			outputs := slices.Repeat([]string{binary}, jobs)
-			out, errs, _ := interleave(t, rand.New(rand.NewPCG(1, 0)), Options{Mode: mode}, dir, outputs)
-			if len(out) != jobs*len(binary) || strings.Contains(errs, "came between its parts") != wantWarning {
-				t.Errorf("%s, %d jobs: %d bytes, and on stderr %q", mode, jobs, len(out), errs)
+			out, _, err := interleave(t, rand.New(rand.NewPCG(1, 0)), Options{Mode: mode}, dir, outputs)
+			if len(out) != jobs*len(binary) || (err != nil) != wantError {
+				t.Errorf("%s, %d jobs: %d bytes, and error %v", mode, jobs, len(out), err)
 			}
 		}
 	}

@@ -104,7 +104,7 @@ func (o *Output) summary(counts runner.Counts) string {
 		}
 		fmt.Fprintln(&text, palette.Paint("FAILED", color.FgRed), o.names.title(f.Value.Job)+outcome(f.Event))
 		if i < mostExcerpts {
-			text.WriteString(o.excerpt(f))
+			text.WriteString(f.excerpt(&o.names))
 		}
 		if f.saved != "" {
 			text.WriteString("  output: " + f.saved + "\n")
@@ -133,23 +133,31 @@ func (o *Output) savedAt(event Event) string {
 
 // excerpt is a failed job's command and last lines. The marks in front keep a
 // workflow command among them from being acted on a second time.
-func (o *Output) excerpt(f failure) string {
-	text := o.names.command(f.Value.Job)
+func (f failure) excerpt(names *names) string {
+	text := names.command(f.Value.Job)
 	for _, line := range lastLines(f.tail, excerptLines) {
-		text += "  | " + o.names.quote(line) + "\n"
+		text += "  | " + names.quote(line) + "\n"
 	}
 	return text
 }
 
+// reportNames is o.names for text that is kept apart from the log.
+func (o *Output) reportNames() names {
+	names := o.names
+	names.mask = o.Redact
+	return names
+}
+
 // annotate has GitHub mark a failure at the job's line in the jobfile.
 func (o *Output) annotate(event Event, tail string) {
-	title := o.names.title(event.Value.Job)
+	names := o.reportNames()
+	title := names.title(event.Value.Job)
 	annotation := ci.Annotation{
 		Warning: event.Value.AllowFailure, Path: o.options.Path, Line: event.Value.Line,
-		Title: title + " failed", Message: title + ": " + screen.Escape(o.Mask(event.Reason)),
+		Title: title + " failed", Message: title + ": " + screen.Escape(o.Redact(event.Reason)),
 	}
 	for _, line := range lastLines(tail, excerptLines/2) {
-		annotation.Message += "\n" + o.names.quote(line)
+		annotation.Message += "\n" + names.quote(line)
 	}
 	o.console.Lock()
 	defer o.console.Unlock()
@@ -157,14 +165,15 @@ func (o *Output) annotate(event Event, tail string) {
 }
 
 func (o *Output) writeStepSummary(counts runner.Counts) {
+	names := o.reportNames()
 	result := func(e Event) ci.Result {
-		title := o.names.title(e.Value.Job)
+		title := names.title(e.Value.Job)
 		return ci.Result{Title: title, Named: e.Value.Name != "", Status: string(e.Status), Time: took(e)}
 	}
 	summary := ci.StepSummary{Heading: o.tally(counts, false)}
 	for _, f := range o.results.failures {
 		r := result(f.Event)
-		r.Reason, r.Excerpt = screen.Escape(o.Mask(f.Reason))+attemptDetail(f.Event), o.excerpt(f)
+		r.Reason, r.Excerpt = screen.Escape(o.Redact(f.Reason))+attemptDetail(f.Event), f.excerpt(&names)
 		summary.Failures = append(summary.Failures, r)
 	}
 	for _, event := range o.results.rank() {

@@ -36,25 +36,24 @@ func (t *tail) add(s console.Stream, data []byte) {
 	t.text = append(t.text, data...)
 }
 
-// Write is for output that is shown elsewhere.
-func (t *tail) Write(chunk []byte) (int, error) {
-	t.add(stdout, chunk)
-	return len(chunk), nil
-}
-
 // masked returns the text with no secret in it, nor the end of one that the
 // cut went through.
 func (t *tail) masked(o *Output) string {
 	if _, rest, _ := bytes.Cut(t.text, []byte("\n")); t.cut && len(rest) > 0 {
-		return o.Mask(string(rest))
+		return o.mask(string(rest))
 	}
-	text := o.Mask(string(t.text))
+	text := o.mask(string(t.text))
 	if !t.cut {
 		return text
 	}
+	longest := 0
 	if o.workflow != nil {
-		text = text[min(len(text), o.workflow.LongestSecret()):]
+		longest = o.workflow.LongestSecret()
 	}
+	if o.secrets != nil {
+		text, longest = o.Redact(text), o.secrets.LongestSecret()
+	}
+	text = text[min(len(text), longest):]
 	if o.names.inCI {
 		text = hint.AfterCut(text)
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taskq/taskq/internal/display/spool"
+
 	"github.com/fatih/color"
 
 	"github.com/taskq/taskq/internal/display/console"
@@ -25,8 +27,11 @@ type streamWriter struct {
 	attempt *attempt
 	stream  console.Stream
 	author  console.Author
-	records recordBuffer
-	screen  screenLine
+	block   *block // nil if nothing is held back
+	// tentative, if set, holds all output until it is known that no retry will replace it.
+	tentative *spool.Spool
+	records   recordBuffer
+	screen    screenLine
 
 	tag   string  // made on first use
 	batch *[]byte // nil unless labelled lines wait to be sent
@@ -43,20 +48,18 @@ func (w *streamWriter) init(o *Output, a *attempt, s console.Stream) {
 	if a.block != nil && o.console.Shared { // The block has the two streams in their order of arrival.
 		w.stream = stdout
 	}
+	if w.stream == stdout || o.options.Mode != together {
+		w.block = a.block
+	}
 	w.records.linesOnly, w.records.spilled = o.console.Terminal[s], o.store.New()
 	// A block keeps the parts of a long record together by itself, but a label depends on how the record ends.
-	if a.block == nil || o.options.labels() {
+	if w.block == nil && !o.options.Covered || o.options.labels() {
 		w.records.diskLimit = longestOnDisk
 	}
 }
 
 // Write never fails: the console reports its own errors.
 func (w *streamWriter) Write(chunk []byte) (int, error) {
-	w.take(chunk)
-	return len(chunk), nil
-}
-
-func (w *streamWriter) take(chunk []byte) {
 	held := &w.records
 	end := held.recordEnd(chunk)
 	if end > 0 {
@@ -70,6 +73,7 @@ func (w *streamWriter) take(chunk []byte) {
 			w.midRecord = !whole
 		}
 	}
+	return len(chunk), nil
 }
 
 // completeWith passes on all that is held, and then lines. Only the first of them is copied.
@@ -99,7 +103,7 @@ func (w *streamWriter) finish() {
 		return
 	}
 	// On a terminal an open line would keep the status frame from showing.
-	if w.labelled() || w.attempt.block == nil && o.console.Terminal[w.stream] {
+	if w.labelled() || w.block == nil && o.console.Terminal[w.stream] {
 		held.memory = append(held.memory, '\n')
 	}
 	w.release(len(held.memory))
@@ -114,21 +118,45 @@ func (w *streamWriter) release(count int) {
 		w.sift(held.memory[:count])
 		return
 	}
-	if w.attempt.block == nil {
-		o.console.Lock()
-		defer o.console.Unlock()
+	w.inOnePiece(func() {
+		o.checkRead(held.spilled.Drain(w.show, nil))
+		w.show(held.memory[:count])
+		w.flush()
+	})
+	held.spilledSize = 0
+}
+
+// settle follows finish. It passes on or drops what was tentative.
+func (w *streamWriter) settle(keep bool) {
+	held := w.tentative
+	w.tentative, w.midRecord = nil, false
+	switch {
+	case held == nil || held.Empty():
+	case keep:
+		w.inOnePiece(func() { w.output.checkRead(held.Drain(w.send, nil)) })
+	default:
+		held.Discard()
+	}
+}
+
+// inOnePiece lets no other output come between what write sends. A block does that by itself.
+func (w *streamWriter) inOnePiece(write func()) {
+	if w.block == nil {
+		w.output.console.Lock()
+		defer w.output.console.Unlock()
 		w.holdsConsole = true
 	}
-	o.checkRead(held.spilled.Drain(w.show, nil))
-	w.show(held.memory[:count])
-	w.flush()
-	held.spilledSize, w.holdsConsole = 0, false
+	write()
+	w.holdsConsole = false
 }
 
 // sift lets an add-mask command overtake held output, since it must reach GitHub before any
 // job can print the secret. The stdout of a job that reads a block is data, and keeps its order.
 func (w *streamWriter) sift(text []byte) {
 	o := w.output
+	if o.secrets != nil && !w.records.binary {
+		o.secrets.Learn(text)
+	}
 	if o.workflow == nil || w.records.binary {
 		w.show(text)
 		return
@@ -151,6 +179,7 @@ func (w *streamWriter) show(text []byte) {
 	}
 	w.attempt.tail.add(w.stream, text)
 	switch {
+	case w.output.options.Covered: // The full-screen view shows it.
 	case w.labelled():
 		w.label(text)
 	case w.output.console.Terminal[w.stream]:
@@ -220,9 +249,18 @@ func (w *streamWriter) flush() {
 }
 
 func (w *streamWriter) send(text []byte) {
+	if w.tentative != nil {
+		_, _ = w.tentative.Write(text)
+		return
+	}
 	o, by := w.output, w.author
 	by.Verbatim = w.records.sawNUL || w.records.binary
-	if b := w.attempt.block; b != nil {
+	if b := w.block; b != nil {
+		if o.options.Mode == together {
+			o.queue.mu.Lock()
+			defer o.queue.mu.Unlock()
+			o.queue.join(w.attempt)
+		}
 		if b.hold(w.stream, by.Verbatim, text) {
 			return
 		}
@@ -232,8 +270,10 @@ func (w *streamWriter) send(text []byte) {
 		o.console.Lock()
 		defer o.console.Unlock()
 	}
-	if w.midRecord && o.console.LastAuthor(w.stream).ID != by.ID {
-		o.mixed.CompareAndSwap(nil, w.attempt.job)
+	inParts := w.midRecord || w.block != nil && w.block.early && w.stream == stdout
+	if inParts && o.console.LastAuthor(w.stream).ID != by.ID {
+		const what = " wrote more than could be held back, and other output came between its parts"
+		o.mixedUp(w.stream, o.names.title(w.attempt.job)+what, "use --output group, with room in TMPDIR")
 	}
 	o.console.Put(w.stream, by, text)
 }

@@ -27,7 +27,7 @@ func junitObserver(r *run) (Observer, error) {
 			if err := cmp.Or(result.Input, result.Internal); err != nil {
 				report.Fail(err)
 			}
-			return report.Close(r.output.Mask)
+			return report.Close(r.output.Redact)
 		},
 	}, err
 }

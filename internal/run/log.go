@@ -33,6 +33,7 @@ func logObserver(r *run) (Observer, error) {
 
 func (r *run) beginLog(log *runlog.Log) error {
 	r.feeder.log, log.Restarts = log, r.KeepOpen
+	log.Mask = r.output.Redact
 	if r.OutputDir != "" {
 		log.Saved = r.saver.files
 	}

@@ -83,6 +83,7 @@ func (r *run) newOutput() *display.Output {
 	if r.Spacing == 0 { // Under --rate, a job may wait though slots are free.
 		options.Pending = func(most int) []*job.Job { return job.View(r.runner.Pending(most)).Jobs() }
 	}
+	options.Reported = r.LogPath != "" || r.JUnitPath != ""
 	if r.OutputDir != "" {
 		options.Saved = r.saver.files
 	}

@@ -63,6 +63,7 @@ func (r *run) launch(ctx context.Context, call Call) runner.Result {
 	if stdin := call.Node.Stdin; stdin != nil {
 		call.Streams.Stdin = stdin.Open()
 	}
+	r.output.LearnSecrets(call.Command.Env)
 	outcome := r.backend.Run(ctx, call)
 	if outcome.OutputCut {
 		r.warnOfCutOutput(call.Node.Job)

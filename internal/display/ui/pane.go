@@ -2,6 +2,7 @@ package ui
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ const (
 	// afterGap cancels any sequence or style that the gap has cut short.
 	afterGap = string(rune(ansi.CAN)) + ansi.ResetStyle
 	gapMark  = "── some output is left out here, as it came too fast"
+	lostMark = "── a screen of output is lost here, as it could not be drawn: "
 )
 
 type size struct{ width, height int }
@@ -64,15 +66,35 @@ func (p *pane) Write(chunk []byte) (int, error) {
 
 func (p *pane) drain() {
 	for !p.backlog.idle() {
-		p.mu.Lock()
-		flooded := p.catchUp()
-		p.mu.Unlock()
+		var flooded bool
+		p.guarded(func() { flooded = p.catchUp() })
 		if p.shown.Load() {
 			p.redraw()
 		}
 		if flooded {
 			time.Sleep(floodRest)
 		}
+	}
+}
+
+// guarded calls use with the lock held. The emulator parses whatever a job prints, so
+// a panic in it costs only this screen, and the job's next output starts a new one.
+func (p *pane) guarded(use func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.closeEmulator()
+			p.history.add(faint(oneLine(fmt.Sprint(lostMark, cause))))
+		}
+	}()
+	use()
+}
+
+func (p *pane) closeEmulator() {
+	if p.emulator != nil {
+		_ = p.emulator.Close() // It cannot fail.
+		p.emulator = nil
 	}
 }
 
@@ -129,9 +151,27 @@ func (p *pane) emulate(text []byte) {
 func (p *pane) startEmulator() *vt.Emulator {
 	if p.emulator == nil {
 		p.emulator = vt.NewEmulator(p.size.width, p.size.height)
+		boundCounts(p.emulator)
 		go forwardInput(p.emulator, &p.terminal)
 	}
 	return p.emulator
+}
+
+// boundCounts caps the count of each sequence that takes one at a screenful, as the
+// emulator would loop as often as it is told. Its own handlers then get the parameters.
+func boundCounts(emulator *vt.Emulator) {
+	for _, command := range "bIZX@PLMST" {
+		emulator.RegisterCsiHandler(int(command), func(params ansi.Params) (handled bool) {
+			most := max(emulator.Width(), emulator.Height())
+			if command == 'b' { // Only a repeated character goes on into the next line.
+				most = emulator.Width() * emulator.Height()
+			}
+			if count, _, _ := params.Param(0, 1); count > most {
+				params[0] = ansi.Param(most)
+			}
+			return false
+		})
+	}
 }
 
 // forwardInput passes on keys, and the emulator's answers to the job's queries.
@@ -149,37 +189,55 @@ func forwardInput(emulator io.Reader, terminal *proc.Terminal) {
 
 // send lets the caller type into the emulator, which knows how the job wants keys encoded.
 func (p *pane) send(keys func(*vt.Emulator)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	keys(p.startEmulator())
+	p.guarded(func() { keys(p.startEmulator()) })
 }
 
 // end moves the screen into the history, with a last line after it.
 func (p *pane) end(last string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.catchUp()
-	if p.emulator != nil {
-		p.saveScreen()
-		_ = p.emulator.Close() // It cannot fail.
-		p.emulator = nil
-	}
-	p.history.add(last)
+	p.guarded(func() {
+		if p.catchUp(); p.emulator != nil {
+			p.saveScreen()
+		}
+	})
+	p.guarded(func() {
+		p.closeEmulator()
+		p.history.add(last)
+	})
 }
 
 // resize first saves the lines above the cursor, which a smaller screen would cut.
 func (p *pane) resize(to size) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if e := p.emulator; e != nil && to != p.size {
-		shrinks := to.width < p.size.width || to.height < p.size.height
-		if above := e.CursorPosition().Y; shrinks && above > 0 && !e.IsAltScreen() {
-			p.emulate([]byte(ansi.ScrollUp(above) + ansi.CursorUp(above)))
+	p.guarded(func() {
+		from := p.size
+		p.size = to
+		defer p.terminal.Resize(to.width, to.height)
+		if e := p.emulator; e != nil && to != from {
+			shrinks := to.width < from.width || to.height < from.height
+			if above := e.CursorPosition().Y; shrinks && above > 0 && !e.IsAltScreen() {
+				p.emulate([]byte(ansi.ScrollUp(above) + ansi.CursorUp(above)))
+			}
+			e.Resize(to.width, to.height)
 		}
-		e.Resize(to.width, to.height)
-	}
-	p.size = to
-	p.terminal.Resize(to.width, to.height)
+	})
+}
+
+// read passes use the transcript, which is valid only during the call.
+func (p *pane) read(use func(transcript)) {
+	p.guarded(func() {
+		t := transcript{first: p.history.first, history: p.history.lines}
+		if e := p.emulator; e != nil {
+			cursor, least := e.CursorPosition(), e.CursorPosition().Y+1
+			if e.IsAltScreen() {
+				t.fullScreen, least = true, p.size.height
+			}
+			if !e.CursorHidden() {
+				t.cursor = &cursor
+			}
+			t.screen = usedLines(e, least)
+		}
+		t.end = t.first + len(t.history) + len(t.screen)
+		use(t)
+	})
 }
 
 // usedLines returns the screen down to its last text, and at least so many lines.
@@ -192,23 +250,4 @@ func usedLines(emulator *vt.Emulator, least int) []string {
 		lines = lines[:len(lines)-1]
 	}
 	return lines
-}
-
-// read passes use the transcript, which is valid only during the call.
-func (p *pane) read(use func(transcript)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	t := transcript{first: p.history.first, history: p.history.lines}
-	if e := p.emulator; e != nil {
-		cursor, least := e.CursorPosition(), e.CursorPosition().Y+1
-		if e.IsAltScreen() {
-			t.fullScreen, least = true, p.size.height
-		}
-		if !e.CursorHidden() {
-			t.cursor = &cursor
-		}
-		t.screen = usedLines(e, least)
-	}
-	t.end = t.first + len(t.history) + len(t.screen)
-	use(t)
 }

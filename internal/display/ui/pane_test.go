@@ -102,3 +102,32 @@ func TestSearchIgnoresCaseStylesAndWrapping(t *testing.T) {
 		}
 	})
 }
+
+func TestNoCountCostsMoreThanAScreenful(t *testing.T) {
+	var others string
+	for command := '@'; command <= '~'; command++ {
+		if command != 'b' {
+			others += strings.Repeat("\x1b[2000000000"+string(command), 10)
+		}
+	}
+	if got := shown(&window{}, paneWith(t, others+"\x1bcend")); !strings.HasSuffix(got, "end") {
+		t.Errorf("shows %q", got)
+	}
+	p := paneWith(t, "x\x1b[2000000000b")
+	p.end("")
+	if got, want := strings.Count(strings.Join(p.history.lines, ""), "x"), 1+room.width*room.height; got != want {
+		t.Errorf("got %d characters, want %d", got, want)
+	}
+}
+
+func TestAPanicInTheEmulatorCostsOnlyItsScreen(t *testing.T) {
+	p := paneWith(t, numbers(6))
+	p.emulator.RegisterCsiHandler('y', func(ansi.Params) bool { panic("broken") })
+	p.backlog.add([]byte("\x1b[y"))
+	p.drain()
+	p.backlog.add([]byte("after"))
+	p.end("end")
+	if got, want := ansi.Strip(strings.Join(p.history.lines, "|")), "1|2|"+lostMark+"broken|after|end"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -25,6 +25,8 @@ type Event = runner.Event[job.Entry]
 type Log struct {
 	// Saved, if set, names the files that hold an attempt's output.
 	Saved func(Event) (stdout, stderr string)
+	// Mask, if set, hides the secrets in a command, an item or a reason.
+	Mask func(string) string
 	// Restarts is set, before Admit, if a job may run again after its final event.
 	Restarts bool
 
@@ -162,6 +164,10 @@ func (l *Log) write(e Event, id Identity, cleanupOf *Identity) error {
 		Job: e.ID + 1, Slot: e.Slot, Slots: j.Slots, Worker: e.Worker, Needs: j.WaitNames(),
 		Service: j.Service, AllowFailure: j.AllowFailure, Retrying: e.Retrying, UpToDate: e.UpToDate,
 		Identity: id, CleanupsDue: l.cleanupsDue, CleanupOf: cleanupOf,
+	}
+	if l.Mask != nil { // It comes before Title, which could cut a secret in two.
+		rec.Cmd, rec.Reason = l.Mask(j.Cmd), l.Mask(e.Reason)
+		rec.Name = Title(&job.Job{Name: j.Name, Label: l.Mask(j.Label), Cmd: rec.Cmd})
 	}
 	if l.Saved != nil {
 		rec.Stdout, rec.Stderr = l.Saved(e)

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -77,20 +78,39 @@ func (r Runs) findings() []string {
 	if r.CheckSplit() != nil {
 		return append(findings, "The parts are of different splits: some jobs may have run in no part.")
 	}
-	logs, count := map[int]int{}, min(parts[0].part().Count, shard.MostParts)
-	for _, t := range parts {
-		logs[t.part().Index]++
-	}
-	var missing []string
-	for index := 1; index <= count; index++ {
-		if part := (shard.Part{Index: index, Count: count}); logs[index] == 0 {
-			missing = append(missing, part.String())
-		} else if logs[index] > 1 {
-			findings = append(findings, fmt.Sprintf("Part %s is here %d times.", part, logs[index]))
+	for part, logs := range r.logsOfParts() {
+		if logs > 1 {
+			findings = append(findings, fmt.Sprintf("Part %s is here %d times.", part, logs))
 		}
 	}
-	if len(missing) > 0 {
+	if missing := r.Missing(); len(missing) > 0 {
 		return append(findings, "There is no log of "+strings.Join(missing, ", ")+".")
 	}
 	return append(findings, "Every part of the split has a log.")
+}
+
+// Missing returns the parts of the split that have no log, such as "2/4".
+func (r Runs) Missing() (parts []string) {
+	for part, logs := range r.logsOfParts() {
+		if logs == 0 {
+			parts = append(parts, part.String())
+		}
+	}
+	return parts
+}
+
+// logsOfParts yields each part of the split, and how many of the runs are that part.
+func (r Runs) logsOfParts() iter.Seq2[shard.Part, int] {
+	logs, count := map[int]int{}, 0
+	for _, t := range r.parts() {
+		logs[t.part().Index]++
+		count = min(t.part().Count, shard.MostParts)
+	}
+	return func(yield func(shard.Part, int) bool) {
+		for index := 1; index <= count; index++ {
+			if !yield(shard.Part{Index: index, Count: count}, logs[index]) {
+				return
+			}
+		}
+	}
 }

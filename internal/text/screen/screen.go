@@ -24,6 +24,8 @@ func Split(text string) iter.Seq2[string, string] {
 		for line := range strings.Lines(text) {
 			// The decoder would end a window title at this byte, which is part of many UTF-8 characters.
 			decodable := strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\x9c", "?")
+			// It does not know the title of screen and tmux, which ends as an OSC does.
+			decodable = strings.ReplaceAll(decodable, "\x1bk", "\x1b]")
 			for done := 0; done < len(line); {
 				start, size := len(line), 0
 				if at := strings.IndexFunc(line[done:], isControl); at >= 0 {
