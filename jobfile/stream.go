@@ -172,9 +172,15 @@ func goesOn(line string) bool {
 func (l *lineReader) checkClosed(command string) string {
 	end := strings.TrimRight(command, " \t")
 	last := end[strings.LastIndexAny(end, " \t;")+1:]
-	opens := last == "do" || last == "then" || last == "{" || strings.Contains(command, "<<")
-	if opens && shell.Parse(command+"\n").Err != nil {
+	opens := (last == "do" || last == "then" || last == "{") && shell.Parse(command).Err != nil
+	if at := strings.Index(command, "<<"); at >= 0 && !strings.HasPrefix(command[at:], "<<<") {
+		opens = opens || shell.Parse(command).ContextAt(at) == shell.Bare
+	}
+	switch {
+	case opens:
 		l.fail("write it on one line, or run it as a script", "this command goes on past its line")
+	case last == `\` && goesOn(end):
+		l.fail("remove the blanks", `blanks after the \ keep this command from going on in the next line`)
 	}
 	return command
 }

@@ -79,6 +79,7 @@ func TestBadLines(t *testing.T) {
 		{"# mine\njobs:\n  - a\n", "2: this is a jobfile", "--format yaml"},
 		{"rm -r a \\\n", "1: the input ends in the middle of a command", "finish"},
 		{"if a; then\n  rm b\nfi\n", "1: this command goes on past its line", "one line"},
+		{"rm -r \\ \n a\n", `1: blanks after the \`, "remove"},
 		{"cat <<E\nrm b\nE\n", "1: this command goes on past its line", "one line"},
 		{"---\n", "1: this is a jobfile", "--format yaml"},
 		{"- echo a\n", "1: this is a jobfile", "--format yaml"},
