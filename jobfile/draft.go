@@ -48,6 +48,7 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 		j := d.Job
 		j.Env, j.Matrix = slices.Concat(shared, pairs), d.Name
 		j.Inputs, j.Outputs = d.matrix.patternsFor(d.Inputs, pairs), d.matrix.patternsFor(d.Outputs, pairs)
+		j.Optional = d.matrix.patternsFor(d.Optional, pairs)
 		if d.dirVaries {
 			j.Dir = substitute(d.Dir, pairs, asTyped)
 		}

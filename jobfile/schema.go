@@ -24,6 +24,10 @@ const (
 	durationSchema = `"type": ["string", "number", "null"], "minimum": 0,
 		"pattern": "^ *([0-9.]+|([0-9.]+ *[A-Za-zµμ]+ *)+) *$",
 		"examples": ["500ms", "1.5s", "2m30s", "1d", "5 minutes"]`
+	inputsSchema = `"type": ["array", "string", "number", "boolean", "object", "null"], ` + optionalInput + `,
+		"items": {"type": ["string", "number", "boolean", "object"], "minLength": 1, ` + optionalInput + `}`
+	optionalInput = `"required": ["optional"], "additionalProperties": false,
+		"properties": {"optional": {` + scalarSchema + `}}`
 	usesSchema = `"type": ["string", "array", "object", "null"], "items": {` + scalarSchema + `},
 		"additionalProperties": {"type": "integer", "minimum": 1}`
 	optionalFile = `"minLength": 1, "properties": {"optional": {` + scalarSchema + `}},

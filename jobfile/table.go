@@ -149,9 +149,9 @@ func init() {
 		notQueued: reason{"has an if, which a queued job cannot have", "begin its command with: CONDITION || exit 0"},
 	}, {
 		name: "inputs", identity: job.Patterns,
-		about: "Paths, globs, !exclusions and $VARIABLES. " +
+		about: "Paths, globs, !exclusions, $VARIABLES, and {optional: PATTERN} for one that may match nothing. " +
 			"The job is skipped while nothing has changed since it succeeded.",
-		value:     patterns.in(func(d *draft) *[]string { return &d.Inputs }),
+		value:     value{inputsSchema, (*parser).inputs},
 		foreign:   []string{"sources", "input"},
 		usedBy:    func(j *job.Job) bool { return j.Inputs != nil },
 		notQueued: noFiles,

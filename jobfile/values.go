@@ -193,6 +193,23 @@ func (p *parser) ready(e entry) string {
 	return text
 }
 
+// inputs takes each {optional: PATTERN} for its pattern, and notes it.
+func (p *parser) inputs(d *draft, e entry) {
+	plain := *e.value
+	if !isEmpty(e.value) {
+		plain.Kind, plain.Content = yaml.SequenceNode, p.items(e.value)
+	}
+	d.Optional = nil
+	for i, item := range plain.Content {
+		if item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[0].Value == "optional" {
+			plain.Content[i] = p.resolve(item.Content[1])
+			pattern, _ := p.word(entry{"a path", item, plain.Content[i]})
+			d.Optional = append(d.Optional, pattern)
+		}
+	}
+	d.Inputs = p.patterns(entry{e.name, e.key, &plain})
+}
+
 // patterns reads inputs or outputs. An empty list is not nil: it declares that there are none.
 func (p *parser) patterns(e entry) []string {
 	if isEmpty(e.value) {

@@ -48,6 +48,8 @@ type Job struct {
 	// Inputs and Outputs are paths and globs, relative to Dir; an input may also
 	// be $NAME. Inputs is nil unless it is declared, and then the job always runs.
 	Inputs, Outputs []string
+	// Optional holds those of Inputs that may match nothing.
+	Optional []string
 
 	// Priority is from -100 to 100. Among ready jobs, the higher starts first.
 	Priority int

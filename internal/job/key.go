@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Parts is a set of the things in a job that decide its result.
@@ -25,7 +26,7 @@ const (
 	// Options are those of command.Options that have an effect.
 	Options
 	Input
-	// Inherited are the values, in this process, of the variables among the job's inputs.
+	// Inherited are those of InheritedVariables.
 	Inherited
 	// Patterns are the texts of the job's inputs and outputs, and not the files that they match.
 	Patterns
@@ -83,7 +84,7 @@ func (j *Job) Digest(salt string, parts Parts) Digest {
 		data = appendLabelled(data, "stdin", j.Stdin.Digest())
 	}
 	if has(Inherited) {
-		data = appendLabelled(data, "inherited", sortedByName(j.inheritedInputs())...)
+		data = appendLabelled(data, "inherited", j.InheritedVariables()...)
 	}
 	if has(Patterns) {
 		data = appendLabelled(appendLabelled(data, "inputs", j.Inputs...), "outputs", j.Outputs...)
@@ -91,15 +92,38 @@ func (j *Job) Digest(salt string, parts Parts) Digest {
 	return digestOf(data)
 }
 
-func (j *Job) inheritedInputs() (pairs []string) {
+// InheritedVariables returns NAME=value for each variable of this process that decides the job's
+// result: those among its inputs, and those that its command names and it does not set itself.
+func (j *Job) InheritedVariables() (pairs []string) {
+	var names []string
+	if strings.Contains(j.Cmd, "$") || strings.Contains(j.Cmd, "printenv") {
+		names = slices.DeleteFunc(shell.Parse(j.Cmd).Variables(), func(name string) bool {
+			sets := func(pair string) bool { return strings.HasPrefix(pair, name+"=") }
+			return saysOnlyWhere(name) || slices.ContainsFunc(j.Env, sets)
+		})
+	}
 	for _, input := range j.Inputs {
-		name := tree.Variable(input)
+		if name := tree.Variable(input); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		if value, isSet := os.LookupEnv(name); isSet {
 			pairs = append(pairs, name+"="+value)
 		}
 	}
 	return pairs
 }
+
+// saysOnlyWhere is true of taskq's own variables, and of those that differ from checkout to checkout.
+func saysOnlyWhere(name string) bool {
+	return strings.HasPrefix(name, "TASKQ_") ||
+		slices.Contains([]string{"PWD", "OLDPWD", "HOME", "PATH", "TMPDIR"}, name)
+}
+
+// Scripts returns the paths, from the job's directory, that its command may run. They need not exist.
+func (j *Job) Scripts() []string { return shell.Parse(j.Cmd).Files() }
 
 // sortedByName is stable, because the last of two values for a variable is the one that counts.
 func sortedByName(pairs []string) []string {

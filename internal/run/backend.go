@@ -62,7 +62,7 @@ func checkAll(backend Backend, jobs job.View) error {
 			return err
 		}
 	}
-	return nil
+	return checkOwners(jobs)
 }
 
 // local is the Backend of this machine.

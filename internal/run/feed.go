@@ -81,15 +81,21 @@ func (f *feeder) start() (stop func()) {
 // entriesOf appends the jobs of a stream to the graph, up to the first that the backend refuses.
 func entriesOf(stream iter.Seq2[job.Job, error], graph *job.Graph, backend Backend) iter.Seq2[job.Entry, error] {
 	return func(yield func(job.Entry, error) bool) {
+		owners := outputOwners{}
 		for j, err := range stream {
 			if err == nil {
 				err = backend.Check(&j)
+			}
+			var n *job.Node
+			if err == nil {
+				n = graph.Append(&j)
+				err = owners.add(n)
 			}
 			if err != nil {
 				yield(job.Entry{}, err)
 				return
 			}
-			if !yield(graph.Append(&j).Whole(), nil) {
+			if !yield(n.Whole(), nil) {
 				return
 			}
 		}

@@ -58,7 +58,7 @@ func (r *run) beginLog(log *runlog.Log) error {
 func openResumer(path, salt string, checker *uptodate.Checker) (*resume.Resumer, error) {
 	resumer, err := resume.Open(path, salt)
 	resumer.IsOutOfDate = func(n *job.Node) bool {
-		return n.CanBeUpToDate() && checker.Check(context.Background(), n).Reason != ""
+		return n.CanBeUpToDate() && checker.Changed(context.Background(), n)
 	}
 	return resumer, err
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -20,7 +21,8 @@ func Plan(config Config, w io.Writer) Result {
 		return Result{Input: err}
 	}
 	_, checker := config.remembered()
-	p := planner{w: w, forecast: checker.Forecast(config.Force)}
+	forecast := &uptodate.Forecast{Checker: checker, Force: config.Force, Streamed: config.Input.Stream != nil}
+	p := planner{w: w, forecast: forecast}
 	if config.Resume {
 		var err error
 		if p.resumer, err = openResumer(config.LogPath, "", checker); err != nil {
@@ -62,12 +64,9 @@ func (p *planner) show(jobs job.View) {
 	if p.resumer != nil {
 		jobs = runlog.ViewOf(p.resumer.Choose(jobs))
 	}
-	nodes := make([]*job.Node, len(jobs))
-	for i, e := range jobs {
-		nodes[i] = e.Node
-	}
-	for i, prediction := range p.forecast.Predict(nodes) {
-		j := jobs[i].Alone()
+	predictions := p.forecast.Predict(context.Background(), jobs)
+	for _, e := range jobs {
+		j, prediction := e.Alone(), predictions[e.ID]
 		for _, pattern := range prediction.Unmatched {
 			fmt.Fprint(os.Stderr, display.PlanWarning(unmatchedInput(j.Title(), pattern)))
 		}

@@ -17,7 +17,8 @@ import (
 // watchedJob is a job with files among its inputs.
 type watchedJob struct {
 	// mu is held while the files are read, so that a change falls either before a start or after it.
-	mu sync.Mutex
+	mu      sync.Mutex
+	sources []uptodate.Source
 	// inputs is how the job found them, or how they were at the last change since.
 	inputs uptodate.Snapshot
 	// began is zero while the job has yet to start, and will see any change by itself.
@@ -46,7 +47,7 @@ func (w *watcher) stage() Stage {
 			return a.Next(ctx)
 		}
 		seen.mu.Lock()
-		seen.inputs = w.run.checker.Snapshot(ctx, a.Node.Job, seen.inputs)
+		seen.inputs = w.run.checker.Snapshot(ctx, seen.sources, seen.inputs)
 		seen.began, seen.ended, seen.failed = time.Now(), time.Time{}, false
 		seen.endPause()
 		seen.mu.Unlock()
@@ -117,7 +118,7 @@ func (w *watcher) editsThatRerun(ctx context.Context, j *job.Node) []uptodate.Ed
 	if seen.began.IsZero() {
 		return nil
 	}
-	now := w.run.checker.Snapshot(ctx, j.Job, seen.inputs)
+	now := w.run.checker.Snapshot(ctx, seen.sources, seen.inputs)
 	edits := slices.DeleteFunc(now.EditsSince(seen.inputs), func(edit uptodate.Edit) bool {
 		return w.describe(seen, edit).DuringRun && seen.excuses(edit.Path)
 	})

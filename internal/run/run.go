@@ -98,6 +98,7 @@ func (r *run) listStages() []Stage {
 		faultStage(),
 		serviceStage(r),
 		transferStage(r),
+		lockStage(r),
 		upToDateStage(r),
 		outputsStage(r),
 		r.tokens.stage(),
@@ -190,7 +191,8 @@ func (r *run) report(counts runner.Counts) {
 
 func (r *run) release() {
 	r.tokens.close()
-	r.state.Trim()
+	r.checker.Save()
+	r.state.Close()
 	r.abort(nil)
 }
 

@@ -37,6 +37,7 @@ func (r *run) serve(ctx context.Context, a *Attempt) runner.Result {
 				return
 			}
 			r.screen.ready(a.ID)
+			r.checker.Rescan()
 			a.Ready()
 		})
 	}

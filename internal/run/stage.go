@@ -39,6 +39,7 @@ func (a *Attempt) Next(ctx context.Context) runner.Result {
 		}
 	}
 	a.Launched = true
+	defer a.run.checker.Rescan()
 	return a.run.launch(ctx, a.Call)
 }
 

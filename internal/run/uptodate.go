@@ -1,19 +1,23 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/uptodate"
+	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -37,41 +41,152 @@ func collectLater(jobs job.View) {
 
 // upToDateStage skips a job whose result would be the one that it has.
 func upToDateStage(r *run) Stage {
+	setUps := &setUps{run: r}
 	return Stage{(*job.Job).CanBeUpToDate, func(ctx context.Context, a *Attempt) runner.Result {
 		n := a.Node
+		r.state.Prepare() // Made later, it would pass for a change in a directory of inputs.
+		if a.Restarted || n.If != "" || n.Delay > 0 || n.IsScheduled() {
+			r.checker.Rescan()
+		}
 		check := r.checker.Check(ctx, n)
 		if ctx.Err() != nil {
-			return runner.Result{Status: runner.Cancelled, Exit: -1, Reason: context.Cause(ctx).Error()}
+			return cancelled(ctx)
 		}
 		for _, pattern := range check.Unmatched {
 			r.output.WarnOnce("input "+n.Dir+"/"+pattern, unmatchedInput(r.output.Title(n.Job), pattern))
 		}
-		reason := cmp.Or(check.Reason, "its last attempt failed")
-		if r.controls.takeForced(n) || r.Force {
+		reason, stderrApart := check.Reason, a.Streams.Stderr != nil && a.Streams.Terminal == nil
+		switch {
+		case r.controls.takeForced(n) || r.Force:
 			reason = uptodate.Forced
-		} else if check.Reason == "" && a.Number == 1 {
+		case reason != "":
+		case a.Number > 1:
+			reason = "its last attempt failed"
+		case stderrApart && check.Stdout.HasStderr:
+			reason = uptodate.MixedStdout
+		case !setUps.skip(ctx, n, stderrApart):
+			reason = uptodate.MayBeNeeded
+		default:
 			check.Skip()
-			return runner.Result{Status: runner.OK, UpToDate: true}
+			return printAgain(a, check.Stdout.Text)
+		}
+		if err := setUps.checkNeeds(n); err != nil {
+			return failure(err)
 		}
 		r.output.Starting(a.ID, a.Number, reason)
 		if err := check.Begin(); err != nil {
 			r.output.WarnOnce("memory", fmt.Sprintf("jobs will run again, as taskq cannot remember them in %s: %v",
 				r.state.Path(), cause(err)))
 		}
+		var printed stdoutCopy
+		if len(n.Outputs) == 0 {
+			a.Streams.Stdout = io.MultiWriter(&printed, a.Streams.Stdout)
+		}
 		result := a.Next(ctx)
 		if result.Status == runner.OK {
-			check.Succeed(ctx)
+			check.Succeed(ctx, printed.result(n.Env, !stderrApart && !n.TTY))
 		}
 		return result
 	}}
 }
 
+func cancelled(ctx context.Context) runner.Result {
+	return runner.Result{Status: runner.Cancelled, Exit: -1, Reason: context.Cause(ctx).Error()}
+}
+
 func unmatchedInput(title, pattern string) string {
 	text := fmt.Sprintf("%s: no file matches its input %s", title, tree.Unescape(pattern))
 	if strings.Contains(pattern, " ") {
-		text += "; write several inputs as a list: inputs: [one, two]"
+		return text + "; write several inputs as a list: inputs: [one, two]"
 	}
-	return text
+	return text + ", so it always runs"
+}
+
+func printAgain(a *Attempt, text string) runner.Result {
+	if text != "" {
+		if _, err := io.WriteString(a.Streams.Stdout, text); err != nil {
+			return failure(fmt.Errorf("its output could not be printed again: %w", err))
+		}
+	}
+	return runner.Result{Status: runner.OK, UpToDate: true}
+}
+
+// stdoutCopy keeps what a job prints, up to a limit.
+type stdoutCopy struct {
+	mu      sync.Mutex
+	text    strings.Builder
+	tooLong bool
+}
+
+func (c *stdoutCopy) Write(data []byte) (int, error) {
+	const longest = 8 << 20
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tooLong = c.tooLong || c.text.Len()+len(data) > longest; c.tooLong {
+		c.text.Reset()
+		return len(data), nil
+	}
+	return c.text.Write(data)
+}
+
+// result keeps no secret, since .taskq is often part of a CI cache.
+func (c *stdoutCopy) result(env []string, hasStderr bool) uptodate.Stdout {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	text := c.text.String()
+	if text == "" {
+		return uptodate.Stdout{Lost: c.tooLong}
+	}
+	var secrets ci.Secrets
+	secrets.AddEnv(append(os.Environ(), env...))
+	if secrets.Learn([]byte(text)) || secrets.Mask(text) != text {
+		return uptodate.Stdout{Lost: true}
+	}
+	return uptodate.Stdout{Text: text, HasStderr: hasStderr}
+}
+
+// setUps sees to it that a job with a cleanup runs whenever a job that needs it does.
+type setUps struct {
+	run         *run
+	predict     sync.Once
+	predictions map[int]uptodate.Prediction
+	// skipped holds the IDs of those that were up to date.
+	skipped    sync.Map
+	anySkipped atomic.Bool
+}
+
+// skip takes any job that is up to date, and reports whether it can be skipped.
+func (s *setUps) skip(ctx context.Context, n *job.Node, stderrApart bool) bool {
+	r := s.run
+	switch isStream := r.Input.Stream != nil; {
+	case !n.IsTemporary(), n.Name == "", !isStream && len(n.Dependants) == 0:
+		return true
+	case isStream || r.KeepOpen: // A dependant may come, or be restarted, at any time.
+		return false
+	}
+	s.predict.Do(func() {
+		forecast := uptodate.Forecast{Checker: r.checker, StderrApart: stderrApart}
+		s.predictions = forecast.Predict(ctx, r.Input.Selected)
+	})
+	if s.predictions[n.ID].NeededBy != "" {
+		return false
+	}
+	s.skipped.Store(n.ID, true)
+	s.anySkipped.Store(true)
+	return true
+}
+
+// checkNeeds refuses to run a job without its set-up, which was skipped before the job's files changed.
+func (s *setUps) checkNeeds(n *job.Node) error {
+	if !s.anySkipped.Load() {
+		return nil
+	}
+	for need := range n.AllNeeds() {
+		if _, skipped := s.skipped.Load(need.ID); skipped {
+			return fmt.Errorf("its files changed after its need %s was skipped as up to date; run it again", need.Name)
+		}
+	}
+	return nil
 }
 
 // cause leaves out the name of the file, which may be a temporary one that the user has never seen.

@@ -24,7 +24,7 @@ func Watch(config Config, reload func() (Config, error)) Result {
 	if err := checkWatchable(&config); err != nil {
 		return Result{Input: err}
 	}
-	var sources *uptodate.Snapshot
+	var sources uptodate.Snapshot
 	for {
 		w := &watcher{reload: reload, sources: sources}
 		config.KeepOpen, config.watcher = true, w
@@ -45,21 +45,23 @@ func checkWatchable(config *Config) error {
 		return hint.Errorf("a Procfile has no inputs; "+
 			"in a YAML jobfile, give each line service: true, inputs and any env_file",
 			"there is nothing to watch")
-	case !slices.ContainsFunc(config.Input.Selected, hasFileInputs):
+	case !slices.ContainsFunc(config.Input.Selected, config.hasSources):
 		return hint.Errorf(`give a job the files that it reads, as in inputs: ["src/**"]`,
 			"there is nothing to watch: no job to run has files among its inputs")
 	}
 	return nil
 }
 
-func hasFileInputs(j job.Entry) bool { return !tree.New(j.Dir, j.Inputs).IsEmpty() }
+func (c *Config) hasSources(j job.Entry) bool {
+	return uptodate.SourcesOf(j.Node, c.Input.Selected) != nil
+}
 
 // watcher is the state of one watched run. A nil one watches nothing.
 type watcher struct {
 	run    *run
 	reload func() (Config, error)
 	// sources is how the files that define the jobs were when they were last read.
-	sources *uptodate.Snapshot
+	sources uptodate.Snapshot
 	// next is the run to follow, once they have changed.
 	next *Config
 	// watched is fixed before any job starts.
@@ -94,9 +96,12 @@ func (w *watcher) start() (stop func()) {
 	}
 	watched, sets := []*job.Node{definition}, []tree.Set{tree.New("", definition.Inputs)}
 	for _, j := range r.Input.Selected {
-		if hasFileInputs(j) {
-			w.watched[j.Node] = &watchedJob{written: map[string]time.Time{}}
-			watched, sets = append(watched, j.Node), append(sets, tree.New(j.Dir, j.Inputs))
+		sources := uptodate.SourcesOf(j.Node, r.Input.Selected)
+		if sources != nil {
+			w.watched[j.Node] = &watchedJob{sources: sources, written: map[string]time.Time{}}
+		}
+		for _, source := range sources {
+			watched, sets = append(watched, j.Node), append(sets, source.Set)
 		}
 	}
 	changes, err := watch.New(sets)
@@ -105,7 +110,7 @@ func (w *watcher) start() (stop func()) {
 		r.runner.Close() // No job is to start.
 		return func() {}
 	}
-	w.reviewSources(ctx, definition.Job)
+	w.reviewSources(ctx, definition)
 	ctx, cancel := context.WithCancel(ctx)
 	var follower sync.WaitGroup
 	follower.Go(func() {
@@ -120,9 +125,9 @@ func (w *watcher) start() (stop func()) {
 				jobs = append(jobs, watched[i])
 			}
 			if slices.Contains(jobs, definition) {
-				w.reviewSources(ctx, definition.Job)
+				w.reviewSources(ctx, definition)
 			}
-			w.reviewInputs(ctx, jobs)
+			w.reviewInputs(ctx, slices.Compact(jobs))
 		}
 	})
 	return func() {
@@ -132,15 +137,15 @@ func (w *watcher) start() (stop func()) {
 }
 
 // reviewSources ends the run if its sources now describe another, valid one.
-func (w *watcher) reviewSources(ctx context.Context, definition *job.Job) {
+func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 	r := w.run
-	now := r.checker.Snapshot(ctx, definition, uptodate.Snapshot{})
+	now := r.checker.Snapshot(ctx, uptodate.SourcesOf(definition, nil), nil)
 	before := w.sources
-	w.sources = &now
+	w.sources = now
 	if before == nil || ctx.Err() != nil {
 		return
 	}
-	edits := now.EditsSince(*before)
+	edits := now.EditsSince(before)
 	if len(edits) == 0 {
 		return
 	}

@@ -161,3 +161,17 @@ func TestWatchDoesNotLoopOnItsOwnLog(t *testing.T) {
 	run.awaitSaying("said changes whenever")
 	run.interrupt()
 }
+
+func TestWatchFollowsScriptsRunBitsAndSkippedNeeds(t *testing.T) {
+	w := newWorld(t)
+	w.output("echo 'echo one >> ran' > gen.sh; touch in made")
+	w.write("jobs.yaml", `jobs:
+  make: {cmd: touch made, outputs: made}
+  gen: {cmd: sh gen.sh, inputs: in, needs: make}`)
+	run := &watcher{process: w.start("exec taskq run jobs.yaml --watch --skip make 2> said")}
+	run.after("true", "one")
+	run.after("echo 'echo two >> ran' > draft; mv draft gen.sh", "two")
+	run.after("chmod +x in", "two")
+	run.after("echo more >> made", "two")
+	run.interrupt()
+}

@@ -34,6 +34,7 @@ type Dir struct {
 	path    string
 	limit   int64
 	written atomic.Int64
+	locks   locks
 }
 
 // In returns the .taskq of the directory parent. It touches no file.
@@ -73,9 +74,9 @@ func (d *Dir) Read(name string) []byte {
 func (d *Dir) Write(name string, data []byte) error {
 	stored := append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...)
 	temporary := filepath.Join(d.path, "temporary-"+rand.Text())
-	err := os.WriteFile(temporary, stored, 0o666)
+	err := os.WriteFile(temporary, stored, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.Join(d.Create(), os.WriteFile(temporary, stored, 0o666))
+		err = errors.Join(d.Create(), os.WriteFile(temporary, stored, 0o600))
 	}
 	if err == nil {
 		err = os.Rename(temporary, filepath.Join(d.path, name))
@@ -118,7 +119,7 @@ func (d *Dir) Trim() {
 	for _, entry := range entries {
 		info, err := entry.Info()
 		switch {
-		case err != nil:
+		case err != nil, entry.Name() == lockFile:
 		case entry.Name() == gitignore:
 			hidden = info.Size() > 0
 		default:

@@ -66,8 +66,16 @@ type Entry struct {
 // isCurrent reports whether the entry's digest still holds for a file that has just been listed.
 func (e Entry) isCurrent(f File) bool { return e.Settled && e.File == f }
 
+// RunBit is the one permission that counts as part of a file's contents, as it does for git.
+const RunBit = 0o100
+
 // SameContents is for Diff.
-func SameContents(a, b Entry) bool { return a.Digest == b.Digest }
+func SameContents(a, b Entry) bool { return a.Digest == b.Digest && a.Mode&RunBit == b.Mode&RunBit }
+
+// Search returns where a path is, or would be, in a sorted list.
+func Search(entries []Entry, path string) (index int, found bool) {
+	return slices.BinarySearchFunc(entries, path, func(e Entry, path string) int { return cmp.Compare(e.Path, path) })
+}
 
 // Diff yields each file that differs between two sorted lists. Where it is absent, it is nil.
 func Diff(before, after []Entry, same func(a, b Entry) bool) iter.Seq2[*Entry, *Entry] {

@@ -113,7 +113,7 @@ func (p pattern) covers(file string) bool {
 // skips reports whether a walk from the base would leave out the path, as one in .git.
 func (p pattern) skips(file string) bool {
 	rest, _ := p.below(file)
-	return slices.ContainsFunc(strings.Split(rest, "/"), isSkipped)
+	return slices.ContainsFunc(strings.Split(rest, "/"), IsSkipped)
 }
 
 // matchesAnywhere lets an exclusion such as **/*.tmp reach outside the set's

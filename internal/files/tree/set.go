@@ -15,8 +15,8 @@ import (
 // Set is a list of patterns, ready for use.
 type Set struct {
 	Dir
-	included   []inclusion
-	exclusions []pattern
+	included []inclusion
+	excluded exclusions
 }
 
 // inclusion is a pattern as the user wrote it, and those that its braces stand for.
@@ -30,7 +30,9 @@ func New(dir string, patterns []string) Set {
 	set := Set{Dir: Dir{path: dir}}
 	for _, text := range patterns {
 		if excluded, isExclusion := strings.CutPrefix(text, "!"); isExclusion {
-			set.exclusions = append(set.exclusions, parseAll(excluded)...)
+			for _, p := range parseAll(excluded) {
+				set.excluded.add(p)
+			}
 		} else if Variable(text) == "" {
 			set.included = append(set.included, inclusion{text, parseAll(text)})
 		}
@@ -50,6 +52,8 @@ type Listing struct {
 	// A change to the set shows in one of these. Bases are the paths that the patterns begin
 	// with, which need not exist. Dirs were searched, and Links were followed from them.
 	Bases, Dirs, Links []string
+	// Searched has the stamps of Dirs.
+	Searched []File
 }
 
 // List walks the set. It reads no file's contents.
@@ -91,13 +95,33 @@ func (s Set) LeadsInto(dir string) bool {
 		rest, isBelow := p.below(dir)
 		return isBelow && p.leadsInto(rest)
 	}
-	return s.anyIncluded(leads) && !isSkipped(path.Base(dir)) && !s.excludes(dir)
+	return s.anyIncluded(leads) && !IsSkipped(path.Base(dir)) && !s.excludes(dir)
 }
 
 func (s Set) anyIncluded(test func(pattern) bool) bool {
 	return slices.ContainsFunc(s.included, func(i inclusion) bool { return slices.ContainsFunc(i.patterns, test) })
 }
 
-func (s Set) excludes(file string) bool {
-	return slices.ContainsFunc(s.exclusions, func(p pattern) bool { return p.covers(file) || p.matchesAnywhere(file) })
+func (s Set) excludes(file string) bool { return s.excluded.match(file) }
+
+// Subtract returns the entries, which are sorted and relative to dir, less those in the set. It
+// leaves them all if dir is not the set's own. It copies the list only if that changes.
+func (s Set) Subtract(dir Dir, entries []Entry) []Entry {
+	if path.Clean(dir.path) != path.Clean(s.path) {
+		return entries
+	}
+	isIn := func(e Entry) bool { return s.Contains(e.Path) }
+	hasAny := s.anyIncluded(func(p pattern) bool {
+		head := p.head()
+		for i, _ := Search(entries, head); i < len(entries) && strings.HasPrefix(entries[i].Path, head); i++ {
+			if isIn(entries[i]) {
+				return true
+			}
+		}
+		return false
+	})
+	if !hasAny {
+		return entries
+	}
+	return slices.DeleteFunc(slices.Clone(entries), isIn)
 }

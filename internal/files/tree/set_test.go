@@ -2,11 +2,14 @@ package tree
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func must(t *testing.T, err error) {
@@ -130,4 +133,26 @@ func TestBracesCannotStandForEndlessPaths(t *testing.T) {
 			t.Errorf("%.40s…, of %d bytes: %v", pattern, len(pattern), err)
 		}
 	}
+}
+
+func TestIndexedExclusionsMatchAsEachWouldAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pathOf := func(parts ...string) *rapid.Generator[string] {
+			return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 4), func(parts []string) string {
+				return path.Join(parts...)
+			})
+		}
+		globs := pathOf("a", "b.c", "*", "**", "*.c", "a*", "?.c", "{a,b.c}", "[ab]", `b\.c`, "..", "/")
+		file := pathOf("a", "ab", "b.c", "..", "/").Draw(t, "file")
+		var indexed exclusions
+		want := false
+		for _, text := range rapid.SliceOfN(globs, 1, 6).Draw(t, "patterns") {
+			p := parse(text)
+			indexed.add(p)
+			want = want || p.covers(file) || p.matchesAnywhere(file)
+		}
+		if indexed.match(file) != want {
+			t.Errorf("want %v", want)
+		}
+	})
 }

@@ -58,6 +58,7 @@ func (w *walk) visit(parent int, name, path string, matches, isLink bool) {
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFDIR:
 		if !isLink || w.isFirstLinkTo(&stat) {
+			w.Searched = append(w.Searched, file)
 			w.enter(path, matches)
 			return
 		}
@@ -106,7 +107,7 @@ func (w *walk) enter(path string, whole bool) {
 		rest, _ := w.pattern.below(child)
 		matches := whole || doublestar.MatchUnvalidated(w.pattern.glob, rest)
 		leadsOn := !matches && (entry.IsDir() || isLink(entry)) && w.pattern.leadsInto(rest)
-		if !matches && !leadsOn || isSkipped(name) || w.set.excludes(child) {
+		if !matches && !leadsOn || IsSkipped(name) || w.set.excludes(child) {
 			continue
 		}
 		if isLink(entry) {
@@ -134,7 +135,9 @@ func statAt(parent int, name string, stat *unix.Stat_t, flags int) error {
 	}
 }
 
-func isSkipped(name string) bool    { return name == ".git" || name == state.DirName }
+// IsSkipped reports whether wildcards pass over the entries with this name.
+func IsSkipped(name string) bool { return name == ".git" || name == state.DirName }
+
 func isLink(entry fs.DirEntry) bool { return entry.Type()&fs.ModeSymlink != 0 }
 func byName(a, b fs.DirEntry) int   { return strings.Compare(a.Name(), b.Name()) }
 

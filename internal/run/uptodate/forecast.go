@@ -1,23 +1,24 @@
 package uptodate
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/taskq/taskq/internal/job"
 )
 
-// Forecast tells a dry run which jobs would run, and why. It writes nothing.
+// Forecast tells which jobs would run, and why. It writes nothing.
 type Forecast struct {
-	checker *Checker
-	force   bool
-	// named holds, by ID, the jobs to run that another may need.
-	named map[int]*jobForecast
-}
+	Checker *Checker
+	Force   bool
+	// Streamed is set if a job's dependants may come in a later call of Predict.
+	Streamed bool
+	// StderrApart is set if stdout is known to go elsewhere than stderr.
+	StderrApart bool
 
-type jobForecast struct {
-	// node is nil once the prediction is made.
-	node *job.Node
-	Prediction
+	// changers holds, by ID, the job that may change what a need passes on: itself, or one of its needs.
+	changers map[int]string
 }
 
 // Prediction is what a run would do with a job.
@@ -26,71 +27,99 @@ type Prediction struct {
 	// Reason is set for a job that could have been up to date, and is not or may not stay so.
 	Reason    string
 	Unmatched []string
-	// changer is the job, this one or a need, that may change files before the dependants are checked.
-	changer string
+	// NeededBy, for a job with a cleanup, is a dependant that may run. The job then has to.
+	NeededBy string
 }
 
-// Forced is the reason that any job runs under --force.
-const Forced = "--force was given"
+// These are reasons to run a job that Check may have found up to date.
+const (
+	Forced      = "--force was given"
+	MayBeNeeded = "it has a cleanup, and a job that needs it may run"
+	MixedStdout = "what it printed was kept together with its stderr"
+)
 
-// Forecast returns one for a run with or without --force.
-func (c *Checker) Forecast(force bool) *Forecast {
-	return &Forecast{checker: c, force: force, named: map[int]*jobForecast{}}
-}
-
-// Predict takes all the jobs of a jobfile that are to run, or the next job of a stream.
-func (f *Forecast) Predict(nodes []*job.Node) []Prediction {
-	forecasts := make([]*jobForecast, len(nodes))
-	for i, n := range nodes {
-		forecasts[i] = &jobForecast{node: n}
-		if n.Name != "" {
-			f.named[n.ID] = forecasts[i]
-		}
+// Predict takes all the jobs of a jobfile that are to run, or the next job of a stream. Its result goes by ID.
+func (f *Forecast) Predict(ctx context.Context, jobs job.View) map[int]Prediction {
+	sorted := []job.Entry(jobs)
+	if !f.Streamed {
+		sorted = jobs.NeedsFirst()
 	}
-	predictions := make([]Prediction, len(nodes))
-	for i, p := range forecasts {
-		predictions[i] = f.resolve(p)
+	if f.changers == nil {
+		f.changers = map[int]string{}
+	}
+	// A need is checked before its dependants, so one that runs meanwhile is not missed.
+	checked := map[int]Prediction{}
+	for _, e := range sorted {
+		checked[e.ID] = f.check(ctx, e.Node)
+	}
+	// A job that has to run for one dependant may change the outputs that another reads.
+	predictions, neededBy := map[int]Prediction{}, map[int]string{}
+	for again := true; again; {
+		for _, e := range sorted {
+			predictions[e.ID] = f.predict(e, checked[e.ID], neededBy[e.ID])
+		}
+		again = false
+		for _, e := range slices.Backward(sorted) {
+			p, user := predictions[e.ID], neededBy[e.ID]
+			again = again || e.IsTemporary() && user != p.NeededBy
+			if e.If != "" || !p.UpToDate && !e.OnlyGathers() {
+				user = e.Title()
+			}
+			for _, need := range e.Waits {
+				neededBy[need.ID] = cmp.Or(neededBy[need.ID], user)
+			}
+		}
 	}
 	return predictions
 }
 
-func (f *Forecast) resolve(p *jobForecast) Prediction {
-	if p.node != nil {
-		p.Prediction, p.node = f.predict(p.node), nil
+// check looks at a job as if none of its needs were to run.
+func (f *Forecast) check(ctx context.Context, n *job.Node) Prediction {
+	if !n.CanBeUpToDate() {
+		return Prediction{}
 	}
-	return p.Prediction
+	check := f.Checker.Check(ctx, n)
+	p := Prediction{Reason: check.Reason, Unmatched: check.Unmatched}
+	switch {
+	case f.Force:
+		p.Reason = Forced
+	case p.Reason != "":
+	case f.Streamed && n.IsTemporary() && n.Name != "":
+		p.Reason = MayBeNeeded
+	case f.StderrApart && check.Stdout.HasStderr:
+		p.Reason = MixedStdout
+	}
+	return p
 }
 
-func (f *Forecast) predict(n *job.Node) Prediction {
-	if n.OnlyGathers() || n.Service {
-		return Prediction{changer: f.changerAmong(n.Needs)}
+func (f *Forecast) predict(e job.Entry, p Prediction, neededBy string) Prediction {
+	changer := ""
+	for _, need := range e.Waits {
+		changer = cmp.Or(changer, f.changers[need.ID])
 	}
-	if !n.CanBeUpToDate() {
-		return Prediction{changer: n.Name}
+	if changer != "" { // It may yet make them.
+		p.Unmatched = nil
 	}
-	check := f.checker.Check(context.Background(), n)
-	prediction, changer := Prediction{changer: n.Name}, f.changerAmong(n.Needs)
-	if changer == "" { // Otherwise they may yet be made.
-		prediction.Unmatched = check.Unmatched
+	if e.IsTemporary() {
+		p.NeededBy = neededBy
 	}
 	switch {
-	case f.force:
-		prediction.Reason = "runs as " + Forced
-	case check.Reason != "":
-		prediction.Reason = "runs as " + check.Reason
+	case e.OnlyGathers() || e.Service:
+	case p.Reason != "":
+		p.Reason, changer = "runs as "+p.Reason, e.Name
+	case !e.CanBeUpToDate():
+	case p.NeededBy != "":
+		p.Reason = "runs as " + MayBeNeeded
 	case changer != "":
-		prediction.Reason = "runs only if " + changer + " changes its files"
+		p.Reason, changer = "runs only if "+changer+" changes its files", e.Name
 	default:
-		prediction.UpToDate, prediction.changer = true, ""
+		p.UpToDate = true
 	}
-	return prediction
-}
-
-func (f *Forecast) changerAmong(needs []*job.Node) string {
-	for _, n := range needs {
-		if need := f.named[n.ID]; need != nil && f.resolve(need).changer != "" {
-			return need.changer
-		}
+	if !p.UpToDate && !e.OnlyGathers() && (len(e.Outputs) > 0 || declaresNothing(e.Job)) {
+		changer = e.Name
 	}
-	return ""
+	if e.Name != "" && changer != "" {
+		f.changers[e.ID] = changer
+	}
+	return p
 }

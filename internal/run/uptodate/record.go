@@ -1,7 +1,6 @@
 package uptodate
 
 import (
-	"cmp"
 	"encoding/binary"
 	"io/fs"
 	"slices"
@@ -10,17 +9,29 @@ import (
 	"github.com/taskq/taskq/internal/job"
 )
 
-// format begins each record. A record of any other format reads as unknown.
-const format = 4
+// format begins each record and each shared list. One of any other format reads as unknown.
+const format = 5
 
 // record is what is stored of a job's last run.
 type record struct {
 	outcome outcome
 	// note is a random mark of the run that has begun, or the edit that invalidated it.
-	note string
-	key  job.Key
-	// Each list is sorted by path. needed holds the outputs of the job's needs.
-	inputs, needed, outputs []tree.Entry
+	note                     string
+	key                      job.Key
+	inputs, scripts, outputs storedList
+	// needs covers what all its needs passed on, less its own outputs. graph covers the same
+	// with those, and is quicker to compute: while that has not changed, neither has needs.
+	needs, graph tree.Digest
+	stdout       Stdout
+	// makesTemporaries is set if the job itself makes and removes files among its inputs.
+	makesTemporaries bool
+}
+
+// storedList is a fileList in a record. Its digest leaves out the job's outputs, unless it is of those.
+type storedList struct {
+	digest tree.Digest
+	// entries is nil for a list that is shared.
+	entries []tree.Entry
 }
 
 type outcome byte
@@ -29,57 +40,60 @@ const (
 	unknown outcome = iota
 	// begun is a run that has not succeeded, or not yet.
 	begun
-	// invalidated is a success whose inputs changed while it ran.
+	// invalidated is a success whose inputs changed while it ran, and transient one among whose inputs
+	// a file came and went.
 	invalidated
+	transient
 	succeeded
 )
 
-// readChange describes the first difference in the files that the job reads, or is "".
-func (r *record) readChange(past *record, same func(a, b tree.Entry) bool) string {
-	return cmp.Or(change("input", past.inputs, r.inputs, same), change("a need's output", past.needed, r.needed, same))
-}
-
-// change describes the first difference between two lists of files, or is "".
-func change(kind string, before, after []tree.Entry, same func(a, b tree.Entry) bool) string {
-	for was, is := range tree.Diff(before, after, same) {
-		switch {
-		case is == nil:
-			return kind + " " + was.Path + " was removed"
-		case was == nil:
-			return kind + " " + is.Path + " was added"
-		default:
-			return kind + " " + is.Path + " changed"
-		}
+// appendSuccess appends what went into the run, if it succeeded.
+func (r *record) appendSuccess(data []byte) []byte {
+	if r.outcome != succeeded {
+		return data
 	}
-	return ""
+	return slices.Concat(appendKey(data, r.key), r.inputs.digest[:], r.scripts.digest[:], r.needs[:])
 }
 
-// untouched also sees an edit that was undone, which a running job may have read.
-func untouched(a, b tree.Entry) bool { return a.Digest == b.Digest && a.Stamp == b.Stamp }
+func (r *record) lists() [3]*storedList { return [...]*storedList{&r.inputs, &r.scripts, &r.outputs} }
 
-func (r *record) hasNewerStamps(past *record) bool {
-	noBetter := func(now, past tree.Entry) bool { return !now.Settled || now == past }
-	return !slices.EqualFunc(r.inputs, past.inputs, noBetter) || !slices.EqualFunc(r.needed, past.needed, noBetter) ||
-		!slices.EqualFunc(r.outputs, past.outputs, noBetter)
+func (r *record) flags() [3]*bool {
+	return [...]*bool{&r.makesTemporaries, &r.stdout.HasStderr, &r.stdout.Lost}
 }
 
 // encode uses no reflection, since a run with nothing to do mostly reads records.
 func (r *record) encode() []byte {
-	data := appendText([]byte{format, byte(r.outcome)}, r.note)
-	data = binary.AppendVarint(data, int64(len(r.key)))
-	for _, part := range r.key {
+	data := appendKey(appendText([]byte{format, byte(r.outcome)}, r.note), r.key)
+	for _, list := range r.lists() {
+		data = appendList(append(data, list.digest[:]...), list.entries)
+	}
+	data = append(append(data, r.needs[:]...), r.graph[:]...)
+	for _, flag := range r.flags() {
+		data = append(data, 0)
+		if *flag {
+			data[len(data)-1] = 1
+		}
+	}
+	return appendText(data, r.stdout.Text)
+}
+
+func appendKey(data []byte, key job.Key) []byte {
+	data = binary.AppendVarint(data, int64(len(key)))
+	for _, part := range key {
 		data = append(appendText(data, part.Name), part.Digest[:]...)
 	}
-	for _, files := range [...][]tree.Entry{r.inputs, r.needed, r.outputs} {
-		data = binary.AppendVarint(data, int64(len(files)))
-		for _, f := range files {
-			data = append(appendText(data, f.Path), f.Digest[:]...)
-			if !f.Settled {
-				f.Stamp = tree.Stamp{}
-			}
-			for _, number := range [...]int64{int64(f.Mode), f.Size, f.Modified, f.Changed, int64(f.Inode)} {
-				data = binary.AppendVarint(data, number)
-			}
+	return data
+}
+
+func appendList(data []byte, files []tree.Entry) []byte {
+	data = binary.AppendVarint(data, int64(len(files)))
+	for _, f := range files {
+		data = append(appendText(data, f.Path), f.Digest[:]...)
+		if !f.Settled {
+			f.Stamp = tree.Stamp{}
+		}
+		for _, number := range [...]int64{int64(f.Mode), f.Size, f.Modified, f.Changed, int64(f.Inode)} {
+			data = binary.AppendVarint(data, number)
 		}
 	}
 	return data
@@ -101,11 +115,29 @@ func decode(data []byte) (r record) {
 		part.Name = in.take(in.count())
 		copy(part.Digest[:], in.take(len(part.Digest)))
 	}
-	r.inputs, r.needed, r.outputs = in.files(), in.files(), in.files()
+	for _, list := range r.lists() {
+		list.digest, list.entries = in.digest(), in.files()
+	}
+	r.needs, r.graph = in.digest(), in.digest()
+	for _, flag := range r.flags() {
+		*flag = in.take(1) == "\x01"
+	}
+	r.stdout.Text = in.take(in.count())
 	if in.short {
 		return record{}
 	}
 	return r
+}
+
+func decodeList(data []byte) []tree.Entry {
+	if len(data) == 0 || data[0] != format {
+		return nil
+	}
+	in := decoder{data: data, text: string(data), at: 1}
+	if files := in.files(); !in.short {
+		return files
+	}
+	return nil
 }
 
 type decoder struct {
@@ -142,13 +174,21 @@ func (d *decoder) count() int {
 	return int(count)
 }
 
+func (d *decoder) digest() (digest tree.Digest) {
+	copy(digest[:], d.take(len(digest)))
+	return digest
+}
+
 func (d *decoder) files() []tree.Entry {
-	files := make([]tree.Entry, d.count())
+	count := d.count()
+	if count == 0 {
+		return nil
+	}
+	files := make([]tree.Entry, count)
 	for i := range files {
 		f := &files[i]
 		f.Path = d.take(d.count())
-		copy(f.Digest[:], d.take(len(f.Digest)))
-		f.Mode = fs.FileMode(d.number())
+		f.Digest, f.Mode = d.digest(), fs.FileMode(d.number())
 		f.Stamp = tree.Stamp{Size: d.number(), Modified: d.number(), Changed: d.number(), Inode: uint64(d.number())}
 		f.Settled = f.Stamp != tree.Stamp{}
 	}

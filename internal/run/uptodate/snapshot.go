@@ -10,18 +10,58 @@ import (
 	"github.com/taskq/taskq/internal/job"
 )
 
-// Snapshot is the contents of a job's inputs at one time.
-type Snapshot struct {
-	dir   tree.Dir
-	files []tree.Entry
+// Source is some files whose change is a reason to run a job again.
+type Source struct {
+	tree.Set
+	outputs tree.Set
 }
 
-// Snapshot reads only the files that may have changed since an earlier one, which may be zero.
-// What cannot be read does not hide the changes of the rest.
-func (c *Checker) Snapshot(ctx context.Context, j *job.Job, earlier Snapshot) Snapshot {
-	inputs := tree.New(j.Dir, j.Inputs)
-	files, _ := c.hasher.Hash(ctx, inputs.Dir, withoutOutputs(j, inputs.List().Files), earlier.files)
-	return Snapshot{inputs.Dir, files}
+// SourcesOf returns the files that Check reads for a job, less those that the other jobs of
+// the run see to: they pass a change on by running. A job that always runs has none of its own.
+func SourcesOf(n *job.Node, inRun job.View) (sources []Source) {
+	outputs := tree.New(n.Dir, n.Outputs)
+	add := func(of *job.Node, patterns []string) {
+		if set := tree.New(of.Dir, patterns); !set.IsEmpty() {
+			sources = append(sources, Source{set, outputs})
+		}
+	}
+	if n.Inputs == nil && !n.Service {
+		return nil
+	}
+	add(n, n.Inputs)
+	add(n, scriptsOf(n.Job))
+	for need := range n.AllNeeds() {
+		switch {
+		case inRun.Has(need.ID):
+		case len(need.Outputs) > 0:
+			add(need, need.Outputs)
+		case !declaresNothing(need.Job):
+			add(need, need.Inputs)
+			add(need, scriptsOf(need.Job))
+		}
+	}
+	return sources
+}
+
+// Snapshot is the contents of some sources at one time.
+type Snapshot []fileList
+
+// Snapshot reads only the files that may have changed since an earlier one of the same
+// sources, which may be nil. What cannot be read does not hide the changes of the rest.
+func (c *Checker) Snapshot(ctx context.Context, sources []Source, earlier Snapshot) Snapshot {
+	now := make(Snapshot, len(sources))
+	for i, source := range sources {
+		entries, _ := c.hasher.Hash(ctx, source.Dir, source.List().Files, earlier.entries(i))
+		now[i] = fileList{dir: source.Dir, entries: source.outputs.Subtract(source.Dir, entries)}
+	}
+	return now
+}
+
+func (s Snapshot) entries(i int) []tree.Entry {
+	if i >= len(s) {
+		return nil
+	}
+	return s[i].entries
 }
 
 // Edit is a file that was changed, added or removed.
@@ -51,11 +91,13 @@ func (e Edit) OnlyAppends() bool {
 
 // EditsSince returns the differences from an earlier snapshot.
 func (s Snapshot) EditsSince(earlier Snapshot) (edits []Edit) {
-	for before, after := range tree.Diff(earlier.files, s.files, tree.SameContents) {
-		if after == nil {
-			edits = append(edits, Edit{Path: before.Path})
-		} else {
-			edits = append(edits, Edit{after.Path, time.Unix(0, after.Changed), s.dir.Locate(after.Path), before})
+	for i, l := range s {
+		for before, after := range tree.Diff(earlier.entries(i), l.entries, tree.SameContents) {
+			if after == nil {
+				edits = append(edits, Edit{Path: before.Path})
+			} else {
+				edits = append(edits, Edit{after.Path, time.Unix(0, after.Changed), l.dir.Locate(after.Path), before})
+			}
 		}
 	}
 	return edits

@@ -1,17 +1,20 @@
-// Package uptodate decides whether a job has to run, by comparing its command,
-// its variables and the contents of its files with those of its last success.
-// It knows nothing of scheduling, of processes or of the output.
+// Package uptodate decides whether a job has to run. It is skipped only if all that
+// taskq can see of it is as at its last success: its key, its inputs, the scripts that
+// it runs, its outputs, and what its direct and indirect needs pass on. The package
+// knows nothing of scheduling, of processes or of the display.
 package uptodate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/files/tree"
@@ -26,6 +29,9 @@ type Checker struct {
 	// here is the current directory as seen from .taskq, so that records stay true when the project moves.
 	here   func() string
 	hasher tree.Hasher
+	scan   atomic.Pointer[scan]
+	// shared holds a *sharedList by name, and changes a needChange by the ID of a job that has run.
+	shared, changes sync.Map
 }
 
 // Files says whose files the jobs work on. A success on the one says nothing of the other.
@@ -49,8 +55,8 @@ func New(records *state.Dir, path string, files Files) *Checker {
 	})}
 }
 
-// recordName identifies a job by its name, or if it has none by its definition.
-func (c *Checker) recordName(j *job.Job) string {
+// RecordName identifies a job by its name, or if it has none by its definition.
+func (c *Checker) RecordName(j *job.Job) string {
 	parts := job.Name
 	if j.Name == "" {
 		parts = job.Command | job.Directory | job.Variables | job.Patterns
@@ -58,157 +64,204 @@ func (c *Checker) recordName(j *job.Job) string {
 	return "job-" + j.Digest(c.jobfile, parts).String()
 }
 
+func (c *Checker) read(name string) []byte {
+	if !c.records.Writable() { // A failure could not have replaced the success before it.
+		return nil
+	}
+	return c.records.Read(name)
+}
+
+func (c *Checker) portable(dir string) string {
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(c.here(), dir)
+}
+
 // keyOf returns all but files that decides what a job makes.
 func (c *Checker) keyOf(j *job.Job) job.Key {
 	portable := *j
-	if !filepath.IsAbs(j.Dir) {
-		portable.Dir = filepath.Join(c.here(), j.Dir)
-	}
+	portable.Dir = c.portable(j.Dir)
 	return portable.Key(job.Command, job.Shell, job.Directory, job.Variables, job.Inherited, job.Options).
 		With("use of --remote or --transfer", strconv.Itoa(int(c.files)))
+}
+
+// Stdout is what a job without outputs has printed, which is its result.
+type Stdout struct {
+	Text string
+	// HasStderr is set if both streams went through one pipe.
+	HasStderr bool
+	// Lost is set if it could not be kept.
+	Lost bool
 }
 
 // Check is how a job stood before it ran.
 type Check struct {
 	// Reason says why the job has to run. It is empty if the job is up to date.
 	Reason string
-	// Unmatched holds the patterns of its inputs that match nothing.
+	// Unmatched holds the patterns of its inputs that match nothing, and are not optional.
 	Unmatched []string
+	// Stdout is that of its last success.
+	Stdout Stdout
 
 	checker *Checker
 	node    *job.Node
 	name    string
-	past    record
-	// now is nil if a file could not be read.
-	now *record
+	outputs tree.Set
+	// stored is the past record as it was read.
+	stored    []byte
+	past, now record
+	seen      *reading
+	// changed is Reason, but for a need that declares no files.
+	changed string
 }
+
+// reading is all that goes into a job, at one time.
+type reading struct {
+	scan            *scan
+	inputs, scripts *fileList
+	needs           upstream
+}
+
+func (r *reading) err() error { return cmp.Or(r.inputs.err, r.scripts.err, r.needs.err) }
 
 // Check compares a job that CanBeUpToDate with its last success. It writes nothing.
 func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
-	check := &Check{checker: c, node: n, name: c.recordName(n.Job)}
-	if c.records.Writable() { // Or else a failure could not have replaced the success before it.
-		check.past = decode(c.records.Read(check.name))
-	}
-	now, err := check.scanInputs(ctx, &check.past)
-	if err == nil {
-		check.now = &now
-		check.Reason, err = check.compare(ctx)
-	}
-	if err != nil {
-		check.Reason = "its files cannot be checked: " + err.Error()
-	}
+	check := &Check{checker: c, node: n, name: c.RecordName(n.Job), outputs: tree.New(n.Dir, n.Outputs)}
+	check.stored = c.read(check.name)
+	check.past = decode(check.stored)
+	check.now, check.Stdout = check.past, check.past.stdout
+	check.seen = check.read(ctx)
+	check.Unmatched = required(n.Job, check.seen.inputs.unmatched)
+	check.changed = check.compare(ctx)
+	check.Reason = cmp.Or(check.changed, check.seen.needs.undeclared)
 	return check
 }
 
-// scanInputs lists all that goes into the job. It hashes only the files whose stamps are not in known.
-func (c *Check) scanInputs(ctx context.Context, known *record) (now record, err error) {
-	now.key = c.checker.keyOf(c.node.Job)
-	inputs := tree.New(c.node.Dir, c.node.Inputs)
-	files, unmatched, err := inputs.Files()
-	if err != nil {
-		return now, err
-	}
-	c.Unmatched = unmatched
-	now.inputs, err = c.checker.hasher.Hash(ctx, inputs.Dir, withoutOutputs(c.node.Job, files), known.inputs)
-	if err != nil {
-		return now, err
-	}
-	files, err = outputsOfNeeds(c.node)
-	if err != nil {
-		return now, err
-	}
-	now.needed, err = c.checker.hasher.Hash(ctx, tree.Dir{}, files, known.needed)
-	return now, err
+// Changed reports whether Check finds a reason to run the job, other than a need that declares no files.
+func (c *Checker) Changed(ctx context.Context, n *job.Node) bool {
+	return c.Check(ctx, n).changed != ""
 }
 
-func (c *Check) compare(ctx context.Context) (reason string, err error) {
-	past, now := &c.past, c.now
-	switch past.outcome {
-	case unknown:
-		return "no earlier success is known", nil
-	case begun:
-		return "its last run did not succeed", nil
-	case invalidated:
-		return past.note + " while it last ran", nil
+func required(j *job.Job, patterns []string) []string {
+	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return slices.Contains(j.Optional, p) })
+}
+
+// read looks at all that goes into the job, and notes it in c.now.
+func (c *Check) read(ctx context.Context) *reading {
+	s, n := c.checker.currentScan(), c.node
+	r := &reading{
+		scan:    s,
+		inputs:  s.list(ctx, n.Dir, n.Inputs, c.now.inputs.entries),
+		scripts: s.list(ctx, n.Dir, scriptsOf(n.Job), c.now.scripts.entries),
+		needs:   s.upstreamOf(ctx, n),
 	}
-	reason = cmp.Or(now.key.Change(past.key), now.readChange(past, tree.SameContents))
+	c.now.key, c.now.graph = c.checker.keyOf(n.Job), r.needs.digest
+	c.now.inputs, c.now.scripts = r.inputs.toStore(c.outputs), r.scripts.toStore(c.outputs)
+	return r
+}
+
+func (c *Check) compare(ctx context.Context) (reason string) {
+	const unreadable = "its files cannot be checked: "
+	past, now, seen := &c.past, &c.now, c.seen
+	switch {
+	case seen.err() != nil:
+		return unreadable + seen.err().Error()
+	case past.outcome == unknown:
+		return "no earlier success is known"
+	case past.outcome == begun:
+		return "its last run did not succeed"
+	case past.outcome != succeeded:
+		return past.note + " while it last ran"
+	case len(c.Unmatched) > 0:
+		return "no file matches its input " + tree.Unescape(c.Unmatched[0])
+	case past.stdout.Lost:
+		return "what it printed was too long to keep, or held a secret"
+	}
+	reason = cmp.Or(now.key.Change(past.key), seen.inputs.changeSince(past.inputs, "input", c.outputs),
+		seen.scripts.changeSince(past.scripts, "script", c.outputs), seen.needs.unmatched)
 	if reason != "" {
-		return reason, nil
+		return reason
 	}
-	missing, err := c.scanOutputs(ctx)
-	if missing != "" {
-		return fmt.Sprintf("output %s is missing", missing), nil
+	if now.graph != past.graph && c.digestOfNeeds(ctx, seen) != past.needs {
+		return c.changeOfNeeds(ctx)
 	}
-	return change("output", past.outputs, now.outputs, tree.SameContents), err
+	outputs := c.readOutputs(ctx, seen.scan)
+	switch {
+	case outputs.err != nil:
+		return unreadable + outputs.err.Error()
+	case len(outputs.unmatched) > 0:
+		return "output " + tree.Unescape(outputs.unmatched[0]) + " is missing"
+	}
+	return outputs.changeSince(past.outputs, "output", tree.Set{})
 }
 
-func (c *Check) scanOutputs(ctx context.Context) (missing string, err error) {
-	outputs := tree.New(c.node.Dir, c.node.Outputs)
-	files, unmatched, err := outputs.Files()
-	if len(unmatched) > 0 {
-		return tree.Unescape(unmatched[0]), nil
-	} else if err != nil {
-		return "", err
-	}
-	c.now.outputs, err = c.checker.hasher.Hash(ctx, outputs.Dir, files, c.past.outputs)
-	return "", err
+func (c *Check) readOutputs(ctx context.Context, s *scan) *fileList {
+	outputs := s.list(ctx, c.node.Dir, c.node.Outputs, c.now.outputs.entries)
+	c.now.outputs = outputs.toStore(tree.Set{})
+	return outputs
 }
 
 // Skip is for a job that is up to date. It notes the files that have only been
 // touched or copied, so that the next check need not hash them again.
 func (c *Check) Skip() {
-	if c.now.hasNewerStamps(&c.past) {
-		c.now.outcome = succeeded
-		_ = c.checker.records.Write(c.name, c.now.encode()) // The old record still holds.
+	if data := c.now.encode(); !bytes.Equal(data, c.stored) {
+		_ = c.checker.records.Write(c.name, data) // The old record still holds.
 	}
 }
 
 // Begin must come before the job runs. It invalidates the last success, so that
 // neither a failure nor a KILL can leave the job up to date.
 func (c *Check) Begin() error {
-	begin := cmp.Or(c.now, &record{})
-	begin.outcome, begin.note = begun, rand.Text()
-	err := c.checker.records.Write(c.name, begin.encode())
+	c.now.outcome, c.now.note, c.now.stdout = begun, rand.Text(), Stdout{}
+	err := c.checker.records.Write(c.name, c.now.encode())
 	if err != nil {
 		c.checker.records.Remove(c.name)
 	}
 	return err
 }
 
-// Succeed records the success, if what the job read is still as Check found it.
-func (c *Check) Succeed(ctx context.Context) {
-	records := c.checker.records
-	if c.now == nil || !c.complete(ctx) {
+// Succeed records the success, and whether what the job read is still as Check found it.
+func (c *Check) Succeed(ctx context.Context, stdout Stdout) {
+	c.checker.Rescan()
+	records, now, after := c.checker.records, &c.now, c.read(ctx)
+	outputs := c.readOutputs(ctx, after.scan)
+	// If another run has begun the same job meanwhile, there is no telling whose result this is.
+	if cmp.Or(c.seen.err(), after.err(), outputs.err) != nil || decode(records.Read(c.name)).note != now.note {
 		records.Remove(c.name)
 		return
 	}
-	_ = records.Write(c.name, c.now.encode()) // If not, the record of Begin makes it run again.
+	now.needs, now.stdout = c.digestOfNeeds(ctx, c.seen), stdout
+	if c.digestOfNeeds(ctx, after) != now.needs {
+		now.graph = tree.Digest{}
+	}
+	now.outcome, now.note = c.outcome(ctx, after)
+	c.noteChange(outputs)
+	_ = records.Write(c.name, now.encode()) // If not, the record of Begin makes it run again.
 }
 
-// complete fills in the record, and reports whether it can be trusted.
-func (c *Check) complete(ctx context.Context) bool {
-	after, err := c.scanInputs(ctx, c.now)
-	if err != nil {
-		return false
+// outcome looks for a change, while the job ran, in what it may have read.
+func (c *Check) outcome(ctx context.Context, after *reading) (_ outcome, note string) {
+	before := c.seen
+	note = cmp.Or(after.inputs.touchSince(before.inputs, "input", c.outputs),
+		after.scripts.touchSince(before.scripts, "script", c.outputs), c.touchOfNeeds(ctx, after))
+	if note != "" {
+		return invalidated, note
 	}
-	missing, err := c.scanOutputs(ctx)
-	// If another run has begun the same job meanwhile, there is no telling whose outputs these are.
-	if missing != "" || err != nil || decode(c.checker.records.Read(c.name)).note != c.now.note {
-		return false
+	// A job that makes temporary files among its inputs does so each time, so two runs in a row tell.
+	dir := after.inputs.transientSince(before.inputs)
+	isKnown := c.past.outcome == transient || c.past.makesTemporaries
+	c.now.makesTemporaries = dir != "" && isKnown && c.now.key.Change(c.past.key) == ""
+	if dir != "" && !c.now.makesTemporaries {
+		return transient, "a file came and went in " + dir
 	}
-	edit := after.readChange(c.now, untouched)
-	c.now.inputs, c.now.needed = after.inputs, after.needed
-	c.now.outcome, c.now.note = succeeded, edit
-	if edit != "" {
-		c.now.outcome = invalidated
-	}
-	return true
+	return succeeded, ""
 }
 
 // MissingOutput returns the first of the job's outputs that matches nothing, or "".
 func MissingOutput(j *job.Job) string {
 	// What cannot be read is there, as far as anyone can tell.
-	if _, unmatched, _ := tree.New(j.Dir, j.Outputs).Files(); len(unmatched) > 0 {
+	if unmatched := tree.New(j.Dir, j.Outputs).List().Unmatched; len(unmatched) > 0 {
 		return tree.Unescape(unmatched[0])
 	}
 	return ""

@@ -28,7 +28,7 @@ func project(t *testing.T) (*job.Job, func() *Check) {
 	first := check()
 	must(t, first.Begin())
 	must(t, os.WriteFile(filepath.Join(j.Dir, "out"), nil, 0o666))
-	first.Succeed(t.Context())
+	first.Succeed(t.Context(), Stdout{})
 	if reason := check().Reason; reason != "" {
 		t.Fatalf("after a success: %s", reason)
 	}
@@ -49,7 +49,7 @@ func TestOfTwoRunsAtOnceNeitherIsTrusted(t *testing.T) {
 	must(t, first.Begin())
 	must(t, second.Begin())
 	for _, run := range []*Check{first, second} {
-		run.Succeed(t.Context())
+		run.Succeed(t.Context(), Stdout{})
 		if check().Reason == "" {
 			t.Error("the job is up to date")
 		}
@@ -78,7 +78,11 @@ func TestEachPartOfTheKeyCounts(t *testing.T) {
 func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
 	file := tree.File{Path: "a", Mode: 0o755, Stamp: tree.Stamp{Size: 1, Modified: -2, Changed: 3e18, Inode: 1 << 63}}
 	files := []tree.Entry{{File: file, Digest: tree.Digest{31: 5}, Settled: true}, {File: tree.File{Path: "b"}}}
-	whole := record{succeeded, "note", new(job.Job).Key(job.Name, job.Shell), files, files[:1], files[1:]}
+	whole := record{
+		succeeded, "note", new(job.Job).Key(job.Name, job.Shell),
+		storedList{tree.Digest{1}, files}, storedList{tree.Digest{2}, nil}, storedList{tree.Digest{3}, files[1:]},
+		tree.Digest{4}, tree.Digest{5}, Stdout{Text: "text", HasStderr: true}, true,
+	}
 	data := whole.encode()
 	if got := decode(data); !reflect.DeepEqual(got, whole) {
 		t.Errorf("got %+v", got)

@@ -26,6 +26,8 @@ const (
 	Quiet = 60 * time.Millisecond
 	// longestBurst keeps a file that is written all the time from hiding the others.
 	longestBurst = 2 * time.Second
+	// shortestPoll is the least time between two looks at all sets, where events cannot be relied on.
+	shortestPoll = time.Second
 )
 
 // Watcher is for one goroutine. It refers to a set by its index.
@@ -34,6 +36,11 @@ type Watcher struct {
 	sets     []tree.Set
 	// interests is keyed by a directory's real path, since the system has one watch for all of its names.
 	interests map[string][]interest
+	// polls is set once a watch has failed, and from the start with kqueue. There, fsnotify misses
+	// new files that sort after a dangling link, and those in a directory that was made anew.
+	polls bool
+	// scanTime is how long the last walk took.
+	scanTime time.Duration
 }
 
 // interest is why a directory is watched.
@@ -50,6 +57,7 @@ func New(sets []tree.Set) (*Watcher, error) {
 		return nil, explain(err)
 	}
 	w := &Watcher{notifier: notifier, sets: sets, interests: map[string][]interest{}}
+	w.polls = runtime.GOOS != "linux"
 	if err := w.follow(w.all()); err != nil {
 		w.Close()
 		return nil, err
@@ -72,10 +80,13 @@ func (w *Watcher) all() selection {
 }
 
 // Next waits for the end of a burst, or of ctx, and returns the sets that it
-// touched. An error says that some later changes will be missed.
+// touched. After an error, it finds some changes only by polling.
 func (w *Watcher) Next(ctx context.Context) (touched []int, err error) {
 	changed, rescan := selection{}, selection{}
-	var quiet, overdue <-chan time.Time
+	var quiet, overdue, poll <-chan time.Time
+	if w.polls {
+		poll = time.After(max(shortestPoll, 20*w.scanTime))
+	}
 	for over := false; !over; {
 		matters := false
 		select {
@@ -84,6 +95,8 @@ func (w *Watcher) Next(ctx context.Context) (touched []int, err error) {
 		case event := <-w.notifier.Events:
 			matters = w.note(event, changed, rescan)
 		case <-w.notifier.Errors: // Events were lost, so anything may have happened.
+			changed, rescan, matters = w.all(), w.all(), true
+		case <-poll:
 			changed, rescan, matters = w.all(), w.all(), true
 		case <-quiet:
 			over = true
@@ -97,7 +110,10 @@ func (w *Watcher) Next(ctx context.Context) (touched []int, err error) {
 			overdue = time.After(longestBurst)
 		}
 	}
-	return slices.Sorted(maps.Keys(changed)), w.follow(rescan)
+	began := time.Now()
+	err = w.follow(rescan)
+	w.polls, w.scanTime = w.polls || err != nil, time.Since(began)
+	return slices.Sorted(maps.Keys(changed)), err
 }
 
 // note adds the sets whose files the event may concern to changed, and those whose

@@ -23,6 +23,7 @@ func TestWatchesFollowTheTree(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer w.Close()
+	w.polls = false
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	// Each line has one command that matters, so that a slow machine cannot make two bursts of it.
@@ -42,5 +43,25 @@ func TestWatchesFollowTheTree(t *testing.T) {
 		if touched, err := w.Next(ctx); err != nil || !slices.Equal(touched, []int{step.set}) {
 			t.Fatalf("%s: touched %v, error %v; want set %d", step.line, touched, err, step.set)
 		}
+	}
+}
+
+func TestPollingMakesUpForWatchesThatAreLost(t *testing.T) {
+	dir := t.TempDir()
+	w, err := New([]tree.Set{tree.New(dir, []string{"*.c"})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	for _, watched := range w.notifier.WatchList() {
+		if err := w.notifier.Remove(watched); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.polls = true
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if touched, err := w.Next(ctx); err != nil || len(touched) != 1 || len(w.notifier.WatchList()) == 0 {
+		t.Errorf("touched %v, error %v, watching %q", touched, err, w.notifier.WatchList())
 	}
 }
