@@ -103,7 +103,7 @@ func (r *Runner[T]) add(tasks []Task[T], now time.Time) {
 }
 
 // findServices gives each new task the services that it needs, directly or not. The
-// search stops at a service, which keeps its own services up.
+// search stops at a service that outlives its dependants, since that keeps its own up.
 func (r *Runner[T]) findServices(added []*entry[T]) {
 	sorted, _ := job.NeedsFirst(added, func(e *entry[T]) (needs []*entry[T]) { // Add's caller has ruled out cycles.
 		for _, name := range e.Needs {
@@ -115,9 +115,11 @@ func (r *Runner[T]) findServices(added []*entry[T]) {
 	})
 	for _, e := range sorted {
 		for _, name := range e.Needs {
-			if need := r.named[name]; need.Service {
+			need := r.named[name]
+			if need.Service {
 				e.services = append(e.services, need)
-			} else {
+			}
+			if !need.Service || need.AllowFailure || need.Conditional || need.state == ended {
 				e.services = append(e.services, need.services...)
 			}
 		}

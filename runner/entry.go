@@ -48,7 +48,7 @@ type entry[T any] struct {
 	// setBack is set while it is blocked again, after its delay had passed.
 	setBack bool
 
-	services []*entry[T] // those that it needs, directly or through tasks that are none
+	services []*entry[T] // those that it needs, directly or not; see findServices
 	users    int         // of a service: dependants that have not ended
 	needed   bool        // of a service: it has had dependants
 	unneeded bool        // of a service: it was stopped because nothing needs it

@@ -95,3 +95,24 @@ func TestNoDependantStartsWhileItsServiceIsDown(t *testing.T) {
 		}
 	}
 }
+
+func TestAServiceStaysUpBehindOneThatEndsEarly(t *testing.T) {
+	for status, api := range map[runner.Status]task{
+		runner.Skipped: {Conditional: true},
+		runner.Failed:  {AllowFailure: true},
+	} {
+		execute := func(ctx context.Context, a runner.Attempt[work]) runner.Result {
+			if a.Value.name == "api" {
+				return runner.Result{Status: status}
+			}
+			return perform(ctx, a)
+		}
+		api.Name, api.Service, api.Needs = "api", true, []string{"db"}
+		h := simulateWith(t, execute, options{}, time.Minute,
+			task{Name: "db", Service: true, Value: work{takes: time.Hour}}, api,
+			task{Name: "test", Needs: []string{"api"}, Value: takes(5)})
+		if got, want := h.ends(), "api 0-0 "+string(status)+", test 0-5 ok, db 0-5 ok"; got != want {
+			t.Errorf("\n got %s\nwant %s", got, want)
+		}
+	}
+}

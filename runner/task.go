@@ -40,6 +40,8 @@ type Task[T any] struct {
 	Backoff time.Duration
 	// AllowFailure keeps a failure from failing the run or the dependants.
 	AllowFailure bool
+	// Conditional says that the Executor may leave the task out, as Skipped.
+	Conditional bool
 	// Service marks a task that holds no slot, releases its dependants with
 	// Attempt.Ready, and is stopped as a success when they have ended. However
 	// the run ends, it is not stopped before they have. From a failure until its

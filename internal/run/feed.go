@@ -201,7 +201,7 @@ func taskOf(j job.Entry) (runner.Task[job.Entry], error) {
 	task := runner.Task[job.Entry]{
 		Value: j, Name: j.Name, Needs: j.WaitNames(), Delay: j.Delay, Times: j.Times,
 		Retries: j.Retries, Backoff: j.Backoff, AllowFailure: j.AllowFailure, Service: j.Service,
-		Priority: j.Priority, Slots: j.Slots,
+		Priority: j.Priority, Slots: j.Slots, Conditional: j.If != "",
 		// Any of these keys gives some stage work to do.
 		Empty: j.OnlyGathers() && j.If == "" && j.Cleanup == "" && j.Inputs == nil,
 	}
