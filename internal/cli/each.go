@@ -86,8 +86,8 @@ func (c *invocation) inputOfEach(defaults jobfile.Defaults) (*input.Input, error
 	case noInput:
 		return nil, hint.Errorf("pipe them in, one a line, or list them: `taskq each gzip ::: *.log`", "no items given")
 	case c.isOn("pipe"):
-		jobs, preview, err := source.BlockJobs(os.Stdin)
-		return &input.Input{Stream: jobs, Preview: preview}, err
+		jobs, preview, cuts, err := source.BlockJobs(os.Stdin)
+		return &input.Input{Stream: jobs, Preview: preview, Cuts: cuts}, err
 	}
 	return &input.Input{Stream: source.Jobs(os.Stdin), Preview: source.Preview(os.Stdin)}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taskq/taskq/internal/input/blocks"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/shard"
 	"github.com/taskq/taskq/internal/job/timings"
@@ -47,6 +48,8 @@ type Input struct {
 	Stream iter.Seq2[job.Job, error]
 	// Preview yields the jobs of Stream without consuming them. It is nil for input that can be read only once.
 	Preview iter.Seq2[job.Job, error]
+	// Cuts is set if the jobs of Stream are blocks that can end early.
+	Cuts *blocks.Cuts
 	// Concurrency is nil unless a jobfile sets it.
 	Concurrency *int
 	// Resources are nil unless a jobfile was read. They include those of its defaults.

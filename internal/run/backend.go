@@ -56,15 +56,6 @@ func (r *run) newBackend() Backend {
 	return &fleet{run: r, pools: map[string]PoolLauncher{}, slots: map[string]int{}}
 }
 
-func checkAll(backend Backend, jobs job.View) error {
-	for _, j := range jobs {
-		if err := backend.Check(j.Job); err != nil {
-			return err
-		}
-	}
-	return checkOwners(jobs)
-}
-
 // local is the Backend of this machine.
 type local struct {
 	run *run

@@ -82,7 +82,7 @@ func (c *cleanups) runWithin(a *Attempt) {
 	own.Slot, own.Number, own.Units = max(own.Slot, 1), 1, nil
 	call := r.callOf(r.Input.Graph.AppendCleanup(a.Node), own)
 	cleanup := &Attempt{Attempt: own, Call: call, run: r,
-		rest: []Stage{envFilesStage(), faultStage(), terminalStage(r)}}
+		rest: []Stage{envFilesStage(r), faultStage(), terminalStage(r)}}
 	if result := cleanup.Next(r.cleaning); result.Status != runner.OK {
 		r.output.Warn(r.output.Title(call.Node.Job) + ": " + result.Reason)
 	}

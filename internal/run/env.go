@@ -12,12 +12,15 @@ import (
 )
 
 // envFilesStage reads a job's env files again, since a job that it needs may have written them.
-func envFilesStage() Stage {
+func envFilesStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return j.Unresolved != nil }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
 		loaded, current := a.Node, *a.Node
 		current.Job = jobfile.Reread(loaded.Job)
 		a.Node, a.Command.Env = &current, slices.Concat(current.Env, a.Command.Env[len(loaded.Env):])
+		if log := r.journal.log; log != nil {
+			log.Rehash(&current)
+		}
 		defer func() { a.Node = loaded }()
 		return a.Next(ctx)
 	}}

@@ -9,9 +9,6 @@ import (
 
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/job"
-	"github.com/taskq/taskq/internal/job/schedule"
-	"github.com/taskq/taskq/internal/record/resume"
-	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/run/backlog"
 	"github.com/taskq/taskq/runner"
 )
@@ -20,9 +17,6 @@ import (
 type feeder struct {
 	run     *run
 	backlog *backlog.Backlog
-	// log is nil without a run log, and resumer unless the run resumes.
-	log     *runlog.Log
-	resumer *resume.Resumer
 
 	mu      sync.Mutex // held while jobs are admitted
 	stopped bool
@@ -62,7 +56,7 @@ func (f *feeder) start() (stop func()) {
 	over := make(chan struct{})
 	stream, stopCounting := f.counted()
 	go func() {
-		for e, err := range entriesOf(stream, r.Input.Graph, r.backend) {
+		for e, err := range entriesOf(stream, r.Input.Graph, r.check) {
 			if !f.admit(job.View{e}, err) || !f.backlog.AwaitRoom(over) {
 				break
 			}
@@ -78,13 +72,13 @@ func (f *feeder) start() (stop func()) {
 	}
 }
 
-// entriesOf appends the jobs of a stream to the graph, up to the first that the backend refuses.
-func entriesOf(stream iter.Seq2[job.Job, error], graph *job.Graph, backend Backend) iter.Seq2[job.Entry, error] {
+// entriesOf appends the jobs of a stream to the graph, up to the first that check refuses.
+func entriesOf(stream iter.Seq2[job.Job, error], graph *job.Graph, check jobCheck) iter.Seq2[job.Entry, error] {
 	return func(yield func(job.Entry, error) bool) {
 		owners := outputOwners{}
 		for j, err := range stream {
 			if err == nil {
-				err = backend.Check(&j)
+				err = check(&j)
 			}
 			var n *job.Node
 			if err == nil {
@@ -116,7 +110,13 @@ func (f *feeder) admit(jobs job.View, err error) bool {
 				read(jobs)
 			}
 		}
-		err = f.add(f.leaveOutDone(jobs))
+		if longHistory := 10_000; f.run.Resume && f.given == longHistory {
+			backlog.CollectSooner()
+		}
+		jobs, err = f.run.journal.choose(jobs)
+	}
+	if err == nil {
+		err = f.add(jobs)
 	}
 	return f.accept(err)
 }
@@ -128,30 +128,13 @@ func (f *feeder) accept(err error) bool {
 	return err == nil
 }
 
-func (f *feeder) leaveOutDone(jobs job.View) job.View {
-	const longHistory = 10_000
-	switch {
-	case f.resumer != nil:
-		if f.given == longHistory {
-			backlog.CollectSooner()
-		}
-		return f.tracked(f.resumer.Choose(jobs))
-	case f.log != nil:
-		f.log.Admit(jobs)
-	}
-	return jobs
-}
-
-func (f *feeder) tracked(jobs []runlog.Job) job.View {
-	f.log.Track(jobs...)
-	return runlog.ViewOf(jobs)
-}
-
 func (f *feeder) add(jobs job.View) (err error) {
 	r := f.run
 	tasks := make([]runner.Task[job.Entry], len(jobs))
 	for i, j := range jobs {
-		if tasks[i], err = taskOf(j); err != nil {
+		if r.journal.onlyPrints(j.Node) {
+			tasks[i].Value = j
+		} else if tasks[i], err = taskOf(j); err != nil {
 			return err
 		}
 	}
@@ -173,13 +156,8 @@ func (f *feeder) add(jobs job.View) (err error) {
 func (f *feeder) end(stack job.View) {
 	r := f.run
 	f.mu.Lock()
-	if f.resumer != nil && !f.stopped {
-		rest := f.resumer.End()
-		r.cleanups.inherit(f.tracked(rest.Uncleaned))
-		for _, warning := range rest.Warnings {
-			r.output.Warn(warning)
-		}
-		f.accept(f.add(f.tracked(rest.Jobs)))
+	if !f.stopped && r.Resume {
+		f.accept(f.add(r.journal.end()))
 	}
 	f.mu.Unlock()
 	if stack != nil {
@@ -192,8 +170,8 @@ func (f *feeder) end(stack job.View) {
 func (f *feeder) sayWhatWasLeftOut() {
 	if f.given == 0 {
 		f.run.output.Note("no jobs to run")
-	} else if f.admitted < f.given {
-		f.run.output.Note(fmt.Sprintf("resumed: %d of %d had already succeeded", f.given-f.admitted, f.given))
+	} else if leftOut := f.run.journal.leftOut.Load(); leftOut > 0 {
+		f.run.output.Note(fmt.Sprintf("resumed: %d of %d had already succeeded", leftOut, f.given))
 	}
 }
 
@@ -214,7 +192,7 @@ func taskOf(j job.Entry) (runner.Task[job.Entry], error) {
 	if !j.IsScheduled() {
 		return task, nil
 	}
-	rule, err := schedule.New(schedule.Spec{At: j.At, Delay: j.Delay, Every: j.Every, Cron: j.Cron, TZ: j.TZ})
+	rule, err := scheduleOf(j.Job)
 	if err != nil {
 		return task, err
 	}

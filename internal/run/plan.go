@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,14 +11,13 @@ import (
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/record/resume"
-	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/run/uptodate"
 )
 
 // Plan writes what Run would start, and starts nothing.
 func Plan(config Config, w io.Writer) Result {
-	backend := (&run{Config: config}).newBackend()
-	if err := checkAll(backend, config.Input.Selected); err != nil {
+	check := config.newCheck((&run{Config: config}).newBackend())
+	if err := checkAll(check, config.Input.Selected); err != nil {
 		return Result{Input: err}
 	}
 	_, checker := config.remembered()
@@ -25,17 +25,22 @@ func Plan(config Config, w io.Writer) Result {
 	p := planner{w: w, forecast: forecast}
 	if config.Resume {
 		var err error
-		if p.resumer, err = openResumer(config.LogPath, "", checker); err != nil {
+		if p.resumer, err = config.openResumer("", checker, resume.Options{}); err != nil {
 			return Result{Input: err}
 		}
 	}
-	p.show(config.Input.Selected)
+	if err := p.show(config.Input.Selected); err != nil {
+		return Result{Input: err}
+	}
 	if stream := config.Input.Stream; stream != nil {
-		for e, err := range entriesOf(stream, config.Input.Graph, backend) {
+		for e, err := range entriesOf(stream, config.Input.Graph, check) {
+			if err == nil {
+				err = p.show(job.View{e})
+			}
 			if err != nil {
 				return Result{Input: err}
 			}
-			if p.show(job.View{e}); p.err != nil {
+			if p.err != nil {
 				break
 			}
 		}
@@ -60,9 +65,20 @@ func (p *planner) print(text string) {
 	}
 }
 
-func (p *planner) show(jobs job.View) {
+// show returns the error of a resume that is refused.
+func (p *planner) show(jobs job.View) error {
+	reasons := map[int]string{}
 	if p.resumer != nil {
-		jobs = runlog.ViewOf(p.resumer.Choose(jobs))
+		chosen, err := p.resumer.Choose(jobs)
+		if err != nil {
+			return err
+		}
+		for _, c := range chosen {
+			if c.Done {
+				reasons[c.ID] = "has succeeded, and runs again only if " + c.Unless[0].Name + " runs"
+			}
+		}
+		jobs = resume.ViewOf(chosen)
 	}
 	predictions := p.forecast.Predict(context.Background(), jobs)
 	for _, e := range jobs {
@@ -73,17 +89,15 @@ func (p *planner) show(jobs job.View) {
 		if prediction.UpToDate {
 			p.print(display.PlanUpToDate(&j))
 		} else {
-			p.print(display.Plan(&j, prediction.Reason))
+			p.print(display.Plan(&j, cmp.Or(reasons[e.ID], prediction.Reason)))
 		}
 	}
+	return nil
 }
 
 func (p *planner) showRemainder() {
-	rest := p.resumer.End()
-	for _, warning := range rest.Warnings {
-		fmt.Fprint(os.Stderr, display.PlanWarning(warning))
-	}
-	for _, j := range slices.Backward(rest.Uncleaned) {
+	_, uncleaned := p.resumer.End()
+	for _, j := range slices.Backward(uncleaned) {
 		p.print(display.Plan(j.CleanupJob(), ""))
 	}
 }

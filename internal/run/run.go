@@ -34,6 +34,7 @@ type run struct {
 	runner    *runner.Runner[job.Entry]
 	stages    []Stage
 	backend   Backend
+	check     jobCheck
 	output    *display.Output
 	observers []Observer
 	state     *state.Dir
@@ -45,6 +46,7 @@ type run struct {
 
 	// These are the features that are more than one stage or one observer.
 	feeder   *feeder
+	journal  *journal
 	cleanups *cleanups
 	tokens   *tokenPool
 	pace     *pace
@@ -89,10 +91,12 @@ func Run(config Config) Result {
 // listStages returns the steps round an attempt, the outermost first.
 func (r *run) listStages() []Stage {
 	return slices.DeleteFunc([]Stage{
+		r.journal.doneStage(),
+		r.journal.stdoutStage(),
 		r.watcher.stage(),
 		r.cleanups.stage(),
 		r.saver.emptyStage(),
-		envFilesStage(),
+		envFilesStage(r),
 		conditionStage(r),
 		gatherStage(),
 		faultStage(),
@@ -110,7 +114,7 @@ func (r *run) listStages() []Stage {
 // listObservers returns what opens each observer, in the order in which they hear of an event.
 func (r *run) listObservers() []func(*run) (Observer, error) {
 	return []func(*run) (Observer, error){
-		logObserver,
+		r.journal.observer,
 		junitObserver,
 		r.saver.observer,
 		r.screen.observer,
@@ -133,7 +137,7 @@ func newRun(config Config) *run {
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
 	r.runner = runner.New(r.execute, r.rules())
 	r.output = r.newOutput()
-	r.feeder = newFeeder(r)
+	r.feeder, r.journal, r.check = newFeeder(r), &journal{run: r}, r.newCheck(r.backend)
 	collectLater(config.Input.Selected)
 	return r
 }
@@ -159,7 +163,7 @@ func (r *run) open() error {
 	if err := r.tokens.check(); err != nil {
 		return internalError{err}
 	}
-	if err := checkAll(r.backend, r.Input.Selected); err != nil {
+	if err := checkAll(r.check, r.Input.Selected); err != nil {
 		return err
 	}
 	if err := r.backend.Open(); err != nil {

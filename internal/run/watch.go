@@ -151,7 +151,7 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 	}
 	next, err := w.reload()
 	if err == nil {
-		err = cmp.Or(checkAll(r.backend, next.Input.Selected), checkWatchable(&next))
+		err = cmp.Or(checkAll(r.backend.Check, next.Input.Selected), checkWatchable(&next))
 	}
 	switch changed := edits[0].Path + " changed"; {
 	case err != nil:

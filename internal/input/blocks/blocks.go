@@ -29,6 +29,8 @@ type Options struct {
 	Header bool
 	// Timeout, if set, is how long records wait for the rest of their block.
 	Timeout time.Duration
+	// Cuts, if set, notes the blocks that end early, and repeats those of earlier runs.
+	Cuts *Cuts
 }
 
 // errTimeout means that the bytes in hand have waited long enough for more.
@@ -134,7 +136,8 @@ func (c *cutter) isUTF16() bool {
 func (c *cutter) next(findEnd func() (int64, error)) (*Block, error) {
 	for {
 		end, err := findEnd()
-		if end > c.start {
+		if end > c.start && (!errors.Is(err, errTimeout) || !c.Cuts.settles(c.start)) {
+			c.Cuts.note(end, err != nil)
 			block := c.source.take(c.start, end)
 			c.start = end
 			return block, nil
@@ -148,7 +151,8 @@ func (c *cutter) next(findEnd func() (int64, error)) (*Block, error) {
 
 // endOfBlock returns the end of the last whole record, also with an error.
 func (c *cutter) endOfBlock() (end int64, err error) {
-	mark := (c.start/c.Size + 1) * c.Size
+	repeated := c.Cuts.after(c.start)
+	mark := min((c.start/c.Size+1)*c.Size, repeated)
 	if c.Count == 0 && c.Record.endsShowAnywhere() {
 		end, err = c.endOfRecord(c.start, mark-1)
 		if end > c.start {
@@ -158,7 +162,7 @@ func (c *cutter) endOfBlock() (end int64, err error) {
 	end = c.start
 	for count := 1; ; count++ {
 		end, err = c.endOfRecord(end, end)
-		if err != nil || count == c.Count || c.Count == 0 && end >= mark {
+		if err != nil || count == c.Count || end >= repeated || c.Count == 0 && end >= mark {
 			return end, err
 		}
 	}

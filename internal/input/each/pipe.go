@@ -76,19 +76,24 @@ func (s *Source) blockOptions() blocks.Options {
 }
 
 // BlockJobs is Jobs and Preview for --pipe. A file that it opens stays open until taskq exits.
-func (s *Source) BlockJobs(stdin *os.File) (jobs, preview iter.Seq2[job.Job, error], err error) {
+func (s *Source) BlockJobs(stdin *os.File) (jobs, preview iter.Seq2[job.Job, error], cuts *blocks.Cuts, err error) {
 	file := stdin
 	if !s.ReadsStdin() {
 		file, err = s.lists[0].openFile()
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	options := s.blockOptions()
 	if again := blocks.Preview(file, options); again != nil {
 		preview = s.jobsOfBlocks(again)
 	}
-	return s.jobsOfBlocks(blocks.Cut(file, options)), preview, nil
+	if options.Count == 0 || options.Timeout > 0 { // Otherwise each block must have its number of records.
+		shape := fmt.Sprint(options.Record, options.Size, options.Count, options.Header)
+		first := s.command.job(s.base, item{number: 1})
+		options.Cuts = &blocks.Cuts{Key: first.Digest(shape, job.Logged).String()}
+	}
+	return s.jobsOfBlocks(blocks.Cut(file, options)), preview, options.Cuts, nil
 }
 
 func (s *Source) jobsOfBlocks(all iter.Seq2[*blocks.Block, error]) iter.Seq2[job.Job, error] {

@@ -72,9 +72,12 @@ func (tr trial) run(t testing.TB, path string) string {
 	})
 	add := func(view job.View) {
 		if tr.resume {
-			chosen := resumer.Choose(view)
-			log.Track(chosen...)
-			view = runlog.ViewOf(chosen)
+			chosen, err := resumer.Choose(view)
+			check(t, err)
+			for _, c := range chosen {
+				log.Track(c.Job)
+			}
+			view = ViewOf(chosen)
 		} else {
 			log.Admit(view)
 		}
@@ -109,7 +112,7 @@ func open(path string, resume bool) (log *runlog.Log, resumer *Resumer, err erro
 		return nil, nil, err
 	}
 	if resume {
-		resumer, err = Open(path, log.Salt())
+		resumer, err = Open(path, log.Salt, Options{})
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, log.Close())

@@ -5,78 +5,96 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
+	"path/filepath"
 
 	"github.com/taskq/taskq/internal/record/runlog"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/runner"
 )
 
-// history is what the runs in a log have achieved. A position counts the log's
-// records from 1, and a run its headers.
+// history is what the runs in a log have achieved. A position counts the log's records from 1.
 type history struct {
 	salt string
-	jobs map[runlog.Identity]standing
-	// forms holds, by name and oldest first, what each job was in the runs that started it.
-	forms map[string][]form
-	// cleanupsDue holds the jobs whose cleanup has yet to run, and their order of starting.
-	cleanupsDue map[runlog.Identity]int
+	// ledgers go by the directory of their runs. Runs that do not name theirs have "", and count for any.
+	ledgers map[string]*ledger
+	// cuts go by the hash of the command whose input was cut.
+	cuts map[string]*Cuts
 	// onlyServices is set if no other kind of job has a record.
 	onlyServices bool
 }
 
+// ledger is what has been done in one directory.
+type ledger struct {
+	jobs map[runlog.Identity]standing
+	// targets holds the last job that ran for each target.
+	targets map[string]form
+	// cleanupsDue holds the jobs whose cleanup has yet to run, and their order of starting.
+	cleanupsDue map[runlog.Identity]int
+}
+
 // standing is where the log leaves one job.
 type standing struct {
-	// succeeded and run tell where its last success stands.
-	succeeded int
-	run       int32
-	// ok and failed describe its latest record.
-	ok, failed bool
+	// position is that of its latest record, and succeeded that of its last success.
+	position, succeeded int
+	// facts is nil if the latest record has none, and hasFacts is false if it is too old to have any.
+	facts    *facts
+	hasFacts bool
+	// ok, failed and leftOut, which is by its if, describe the latest record.
+	ok, failed, leftOut bool
 }
 
-// form is one wording of a named job, and where it last ran.
+type facts struct {
+	with     string
+	inherits map[string]string
+	printed  *runlog.Printed
+}
+
+// form is one wording of a job, and where it last ran.
 type form struct {
-	hash          string
-	run, position int
+	hash     string
+	position int
 }
 
-// ranOtherwiseSince reports whether the last job of that name to run was a
-// different one, and came after the position.
-func (h history) ranOtherwiseSince(name, hash string, position int) bool {
-	forms := h.forms[name]
-	if len(forms) == 0 {
-		return false
+// Cuts say how earlier runs cut an input into blocks.
+type Cuts struct {
+	// Early holds the offsets at which blocks ended early, up to the offset Until.
+	Early []int64
+	Until int64
+	// printed is set if a block has succeeded, and printed something.
+	printed bool
+}
+
+// ledgersOf returns the ledgers in whose runs a job with that dir ran where it does from here.
+func (h *history) ledgersOf(here, dir string) (ledgers []*ledger) {
+	for from, l := range h.ledgers {
+		if from == "" || filepath.IsAbs(dir) || filepath.Join(from, dir) == filepath.Join(here, dir) {
+			ledgers = append(ledgers, l)
+		}
 	}
-	last := forms[len(forms)-1]
-	return last.hash != hash && last.position > position
-}
-
-// ranOtherwiseIn reports whether a different job had that name in the run.
-func (h history) ranOtherwiseIn(name, hash string, run int) bool {
-	return slices.ContainsFunc(h.forms[name], func(f form) bool { return f.run == run && f.hash != hash })
+	return ledgers
 }
 
 // historyReader builds a history from the lines of a log.
 type historyReader struct {
 	history
-	run, position, cleanups int
-	// copies and retrying, which goes by job number, are those of the current run.
+	position, cleanups int
+	// The rest is of the current run. retrying goes by job number.
+	header   runlog.Header
+	ledger   *ledger
 	copies   runlog.Copies
 	retrying map[int]runlog.Identity
 }
 
 // readHistory takes a log that does not exist for an empty one.
 func readHistory(path string) (history, error) {
-	reader := historyReader{history: history{
-		jobs: map[runlog.Identity]standing{}, forms: map[string][]form{}, cleanupsDue: map[runlog.Identity]int{},
-		onlyServices: true,
-	}}
+	reader := historyReader{history: history{onlyServices: true}}
+	reader.ledgers, reader.cuts = map[string]*ledger{}, map[string]*Cuts{}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return reader.history, nil
 	} else if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return history{}, hint.Errorf("give --log an ordinary file", "cannot resume from %s: it is a pipe or a device",
-			path)
+		return history{}, hint.Errorf("give --log an ordinary file",
+			"cannot resume from %s: it is a pipe or a device", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -88,38 +106,57 @@ func readHistory(path string) (history, error) {
 }
 
 func (h *historyReader) beginRun(header runlog.Header) {
-	h.salt = cmp.Or(h.salt, header.Salt)
-	h.run++
+	if h.ledgers[header.Dir] == nil {
+		h.ledgers[header.Dir] = &ledger{map[runlog.Identity]standing{}, map[string]form{}, map[runlog.Identity]int{}}
+	}
+	if h.cuts[header.Blocks] == nil || !header.Resumes {
+		h.cuts[header.Blocks] = &Cuts{}
+	}
+	h.salt, h.header, h.ledger = cmp.Or(h.salt, header.Salt), header, h.ledgers[header.Dir]
 	h.copies, h.retrying = runlog.Copies{}, map[int]runlog.Identity{}
 }
 
 func (h *historyReader) add(rec *runlog.Record) {
 	h.position++
+	cuts := h.cuts[h.header.Blocks]
+	cuts.Early, cuts.Until = append(cuts.Early, rec.Cuts...), max(cuts.Until, rec.CutTo)
+	cuts.printed = cuts.printed || rec.Printed != nil
 	for _, id := range rec.CleanupsDue {
 		h.cleanups++
-		h.cleanupsDue[id] = h.cleanups
+		h.ledger.cleanupsDue[id] = h.cleanups
 	}
 	if rec.CleanupOf != nil && rec.Status != runner.Cancelled {
-		delete(h.cleanupsDue, *rec.CleanupOf)
+		h.clearCleanup(*rec.CleanupOf)
 	}
 	if rec.IsSuccessfulCleanup() {
 		return
 	}
-
 	id := h.identityOf(rec)
-	now := h.jobs[id]
-	now.ok, now.failed = rec.Status == runner.OK, rec.Status.IsFailure()
-	if now.ok {
-		now.succeeded, now.run = h.position, int32(h.run)
+	now := standing{
+		position: h.position, succeeded: h.ledger.jobs[id].succeeded, hasFacts: h.header.Dir != "",
+		ok: rec.Status == runner.OK, failed: rec.Status.IsFailure(),
+		leftOut: rec.Status == runner.Skipped && rec.Start != nil,
 	}
-	h.jobs[id] = now
+	if now.ok {
+		now.succeeded = h.position
+	}
+	if rec.With != "" || rec.Inherits != nil || rec.Printed != nil {
+		now.facts = &facts{rec.With, rec.Inherits, rec.Printed}
+	}
+	h.ledger.jobs[id] = now
 	h.onlyServices = h.onlyServices && rec.Service
 	switch {
-	case rec.Start == nil:
-	case rec.Status == runner.Skipped, rec.UpToDate: // At most its if ran, so it changed nothing and needs no cleanup.
-		delete(h.cleanupsDue, id)
-	case rec.Name != rec.Cmd: // A job that goes by its command has no name to keep through an edit.
-		h.noteForm(rec)
+	case now.leftOut, rec.UpToDate: // At most its if ran, so it changed nothing and needs no cleanup.
+		h.clearCleanup(id)
+	case rec.Start != nil && rec.Target != "":
+		h.ledger.targets[rec.Target] = form{rec.Hash, h.position}
+	}
+}
+
+func (h *historyReader) clearCleanup(id runlog.Identity) {
+	delete(h.ledger.cleanupsDue, id)
+	if anywhere := h.ledgers[""]; anywhere != nil {
+		delete(anywhere.cleanupsDue, id)
 	}
 }
 
@@ -137,12 +174,4 @@ func (h *historyReader) identityOf(rec *runlog.Record) runlog.Identity {
 		h.retrying[rec.Job] = id
 	}
 	return id
-}
-
-func (h *historyReader) noteForm(rec *runlog.Record) {
-	forms := h.forms[rec.Name]
-	if last := len(forms) - 1; last >= 0 && forms[last].run == h.run {
-		forms = forms[:last]
-	}
-	h.forms[rec.Name] = append(forms, form{rec.Hash, h.run, h.position})
 }

@@ -18,6 +18,8 @@ func TestResume(t *testing.T) {
 	withEnv := func(env ...string) jobs { return jobs{with(a, func(j *job.Job) { j.Env = env })} }
 	ticker := with(a, func(j *job.Job) { j.Every = time.Second })
 	retried := with(same, func(j *job.Job) { j.Retries = 2 })
+	layered := jobs{service("db"), named("migrate", "db"), named("t", "migrate")}
+	editedDB := with(service("db"), func(j *job.Job) { j.Cmd = "db --new" })
 	served := jobs{a, service("db", "a"), named("t1", "db"), named("t2", "db")}
 
 	// Each case runs its earlier trials, then resumes with the last one's jobs
@@ -28,6 +30,15 @@ func TestResume(t *testing.T) {
 		now     jobs
 		want    string
 	}{
+		{
+			name: "an edit that is undone", earlier: []trial{{jobs: jobs{a, b}}, {jobs: jobs{editedA}}},
+			now: jobs{a, b}, want: "a b",
+		},
+		{name: "an indirect service", earlier: []trial{{jobs: layered, fail: "t"}}, want: "db t"},
+		{
+			name: "an edited service", earlier: []trial{{jobs: layered}},
+			now: append(jobs{editedDB}, layered[1:]...), want: "db migrate t",
+		},
 		{name: "all done", earlier: []trial{{jobs: jobs{a, b, c}}}},
 		{name: "a failure and what it blocked", earlier: []trial{{jobs: jobs{a, b, c}, fail: "b"}}, want: "b c"},
 		{name: "the latest record counts", earlier: []trial{{jobs: jobs{a}}, {jobs: jobs{a}, fail: "a"}}, want: "a"},
@@ -76,7 +87,7 @@ func TestResume(t *testing.T) {
 		{name: "a cleanup forces nothing", earlier: []trial{{jobs: jobs{setup, named("t1", "setup")}},
 			{jobs: jobs{setup}}}, now: jobs{setup, named("t1", "setup")}},
 		{
-			name:    "scaffolding in layers",
+			name:    "temporary jobs in layers",
 			earlier: []trial{{jobs: jobs{setup, service("db", "setup"), named("t", "db")}, fail: "t"}},
 			want:    "db setup t",
 		},
@@ -116,10 +127,10 @@ func TestResumeFollowsNeedsThatComeLater(t *testing.T) {
 
 func TestResumeRunsAFileOfOnlyServices(t *testing.T) {
 	for _, list := range []jobs{{service("db")}, {service("db"), service("web", "db")}} {
-		resumer, err := Open(tempLog(t), "salt")
+		resumer, err := Open(tempLog(t), "salt", Options{})
 		check(t, err)
-		if got := len(resumer.Choose(job.NewGraph(list).All())); got != len(list) {
-			t.Errorf("%d of %d services run", got, len(list))
+		if got, err := resumer.Choose(job.NewGraph(list).All()); len(got) != len(list) {
+			t.Errorf("%d of %d services run: %v", len(got), len(list), err)
 		}
 	}
 }

@@ -15,14 +15,15 @@ import (
 )
 
 // lockAndCheck returns the log's salt, which a new log, a pipe and a device lack.
-func lockAndCheck(file *os.File) (salt string, err error) {
+func lockAndCheck(file *os.File) (salt string, isFile bool, err error) {
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", err
+		return "", false, err
 	}
 	if err := lock(file); err != nil {
-		return "", err
+		return "", true, err
 	}
-	return readSalt(file.Name(), io.NewSectionReader(file, 0, math.MaxInt64))
+	salt, err = readSalt(file.Name(), io.NewSectionReader(file, 0, math.MaxInt64))
+	return salt, true, err
 }
 
 // prepareToAppend makes the file private, and has it end in a whole line.

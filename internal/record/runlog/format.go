@@ -29,15 +29,20 @@ type Header struct {
 	// Salt is the same in all of a file's headers. It keeps a table of guesses
 	// at a job's environment from serving for more than one log.
 	Salt string `json:"salt"`
+	// Dir is the run's directory, as seen from the log's. A run that lacks it has no facts beyond Identity.
+	Dir string `json:"dir,omitempty"`
 	Setup
 }
 
-// Setup is what a report has to know of a run beyond its records.
+// Setup is what a report or a resume has to know of a run beyond its records.
 type Setup struct {
 	// Limit is -j at the start. It is nil where make or the workers had a say.
-	Limit *int      `json:"limit,omitempty"`
-	Order job.Order `json:"order,omitempty"`
-	Shard *shard.ID `json:"shard,omitempty"`
+	Limit   *int      `json:"limit,omitempty"`
+	Order   job.Order `json:"order,omitempty"`
+	Shard   *shard.ID `json:"shard,omitempty"`
+	Resumes bool      `json:"resumes,omitempty"`
+	// Blocks is a hash of the command whose input the run cuts into blocks.
+	Blocks string `json:"blocks,omitempty"`
 }
 
 // Record is an attempt that ended, or a job that ended without one.
@@ -65,9 +70,12 @@ type Record struct {
 	Stdout       string   `json:"stdout,omitempty"`
 	Stderr       string   `json:"stderr,omitempty"`
 
-	// Identity is the job's own, but for a cleanup that did not succeed. That has
-	// its job's, so that a resume runs both again.
-	Identity
+	Facts
+	// Printed is set in the record of a success whose stdout is its result.
+	Printed *Printed `json:"printed,omitempty"`
+	// Cuts lists the offsets at which blocks have ended early since the record before, up to CutTo.
+	Cuts  []int64 `json:"cuts,omitempty"`
+	CutTo int64   `json:"cut_to,omitempty"`
 	// CleanupsDue lists the jobs with a cleanup that have started since the
 	// record before. A service may be killed long before it has a record of its own.
 	CleanupsDue []Identity `json:"cleanups_due,omitempty"`

@@ -23,8 +23,11 @@ type Event = runner.Event[job.Entry]
 // Log appends one run to a run log. Admit and Observe may run at the same time
 // as each other, but each from one goroutine at a time.
 type Log struct {
-	// Saved, if set, names the files that hold an attempt's output.
-	Saved func(Event) (stdout, stderr string)
+	Describer
+	// IsFile is false of a pipe or a device. IsNew is set if the log held no run.
+	IsFile, IsNew bool
+	// Complete, if set, may add to each record before it is written.
+	Complete func(Event, *Record)
 	// Mask, if set, hides the secrets in a command, an item or a reason.
 	Mask func(string) string
 	// Restarts is set, before Admit, if a job may run again after its final event.
@@ -32,7 +35,6 @@ type Log struct {
 
 	file *os.File
 	out  *json.Encoder // makes one write of each line
-	salt string
 	// streamCopies numbers those of a stream's jobs that can have a record after
 	// their final one. The others are numbered when the log is read.
 	streamCopies Copies
@@ -42,8 +44,8 @@ type Log struct {
 	readyAt map[int]time.Time
 
 	mu sync.Mutex
-	// live holds the identities of jobs by their IDs in the graph.
-	live map[int]Identity
+	// live holds the facts of jobs by their IDs in the graph.
+	live map[int]Facts
 }
 
 // Open locks the log at path, creating it if need be, and changes nothing in it.
@@ -53,49 +55,27 @@ func Open(path string) (*Log, error) {
 	if err != nil {
 		return nil, hint.CannotWrite("run log", err)
 	}
-	salt, err := lockAndCheck(file)
+	salt, isFile, err := lockAndCheck(file)
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
 	l := &Log{
-		file: file, out: json.NewEncoder(file), salt: cmp.Or(salt, rand.Text()),
-		streamCopies: Copies{}, readyAt: map[int]time.Time{}, live: map[int]Identity{},
+		file: file, out: json.NewEncoder(file),
+		Describer: Describer{Salt: cmp.Or(salt, rand.Text())}, IsFile: isFile, IsNew: isFile && salt == "",
+		streamCopies: Copies{}, readyAt: map[int]time.Time{}, live: map[int]Facts{},
 	}
 	l.out.SetEscapeHTML(false)
 	return l, nil
 }
 
-// Salt is what Identify needs for this log.
-func (l *Log) Salt() string { return l.salt }
-
 // Begin writes the header of a new run.
 func (l *Log) Begin(setup Setup) error {
 	err := prepareToAppend(l.file)
 	if err == nil {
-		err = l.out.Encode(Header{Version: Version, Start: time.Now().UTC(), Salt: l.salt, Setup: setup})
+		err = l.out.Encode(Header{Version, time.Now().UTC(), l.Salt, DirOf(l.file.Name()), setup})
 	}
 	return hint.CannotWrite("run log", err)
-}
-
-// Job is a job to run, and what the log knows it by.
-type Job struct {
-	job.Entry
-	Identity Identity
-}
-
-// ViewOf returns the entries of the jobs.
-func ViewOf(jobs []Job) job.View {
-	view := make(job.View, len(jobs))
-	for i, j := range jobs {
-		view[i] = j.Entry
-	}
-	return view
-}
-
-// Identify leaves the numbering of identical jobs to its caller.
-func Identify(salt string, e job.Entry) Job {
-	return Job{e, Identity{Hash: e.Digest(salt, job.Logged).String()}}
 }
 
 // Admit takes a whole jobfile, or the next job of a stream.
@@ -104,73 +84,81 @@ func (l *Log) Admit(view job.View) {
 	if len(view) > 1 {
 		copies = Copies{}
 	}
-	for _, e := range view {
-		j := Identify(l.salt, e)
-		if len(view) > 1 || l.outlivesItsEnd(e.Job) {
-			j.Identity = copies.Next(j.Identity.Hash)
+	for _, j := range l.Describe(view) {
+		if len(view) > 1 || l.outlivesItsEnd(j.Job) {
+			j.Identity = copies.Next(j.Hash)
 		}
 		l.Track(j)
 	}
 }
 
-// Track is Admit for jobs that have been numbered already.
-func (l *Log) Track(jobs ...Job) {
+// Track is Admit for a job that has been numbered already.
+func (l *Log) Track(j Job) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, j := range jobs {
-		l.live[j.ID] = j.Identity
-	}
+	l.live[j.ID] = j.Facts
 }
+
+// Rehash is for a job whose variables have been read anew since it was admitted.
+func (l *Log) Rehash(n *job.Node) {
+	j := Job{n.Whole(), l.factsOf(n, false)}
+	j.Hash = n.Digest(l.Salt, job.Logged).String()
+	l.Track(j)
+}
+
+// Forget is for a job that ends without a record.
+func (l *Log) Forget(n *job.Node) { l.factsOf(n, !l.Restarts) }
 
 // outlivesItsEnd reports whether a record after the job's final one may refer to it.
 func (l *Log) outlivesItsEnd(j *job.Job) bool { return l.Restarts || j.Cleanup != "" }
 
-// identityOf returns that of an admitted job, and can forget it.
-func (l *Log) identityOf(n *job.Node, forget bool) Identity {
+// factsOf returns those of an admitted job, and can forget them.
+func (l *Log) factsOf(n *job.Node, forget bool) Facts {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	id := l.live[n.ID]
+	facts := l.live[n.ID]
 	if forget {
 		delete(l.live, n.ID)
 	}
-	return id
+	return facts
 }
 
 // Observe writes a record for each event that ends an attempt or a job.
 func (l *Log) Observe(e Event) error {
 	switch n := e.Value.Node; {
 	case e.Kind == runner.Started && n.Cleanup != "":
-		l.cleanupsDue = append(l.cleanupsDue, l.identityOf(n, false))
+		l.cleanupsDue = append(l.cleanupsDue, l.factsOf(n, false).Identity)
 	case e.Kind == runner.Ready:
 		l.readyAt[e.ID] = e.End
 	case e.Kind != runner.Ended:
 	case n.CleanupOf == nil:
-		return l.write(e, l.identityOf(n, e.Final && !l.outlivesItsEnd(n.Job)), nil)
+		return l.write(e, l.factsOf(n, e.Final && !l.outlivesItsEnd(n.Job)), nil)
 	case e.Status == runner.OK: // Under its job's hash, it would pass for that job's success.
-		owner := l.identityOf(n.CleanupOf, false)
-		return l.write(e, Identify(l.salt+owner.Hash, e.Value).Identity, &owner)
+		owner := l.factsOf(n.CleanupOf, false).Identity
+		own := Identity{Hash: n.Digest(l.Salt+owner.Hash, job.Logged).String()}
+		return l.write(e, Facts{Identity: own}, &owner)
 	default:
-		owner := l.identityOf(n.CleanupOf, false)
-		return l.write(e, owner, &owner)
+		owner := l.factsOf(n.CleanupOf, false).Identity
+		return l.write(e, Facts{Identity: owner}, &owner)
 	}
 	return nil
 }
 
-func (l *Log) write(e Event, id Identity, cleanupOf *Identity) error {
+func (l *Log) write(e Event, facts Facts, cleanupOf *Identity) error {
 	j := e.Value
 	rec := Record{
 		Name: Title(j.Job), Cmd: j.Cmd, Status: e.Status, Exit: e.Exit, Reason: e.Reason, Attempt: e.Attempt,
 		Due: optional(e.Due), Start: optional(e.Start), End: e.End.UTC(), Ready: optional(l.readyAt[e.ID]),
 		Job: e.ID + 1, Slot: e.Slot, Slots: j.Slots, Worker: e.Worker, Needs: j.WaitNames(),
 		Service: j.Service, AllowFailure: j.AllowFailure, Retrying: e.Retrying, UpToDate: e.UpToDate,
-		Identity: id, CleanupsDue: l.cleanupsDue, CleanupOf: cleanupOf,
+		Facts: facts, CleanupsDue: l.cleanupsDue, CleanupOf: cleanupOf,
 	}
 	if l.Mask != nil { // It comes before Title, which could cut a secret in two.
 		rec.Cmd, rec.Reason = l.Mask(j.Cmd), l.Mask(e.Reason)
 		rec.Name = Title(&job.Job{Name: j.Name, Label: l.Mask(j.Label), Cmd: rec.Cmd})
 	}
-	if l.Saved != nil {
-		rec.Stdout, rec.Stderr = l.Saved(e)
+	if l.Complete != nil {
+		l.Complete(e, &rec)
 	}
 	l.cleanupsDue = nil
 	delete(l.readyAt, e.ID)

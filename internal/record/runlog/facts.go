@@ -1,0 +1,111 @@
+package runlog
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/ci"
+)
+
+// Facts are what a record says of its job, so that a resume can tell whether a success still stands.
+type Facts struct {
+	// Identity is the job's own, but for a cleanup that did not succeed. That has
+	// its job's, so that a resume runs both again.
+	Identity
+	// Target stays the same when the job is edited: its name, or else a hash of its outputs.
+	Target string `json:"target,omitempty"`
+	// With is a hash of the services and the jobs with a cleanup among its direct and indirect needs.
+	With string `json:"with,omitempty"`
+	// Inherits holds a hash of each inherited variable that the job names.
+	Inherits map[string]string `json:"inherits,omitempty"`
+}
+
+// Job is a job to run, and what the log says of it.
+type Job struct {
+	job.Entry
+	Facts
+}
+
+// Describer works out the facts of a run's jobs. It leaves the numbering of identical ones to its caller.
+type Describer struct {
+	Salt string
+	// passedOn holds, by ID, what a job adds to the With of its dependants.
+	passedOn map[int]string
+}
+
+// Describe takes a whole jobfile, or the next job of a stream.
+func (d *Describer) Describe(view job.View) []Job {
+	if len(view) > 1 && slices.ContainsFunc(view, job.Entry.IsTemporary) {
+		for _, e := range view.NeedsFirst() {
+			d.describe(e)
+		}
+	}
+	jobs := make([]Job, len(view))
+	for i, e := range view {
+		jobs[i] = d.describe(e)
+	}
+	return jobs
+}
+
+func (d *Describer) describe(e job.Entry) Job {
+	j := Job{e, Facts{Identity: Identity{Hash: e.Digest(d.Salt, job.Logged).String()}, Target: e.Name}}
+	if e.Name == "" && len(e.Outputs) > 0 {
+		j.Target = d.Hash(append([]string{e.Dir}, e.Outputs...)...)
+	}
+	inherited := slices.DeleteFunc(e.InheritedVariables(), changesBetweenTries)
+	for _, pair := range inherited {
+		if j.Inherits == nil {
+			j.Inherits = map[string]string{}
+		}
+		name, _, _ := strings.Cut(pair, "=")
+		j.Inherits[name] = d.Hash(pair)
+	}
+	var below []string
+	for _, need := range e.Waits {
+		if passed := d.passedOn[need.ID]; passed != "" {
+			below = append(below, passed)
+		}
+	}
+	if len(below) > 0 {
+		j.With = d.Hash(slices.Compact(slices.Sorted(slices.Values(below)))...)
+	}
+	passed := j.With
+	if e.IsTemporary() {
+		passed = d.Hash(append(inherited, j.Hash, j.With)...)
+	}
+	if passed != "" && e.Name != "" {
+		if d.passedOn == nil {
+			d.passedOn = map[int]string{}
+		}
+		d.passedOn[e.ID] = passed
+	}
+	return j
+}
+
+// Hash is a short salted hash of some texts.
+func (d *Describer) Hash(texts ...string) string {
+	return (&job.Job{Argv: texts}).Digest(d.Salt, job.Command).String()[:16]
+}
+
+// changesBetweenTries is true of a NAME=value pair that differs when the same work is tried again.
+func changesBetweenTries(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return ci.IsSecretName(name) || ci.ChangesWithRetry(name)
+}
+
+// DirOf returns the current directory, as seen from that of the log at path.
+func DirOf(path string) string {
+	resolve := func(dir string) string {
+		dir, _ = filepath.Abs(dir) // If the current directory is gone, no job can run in it either.
+		if real, err := filepath.EvalSymlinks(dir); err == nil {
+			return real
+		}
+		return dir
+	}
+	here := resolve(".")
+	dir, _ := filepath.Rel(filepath.Dir(resolve(path)), here)
+	return cmp.Or(dir, here)
+}
