@@ -22,8 +22,22 @@ func envFilesStage(r *run) Stage {
 			log.Rehash(&current)
 		}
 		defer func() { a.Node = loaded }()
+		if w := a.run.watcher; w != nil {
+			w.startedWith.Store(loaded, current.Env)
+		}
 		return a.Next(ctx)
 	}}
+}
+
+// withOldEnv returns the jobs that have started with other variables than their env files now give.
+func (w *watcher) withOldEnv() (jobs []*job.Node) {
+	for _, j := range w.run.Input.Selected {
+		env, started := w.startedWith.Load(j.Node)
+		if started && !slices.Equal(env.([]string), jobfile.Reread(j.Job).Env) {
+			jobs = append(jobs, j.Node)
+		}
+	}
+	return jobs
 }
 
 // faultStage fails a job that lacks a variable or an env file. It follows the job's if, which may test for that.

@@ -170,6 +170,7 @@ func (w *watcher) describe(seen *watchedJob, edit uptodate.Edit) watch.Change {
 func (w *watcher) restartWithDependants(jobs ...*job.Node) {
 	jobs = slices.Collect(job.WithDependants(jobs...))
 	for _, j := range jobs {
+		w.startedWith.Delete(j)
 		if seen := w.watched[j]; seen != nil {
 			seen.mu.Lock()
 			seen.began = time.Time{}

@@ -66,6 +66,8 @@ type watcher struct {
 	next *Config
 	// watched is fixed before any job starts.
 	watched map[*job.Node]*watchedJob
+	// startedWith maps each node that rereads its env files to the Env of its last start.
+	startedWith sync.Map
 
 	// running and lastEnd tell when a job other than a service could have written a file.
 	mu      sync.Mutex
@@ -157,7 +159,12 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 	case err != nil:
 		r.output.WarnOf(changed+", but the jobs stay as they were", err)
 	case describeSameRun(&r.Config, &next):
-		r.output.Note(changed + ", and its jobs are those that run")
+		if stale := w.withOldEnv(); stale != nil {
+			r.output.Note(changed)
+			w.restartWithDependants(stale...)
+		} else {
+			r.output.Note(changed + ", and its jobs are those that run")
+		}
 	default:
 		r.output.Note(changed + "; starting over")
 		w.next = &next
@@ -173,6 +180,9 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 func describeSameRun(a, b *Config) bool {
 	sameJob := func(x, y job.Entry) bool {
 		before, after := x.Alone(), y.Alone()
+		if before.Unresolved != nil && after.Unresolved != nil { // A need may be what writes its env files.
+			before, after = *before.Unresolved, *after.Unresolved
+		}
 		after.Line = before.Line
 		return reflect.DeepEqual(before, after)
 	}

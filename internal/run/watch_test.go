@@ -101,6 +101,21 @@ func TestWatchFollowsTheJobfileAndOutlivesABrokenOne(t *testing.T) {
 	run.interrupt()
 }
 
+func TestWatchDoesNotStartOverForAnEnvFileThatANeedWrites(t *testing.T) {
+	w := newWorld(t)
+	w.output("echo 1 > in")
+	run := w.watch(`jobs:
+  make: {cmd: 'printf "V=$(cat in)\nPID=$$\n" > new; mv new vars', inputs: in}
+  use: {cmd: echo use$V >> ran, needs: make, env_file: vars}`)
+	run.after("true", "use1")
+	run.after("echo 2 > in", "use2")
+	run.after("echo V=3 >> vars", "use3")
+	run.interrupt()
+	if said := w.read("said"); strings.Contains(said, "starting over") {
+		t.Error(said)
+	}
+}
+
 func TestWatchDoesNotLoopOnAJobThatWritesItsInputs(t *testing.T) {
 	for name, jobs := range map[string]string{
 		"failing":     "- {cmd: echo x >> in; exit 1, inputs: in}",
