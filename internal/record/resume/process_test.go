@@ -98,14 +98,14 @@ func TestKilledRunResumesUntilItPasses(t *testing.T) {
 		}
 		// The run's number comes from taskq's own environment, so that an orphan
 		// of a killed run is not taken for a job of the next.
-		fmt.Fprintf(&file, "- {name: j%d, cmd: echo $RUN:j%[1]d >>ledger; sleep 0.0%d, needs: [%s]}\n", i,
+		fmt.Fprintf(&file, "- {name: j%d, cmd: echo $BUILD_ID:j%[1]d >>ledger; sleep 0.0%d, needs: [%s]}\n", i,
 			random.IntN(3), needs)
 	}
 	enterDirWith(t, file.String())
 
 	doneBefore := []map[string]int{{}}
 	for run := 0; ; run++ {
-		t.Setenv("RUN", fmt.Sprint(run))
+		t.Setenv("BUILD_ID", fmt.Sprint(run))
 		written := len(strings.Fields(readFile(t, "ledger")))
 		process, wait := startRun(t, fmt.Sprint("--resume -j ", slots))
 		if left := count - len(doneBefore[run]); run < kills && left > 0 {
