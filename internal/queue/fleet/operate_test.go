@@ -113,10 +113,12 @@ func TestPruningRemovesOnlyWhatTheFileHasLost(t *testing.T) {
 		f.wantListed("kept changed lost moved single")
 		f.start("add", "-f", filepath.Join(f.dir, "jobs.yaml"), "--prune").want(0, `removed "lost"`)
 		f.wantListed("kept moved single changed new")
-		for _, empty := range []string{"", "# The nightly jobs\n", "jobs: []"} {
+		for _, empty := range []string{"", "# The nightly jobs\n"} {
 			f.write("jobs.yaml", empty)
-			f.start("add", "-f", "jobs.yaml", "--prune").want(2, "kept").want(2, "add --allow-empty")
+			f.start("add", "-f", "jobs.yaml", "--prune").want(2, "has no jobs")
 		}
+		f.write("jobs.yaml", "jobs: []")
+		f.start("add", "-f", "jobs.yaml", "--prune").want(2, "kept").want(2, "add --allow-empty")
 		f.start("add", "-f", "jobs.yaml", "--prune", "--dry-run").want(2, "add --allow-empty")
 		f.start("add", "-f", "jobs.yaml", "--allow-empty").want(2, "only for --prune")
 		f.wantListed("kept moved single changed new")

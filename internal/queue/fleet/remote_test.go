@@ -113,7 +113,8 @@ func TestARemoteRunIsLoggedResumedAndLeavesNoKeys(t *testing.T) {
 	args := []string{"run", "--remote", "--log=log", "--resume", "-o", "lines", "-c", "echo first", "-c", "cat mended"}
 	f.start(args...).want(1, "")
 	f.write("mended", "second\n")
-	if got := f.run(args...); got != "second\n" || !strings.Contains(f.read("log"), `"worker":"`+worker.name()) {
+	got := f.run(args...) // Its stdout is a new file, which gets the earlier output too.
+	if got != "first\nsecond\n" || strings.Count(f.read("log"), `"worker":"`+worker.name()) != 3 {
 		t.Errorf("the second run printed %q, and the log is:\n%s", got, f.read("log"))
 	}
 	if after := keys(); !slices.Equal(before, after) {

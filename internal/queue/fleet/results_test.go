@@ -8,7 +8,7 @@ func TestARemoteRunLabelsAndSavesEachAttempt(t *testing.T) {
 	f.write("jobs.yaml", `[{name: j, cmd: 'echo out $TASKQ_ATTEMPT; echo err >&2; test $TASKQ_ATTEMPT = 2', `+
 		`retries: 1, backoff: 1ms}]`)
 	got := f.run("run", "--remote", "jobs.yaml", "-k", "--tag", "--output-dir", "saved")
-	if got != "j | out 1\nj | out 2\n" {
+	if got != "j | out 2\n" {
 		t.Errorf("it printed %q", got)
 	}
 	for name, want := range map[string]string{"j~attempt1.out": "out 1\n", "j.out": "out 2\n", "j.err": "err\n"} {

@@ -130,7 +130,8 @@ func TestAJobGetsTheWorkersEnvironment(t *testing.T) {
 	f := onRedis(t)
 	f.check(os.Mkdir(filepath.Join(f.dir, "elsewhere"), 0o700))
 	f.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "SUBMITTER=secret") },
-		"add", "--name=job", "--env=OWN=\xff", "printf '%s|' \"$SUBMITTER\" \"$WORKER\" \"$OWN\" \"${PWD##*/}\" \xfe").
+		"add", "--name=job", "--env=OWN=\xff",
+		"printf '%s|' \"${SUBMITTER:-}\" \"$WORKER\" \"$OWN\" \"${PWD##*/}\" \xfe").
 		want(0, "no worker")
 	f.startWith(func(c *exec.Cmd) { c.Env, c.Dir = append(c.Env, "WORKER=w"), filepath.Join(f.dir, "elsewhere") },
 		"worker", "--drain").want(0, "")

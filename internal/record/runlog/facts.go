@@ -100,8 +100,8 @@ func changesBetweenTries(pair string) bool {
 func DirOf(path string) string {
 	resolve := func(dir string) string {
 		dir, _ = filepath.Abs(dir) // If the current directory is gone, no job can run in it either.
-		if real, err := filepath.EvalSymlinks(dir); err == nil {
-			return real
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			return resolved
 		}
 		return dir
 	}
