@@ -128,7 +128,7 @@ func TestOutputsComeBackWholeOrNotAtAll(t *testing.T) {
 - {name: fails, outputs: a, cmd: echo new >a; exit 3}
 - {name: forgets, outputs: [b, c], cmd: echo new >b; rm c}
 - {name: leaves, outputs: [d, made], cmd: mkdir made; echo new | tee d >made/file; ln -s / made/far}
-`).want(1, "exit 3").want(1, "did not make its output c").want(1, "made/far leaves the job's")
+`).want(1, "exit 3").want(1, "did not make its output c").want(1, "send its outputs: made/far leaves")
 	if got := f.read("a") + f.read("b") + f.read("c") + f.read("d"); got != "oldoldoldold" || f.exists("made") {
 		f.Errorf("the files hold %q; taskq said:\n%s", got, run.said())
 	}

@@ -97,6 +97,11 @@ func (w *Workspace) findChanges(ctx context.Context, outputs []string) (*changes
 			c.Changed = append(c.Changed, queue.Text(name))
 		}
 	}
+	for link := range c.outputs.links {
+		if _, err := w.root.Stat(link); errors.Is(tree.Explain(link, err), tree.ErrEscapes) {
+			return nil, tree.Explain(link, err)
+		}
+	}
 	return c, c.outputs.finish()
 }
 

@@ -79,8 +79,8 @@ func TestTheSubmitterTakesNothingButTheDeclaredOutputs(t *testing.T) {
 	defer root.Close()
 	data := from.addBytes([]byte("data"))
 	bundle := Bundle{root: root, sent: newListing(root), outputs: []string{"./out", "!./**/*.tmp"}}
-	take := func(file storedFile) error {
-		list, err := json.Marshal(storedManifest{Files: []storedFile{file}})
+	install := func(m storedManifest) error {
+		list, err := json.Marshal(m)
 		check(t, err)
 		staging, err := bundle.stageOutputs(t.Context(), worker, from.addBytes(list))
 		if err != nil {
@@ -89,11 +89,18 @@ func TestTheSubmitterTakesNothingButTheDeclaredOutputs(t *testing.T) {
 		defer staging.Close()
 		return staging.Install()
 	}
+	take := func(file storedFile) error { return install(storedManifest{Files: []storedFile{file}}) }
 	for _, name := range []queue.Text{
 		"other", "outer", "out/a.tmp", "out/../other", "../out", "/out", "out/.git/config", "",
 	} {
 		if err := take(storedFile{Path: name, Hash: data.Hash, Size: data.Size}); err == nil {
 			t.Errorf("%q was taken", name)
+		}
+	}
+	for _, target := range []queue.Text{"/", "../.."} {
+		err := install(storedManifest{Links: [][2]queue.Text{{"out/link", target}}})
+		if !errors.Is(err, tree.ErrEscapes) {
+			t.Errorf("a link to %s gave %v", target, err)
 		}
 	}
 	wrong := strings.Repeat("1", 64)

@@ -113,11 +113,15 @@ func (w *Workspace) SendOutputs(ctx context.Context) error {
 		return nil
 	}
 	outputs := convert[string](files.Outputs)
+	// This comes first, as it refuses a link that would lead the walk below all over the machine.
+	changed, err := w.findChanges(ctx, outputs)
+	if err != nil {
+		return fmt.Errorf("cannot send its outputs: %w", err)
+	}
 	if unmatched := tree.New(w.root.Name(), outputs).List().Unmatched; len(unmatched) > 0 {
 		return fmt.Errorf("it did not make its output %s", tree.Unescape(path.Clean(unmatched[0])))
 	}
-	changed, err := w.findChanges(ctx, outputs)
-	if err == nil && len(outputs)+len(changed.Changed)+len(changed.Made) > 0 {
+	if len(outputs)+len(changed.Changed)+len(changed.Made) > 0 {
 		err = w.offer(ctx, changed)
 	}
 	if err != nil {
