@@ -38,7 +38,9 @@ func (w *watcher) stage() Stage {
 		return Stage{}
 	}
 	return Stage{Run: func(ctx context.Context, a *Attempt) runner.Result {
-		if !a.Node.Service {
+		if a.Node.Service {
+			w.rollout.begin(ctx, a.Node)
+		} else {
 			w.countRunning(+1)
 			defer w.countRunning(-1)
 		}
@@ -104,7 +106,7 @@ func (w *watcher) reviewInputs(ctx context.Context, jobs []*job.Node) {
 	}
 	if len(stale) > 0 {
 		w.run.output.Note(phrase.Some(slices.Compact(slices.Sorted(slices.Values(paths)))) + " changed")
-		w.restartWithDependants(stale...)
+		w.rollout.rerun(stale...)
 	}
 }
 
@@ -141,8 +143,9 @@ func (w *watcher) editsThatRerun(ctx context.Context, j *job.Node) []uptodate.Ed
 	case watch.Pause:
 		w.run.output.Note(latest.Path + " changed while " + w.run.output.Title(j.Job) +
 			" ran; waiting for it to be still")
-		w.run.controls.stop(slices.Collect(job.WithDependants(j))...)
-		seen.pause = time.AfterFunc(watch.PauseLength, func() { w.restartWithDependants(j) })
+		keepsServing := func(n *job.Node) bool { return n.Service && n != j }
+		w.run.controls.stop(slices.DeleteFunc(slices.Collect(job.WithDependants(j)), keepsServing)...)
+		seen.pause = time.AfterFunc(watch.PauseLength, func() { w.rollout.rerun(j) })
 	case watch.Ignore:
 		for _, edit := range edits {
 			seen.written[edit.Path] = time.Now()
@@ -166,9 +169,8 @@ func (w *watcher) describe(seen *watchedJob, edit uptodate.Edit) watch.Change {
 	return watch.Change{Delay: at.Sub(seen.began), DuringRun: duringRun, DuringFailure: own && seen.failed}
 }
 
-// restartWithDependants leaves it to their checks to skip those that are up to date.
-func (w *watcher) restartWithDependants(jobs ...*job.Node) {
-	jobs = slices.Collect(job.WithDependants(jobs...))
+// restart leaves it to their checks to skip those that are up to date.
+func (w *watcher) restart(jobs []*job.Node) {
 	for _, j := range jobs {
 		w.startedWith.Delete(j)
 		if seen := w.watched[j]; seen != nil {

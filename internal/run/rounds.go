@@ -25,6 +25,15 @@ func (r *rounds) enrol(jobs job.View) {
 	}
 }
 
+// expect is for jobs whose Restarted events are on their way.
+func (r *rounds) expect(jobs []*job.Node) {
+	for _, j := range jobs {
+		if !j.IsScheduled() {
+			r.unsettled[j] = true
+		}
+	}
+}
+
 func (r *rounds) note(event display.Event, out *display.Output) {
 	j := event.Value.Node
 	failed := event.Status.IsFailure()

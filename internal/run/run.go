@@ -104,6 +104,7 @@ func (r *run) listStages() []Stage {
 		transferStage(r),
 		lockStage(r),
 		upToDateStage(r),
+		r.watcher.busyStage(),
 		outputsStage(r),
 		r.tokens.stage(),
 		r.saver.copyStage(),

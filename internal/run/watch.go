@@ -63,7 +63,8 @@ type watcher struct {
 	// sources is how the files that define the jobs were when they were last read.
 	sources uptodate.Snapshot
 	// next is the run to follow, once they have changed.
-	next *Config
+	next    *Config
+	rollout *rollout
 	// watched is fixed before any job starts.
 	watched map[*job.Node]*watchedJob
 	// startedWith maps each node that rereads its env files to the Env of its last start.
@@ -80,9 +81,13 @@ func (w *watcher) observer(r *run) (Observer, error) {
 		return Observer{}, nil
 	}
 	w.run, w.watched = r, map[*job.Node]*watchedJob{}
+	w.rollout = newRollout(r, w.restart)
 	var rounds rounds
 	rounds.enrol(r.Input.Selected)
-	return Observer{Event: func(event Event) { rounds.note(event.Event, r.output) }}, nil
+	return Observer{Event: func(event Event) {
+		rounds.expect(w.rollout.observe(event.Event))
+		rounds.note(event.Event, r.output)
+	}}, nil
 }
 
 // start must come before the first job does, so that no change is missed.
@@ -161,7 +166,7 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 	case describeSameRun(&r.Config, &next):
 		if stale := w.withOldEnv(); stale != nil {
 			r.output.Note(changed)
-			w.restartWithDependants(stale...)
+			w.rollout.rerun(stale...)
 		} else {
 			r.output.Note(changed + ", and its jobs are those that run")
 		}

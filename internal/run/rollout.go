@@ -1,0 +1,165 @@
+package run
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/files/tree"
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run/uptodate"
+	"github.com/taskq/taskq/runner"
+)
+
+// rollout restarts the jobs of a watched run. It keeps a service up until its needs have
+// succeeded again, and then restarts it only if they pass on something new.
+type rollout struct {
+	run *run
+	// restart is called with the lock held.
+	restart func([]*job.Node)
+
+	mu sync.Mutex
+	// due holds the jobs that are to start again, once no service among them and their needs has to wait.
+	due map[*job.Node]bool
+	// succeeded holds the jobs whose dependants may start. restarting holds those
+	// that were told to start over, and whose events are still of their last run.
+	succeeded, restarting map[*job.Node]bool
+	services              map[*job.Node]*liveService
+}
+
+// liveService is a service that has started, and has not ended.
+type liveService struct {
+	// needs holds its direct and indirect needs in this run, and passed what they passed on at its start.
+	needs  map[*job.Node]bool
+	passed tree.Digest
+	// isUp is set once it is ready, and isStale once it is to restart whatever they pass on.
+	isUp, isStale bool
+}
+
+func newRollout(r *run, restart func([]*job.Node)) *rollout {
+	return &rollout{
+		run: r, restart: restart, due: map[*job.Node]bool{}, services: map[*job.Node]*liveService{},
+		succeeded: map[*job.Node]bool{}, restarting: map[*job.Node]bool{},
+	}
+}
+
+// begin comes before a service's command starts.
+func (o *rollout) begin(ctx context.Context, n *job.Node) {
+	service := &liveService{needs: map[*job.Node]bool{}, passed: o.run.checker.PassedTo(ctx, n)}
+	for need := range n.AllNeeds() {
+		if o.run.Input.Selected.Has(need.ID) {
+			service.needs[need] = true
+		}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.services[n] = service
+}
+
+// rerun is for jobs that have changed, and takes along all that need them.
+func (o *rollout) rerun(changed ...*job.Node) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, n := range changed {
+		if service := o.services[n]; service != nil {
+			service.isStale = true
+		}
+	}
+	for n := range job.WithDependants(changed...) {
+		if o.run.Input.Selected.Has(n.ID) {
+			o.due[n] = true
+		}
+	}
+	o.advance()
+}
+
+// observe returns the jobs that the event has let start again.
+func (o *rollout) observe(event display.Event) []*job.Node {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n := event.Value.Node
+	switch {
+	case event.Kind == runner.Restarted:
+		delete(o.restarting, n)
+		delete(o.succeeded, n)
+		return nil
+	case event.Kind == runner.Ended && n.Service:
+		delete(o.services, n)
+		o.succeeded[n] = letsDependantsGo(event) && event.Status != runner.OK
+	case o.restarting[n], event.Kind != runner.Ready && !letsDependantsGo(event):
+		return nil
+	default:
+		o.noteSuccess(n, event.Status == runner.OK && !event.UpToDate)
+	}
+	return o.advance()
+}
+
+func letsDependantsGo(event display.Event) bool {
+	leftOut, allowed := event.Status == runner.Skipped && event.Attempt > 0, event.Value.AllowFailure
+	return event.Final && !event.ByHand && (event.Status == runner.OK || leftOut || allowed && event.Status.IsFailure())
+}
+
+// noteSuccess has the services that need the job looked at, whoever has restarted it.
+func (o *rollout) noteSuccess(n *job.Node, hasRun bool) {
+	o.succeeded[n] = true
+	for s, service := range o.services {
+		if s == n {
+			service.isUp = true
+		} else if service.isUp && service.needs[n] && !o.restarting[s] {
+			o.due[s] = true
+			service.isStale = service.isStale || hasRun && uptodate.DeclaresNothing(n.Job)
+		}
+	}
+}
+
+func (o *rollout) advance() (restarted []*job.Node) {
+	for again := true; again && len(o.due) > 0; {
+		again = false
+		free := o.free()
+		for _, n := range free {
+			delete(o.due, n)
+		}
+		free = slices.DeleteFunc(free, func(n *job.Node) bool {
+			stays := o.isUnchanged(n)
+			again = again || stays
+			return stays
+		})
+		for _, n := range free {
+			o.restarting[n], o.succeeded[n] = true, false
+		}
+		restarted = append(restarted, free...)
+	}
+	if len(restarted) > 0 {
+		o.restart(restarted)
+	}
+	return restarted
+}
+
+// free returns the due jobs that no service holds back by waiting for its needs.
+func (o *rollout) free() []*job.Node {
+	var waiting []*job.Node
+	for s, service := range o.services {
+		if !o.due[s] || !service.isUp {
+			continue
+		}
+		for need := range service.needs {
+			if o.due[need] || !o.succeeded[need] {
+				waiting = append(waiting, s)
+				break
+			}
+		}
+	}
+	free := maps.Clone(o.due)
+	for n := range job.WithDependants(waiting...) {
+		delete(free, n)
+	}
+	return slices.SortedFunc(maps.Keys(free), func(a, b *job.Node) int { return a.ID - b.ID })
+}
+
+func (o *rollout) isUnchanged(n *job.Node) bool {
+	service := o.services[n]
+	return service != nil && service.isUp && !service.isStale &&
+		service.passed == o.run.checker.PassedTo(o.run.running, n)
+}

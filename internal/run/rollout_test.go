@@ -1,0 +1,63 @@
+package run_test
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestAServiceStaysUpUntilItsRebuildHasSucceeded(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "1")
+	// The build overwrites the running program in place.
+	run := w.watch(`jobs:
+  build:
+    cmd: echo build >> ran; ! grep bug source || exit 1; cat /bin/sh source > app; chmod +x app
+    inputs: source
+    outputs: app
+  api:
+    cmd: exec ./app -c 'echo up >> ran; echo $$ > pid; touch up; while :; do sleep 0.05; done'
+    service: true
+    ready: rm up
+    needs: build
+  check: {cmd: echo check >> ran, needs: api}`)
+	run.after("true", "build up check")
+	first := w.read("pid")
+	run.after("echo bug > draft; mv draft source", "build")
+	run.awaitSaying("build failed; watching")
+	if w.state("pid") == "" || w.read("pid") != first {
+		t.Fatalf("the service did not outlast a failed build:\n%s", w.read("said"))
+	}
+	run.after("echo 2 > draft; mv draft source", "build up check")
+	if w.read("pid") == first {
+		t.Error("the old program still serves")
+	}
+	run.interrupt()
+}
+
+func TestAServiceRestartsOnlyIfItsNeedsPassOnSomethingNew(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "1\n")
+	run := w.watch(`jobs:
+  build: {cmd: "echo build >> ran; grep -v '#' source > page", inputs: source, outputs: page}
+  api: {cmd: echo up >> ran; touch up; exec sleep 300, service: true, ready: rm up, needs: build}
+  check: {cmd: echo check >> ran, needs: [api, build]}`)
+	run.after("true", "build up check")
+	run.after("echo '# a comment' >> source", "build check")
+	run.after("echo 2 >> source", "build up check")
+	run.interrupt()
+}
+
+func TestAServerAnswersEveryRequestThroughAFailedRebuild(t *testing.T) {
+	if _, err := exec.LookPath("redis-server"); err != nil {
+		t.Skip("redis-server is not installed")
+	}
+	w := newWorld(t)
+	w.write("source", "1")
+	run := w.watch(`jobs:
+  build: {cmd: "sleep 0.2; ! grep bug source && cp source config", inputs: source, outputs: config}
+  db: {cmd: redis-server --port 0 --unixsocket s --save '', service: true, ready: redis-cli -s s ping, needs: build}`)
+	run.after("true", "")
+	w.output(`echo bug > source; until grep -q 'build failed' said; do redis-cli -s s ping || exit; done`)
+	w.equal(w.output("redis-cli -s s ping"), "PONG\n")
+	run.interrupt()
+}
