@@ -92,6 +92,9 @@ func (r *Runner[T]) tally(e *entry[T], result Result, delta int) {
 		if result.UpToDate {
 			r.counts.UpToDate += delta
 		}
+		if result.Cached {
+			r.counts.Cached += delta
+		}
 	case status == Cancelled:
 		r.counts.Cancelled += delta
 	case status == Skipped:

@@ -58,6 +58,8 @@ type Counts struct {
 	OK, Failed, Allowed, Cancelled, Skipped int
 	// UpToDate counts those among OK that had no work to do.
 	UpToDate int
+	// Cached counts those among UpToDate whose result was restored.
+	Cached int
 }
 
 // outbox holds events for one receiver, which is called without the runner's lock.

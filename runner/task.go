@@ -97,6 +97,8 @@ type Result struct {
 	Waited time.Duration
 	// UpToDate marks an OK for which there was no work to do.
 	UpToDate bool
+	// Cached marks one of those whose result was restored from a cache.
+	Cached bool
 }
 
 // Status is the outcome of an attempt or a task.

@@ -96,6 +96,9 @@ func endWord(event Event) (word string, paint color.Attribute) {
 
 // outcome is what follows a job's title: why it ended, and how long it took.
 func outcome(event Event) (text string) {
+	if event.Cached {
+		return ": cached"
+	}
 	if event.UpToDate {
 		return ": up to date"
 	}

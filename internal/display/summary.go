@@ -75,7 +75,8 @@ func (o *Output) tally(counts runner.Counts, palette screen.Palette) string {
 		}
 	}
 	add(counts.OK-counts.UpToDate, "ok", color.FgGreen)
-	add(counts.UpToDate, "up to date", color.FgGreen)
+	add(counts.Cached, "cached", color.FgGreen)
+	add(counts.UpToDate-counts.Cached, "up to date", color.FgGreen)
 	add(counts.Allowed, "allowed to fail", color.FgYellow)
 	add(counts.Skipped, "skipped", color.FgYellow)
 	add(counts.Cancelled, "cancelled", color.FgYellow)

@@ -8,6 +8,7 @@ import (
 	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/input"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run/cache"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
@@ -47,6 +48,13 @@ type Config struct {
 	// Remote, if set, has workers run the jobs. With Transfer, their files travel too.
 	Remote   *Remote
 	Transfer bool
+
+	// Cache turns the cache on for the jobs that do not say. CacheDir and CacheSize are as for cas.New.
+	Cache     bool
+	CacheDir  string
+	CacheSize int64
+	// SharedCache, if set, is asked for what the local one lacks.
+	SharedCache cache.Shared
 
 	// watcher is set by Watch.
 	watcher *watcher

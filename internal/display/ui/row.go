@@ -93,6 +93,9 @@ func endState(event Event) state {
 }
 
 func reasonOf(event Event) string {
+	if event.Cached {
+		return "cached"
+	}
 	if event.UpToDate {
 		return "up to date"
 	}

@@ -42,6 +42,9 @@ func (b Blob) Copy(ctx context.Context, to io.Writer, from io.Reader) error {
 // Source returns the contents of some blobs, one after the other.
 type Source func(ctx context.Context, blobs ...Blob) io.Reader
 
+// Opener returns the contents of one blob.
+type Opener func(Blob) (io.ReadCloser, error)
+
 // Manifest lists a tree of files, by paths that are relative to its root.
 type Manifest struct {
 	Files []tree.Entry

@@ -40,6 +40,7 @@ type jobResult struct {
 	status   runner.Status
 	reason   string
 	upToDate bool
+	cached   bool
 	attempts int
 	took     time.Duration
 	tail     string
@@ -91,6 +92,7 @@ func (j *Report) Observe(e runlog.Event, tail []byte) {
 	}
 	result := jobResult{
 		job: e.Value.Job, id: e.ID, status: e.Status, reason: e.Reason, upToDate: e.UpToDate, attempts: e.Attempt,
+		cached: e.Cached,
 	}
 	if !e.Start.IsZero() {
 		result.took = e.End.Sub(e.Start)
@@ -157,6 +159,8 @@ func (r jobResult) testCase(clean func(string) string) xmlCase {
 	c := xmlCase{Name: runlog.Title(&j), Time: seconds(r.took)}
 	reason := clean(r.reason)
 	switch {
+	case r.cached:
+		c.Skipped = &xmlDetail{Message: "cached"}
 	case r.upToDate:
 		c.Skipped = &xmlDetail{Message: "up to date"}
 	case r.status == runner.OK:

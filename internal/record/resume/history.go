@@ -146,7 +146,7 @@ func (h *historyReader) add(rec *runlog.Record) {
 	h.ledger.jobs[id] = now
 	h.onlyServices = h.onlyServices && rec.Service
 	switch {
-	case now.leftOut, rec.UpToDate: // At most its if ran, so it changed nothing and needs no cleanup.
+	case now.leftOut, rec.UpToDate && !rec.Cached: // At most its if ran, so it changed nothing.
 		h.clearCleanup(id)
 	case rec.Start != nil && rec.Target != "":
 		h.ledger.targets[rec.Target] = form{rec.Hash, h.position}

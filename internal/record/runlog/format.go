@@ -67,6 +67,7 @@ type Record struct {
 	AllowFailure bool     `json:"allow_failure,omitempty"`
 	Retrying     bool     `json:"retrying,omitempty"`
 	UpToDate     bool     `json:"up_to_date,omitempty"`
+	Cached       bool     `json:"cached,omitempty"`
 	Stdout       string   `json:"stdout,omitempty"`
 	Stderr       string   `json:"stderr,omitempty"`
 

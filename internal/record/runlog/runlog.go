@@ -151,7 +151,8 @@ func (l *Log) write(e Event, facts Facts, cleanupOf *Identity) error {
 		Due: optional(e.Due), Start: optional(e.Start), End: e.End.UTC(), Ready: optional(l.readyAt[e.ID]),
 		Job: e.ID + 1, Slot: e.Slot, Slots: j.Slots, Worker: e.Worker, Needs: j.WaitNames(),
 		Service: j.Service, AllowFailure: j.AllowFailure, Retrying: e.Retrying, UpToDate: e.UpToDate,
-		Facts: facts, CleanupsDue: l.cleanupsDue, CleanupOf: cleanupOf,
+		Cached: e.Cached,
+		Facts:  facts, CleanupsDue: l.cleanupsDue, CleanupOf: cleanupOf,
 	}
 	if l.Mask != nil { // It comes before Title, which could cut a secret in two.
 		rec.Cmd, rec.Reason = l.Mask(j.Cmd), l.Mask(e.Reason)

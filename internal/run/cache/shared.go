@@ -1,0 +1,22 @@
+// Package cache stores what jobs have made, by key, and puts it back. It knows nothing
+// of how a key is made, of scheduling or of the display.
+package cache
+
+import (
+	"context"
+	"io"
+
+	"github.com/taskq/taskq/internal/files/cas"
+	"github.com/taskq/taskq/internal/files/tree"
+)
+
+// Shared is a second store, which other machines use too. Any goroutine may call its
+// methods. An error from one is a miss, and nothing that it returns is trusted.
+type Shared interface {
+	// Get returns what Put stored under the key, or nil.
+	Get(ctx context.Context, key tree.Digest) (entry []byte, err error)
+	// Open returns the contents of a blob.
+	Open(ctx context.Context, blob cas.Blob) (io.ReadCloser, error)
+	// Put stores an entry and the blobs that it names. A store that is only read does nothing.
+	Put(ctx context.Context, key tree.Digest, entry []byte, blobs []cas.Blob, open cas.Opener) error
+}
