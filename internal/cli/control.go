@@ -55,7 +55,8 @@ func rmCommand() *cli.Command {
 
 func cancelCommand() *cli.Command {
 	return control{
-		name: "cancel", done: "cancelled", act: queue.Queue.Cancel, summary: "stop the current run of queued jobs",
+		name: "cancel", done: "cancelled", act: queue.Queue.CancelAndEnd,
+		summary:     "stop the current run of queued jobs",
 		description: "The jobs are kept. One that repeats goes on with its next tick.",
 		instead:     stateFlag(), example: "--state ready 'test:*'",
 	}.command()

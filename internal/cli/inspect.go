@@ -53,8 +53,8 @@ func logsCommand() *cli.Command {
 		Name:      "logs",
 		Usage:     "print a queued job's output",
 		ArgsUsage: "NAME",
-		Description: `Prints the last 1 MiB that the job's attempts and ticks wrote, each stream to
-its own. ` + aboutNames + `
+		Description: `Prints what the job's attempts and ticks wrote, each stream to its own.
+` + aboutNames + `
 
 Examples:
   taskq logs report -f

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"math"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -21,24 +24,27 @@ func workerCommand() *cli.Command {
 		Name:  "worker",
 		Usage: "run the queue's jobs",
 		Description: `Runs queued and remote jobs until it gets a signal. Then it takes nothing new,
-gives its jobs --drain-timeout to finish, stops them and hands them back. The
+and waits for its jobs; a second signal stops them and hands them back. The
 commands of --on-failure and --on-end get TASKQ_JOB_NAME, TASKQ_RUN,
 TASKQ_STATUS, TASKQ_EXIT and TASKQ_REASON, and the end of the output on stdin.
 
 Examples:
-  taskq worker -j 4
+  taskq worker -j 4 --detach
   taskq worker --queue redis://queue.example:6379 --pool gpu
   taskq worker --drain --on-failure 'echo "$TASKQ_JOB_NAME: $TASKQ_REASON"'`,
 		Flags: slices.Concat(queueFlags(
 			jobsFlag(general, "TASKQ_JOBS, else the CPUs"),
 			general.toggle("drain", "exit once no one-off job is left, even one that is due later"),
+			general.toggle("detach", "start in the background, unless the pool has a worker on this machine"),
+			general.toggle("stop", "send TERM to the pool's workers on this machine, and wait for them"),
+			general.textOr("max-output", "keep up to `SIZE` of each run's output", "1G, or 2M with Redis"),
 			general.text("on-failure", "run `COMMAND` when a job has failed and has no retries left"),
 			general.text("on-end", "run `COMMAND` after every finished run and every skipped tick"),
 			general.text("metrics", "serve the pool's status to Prometheus at http://`HOST:PORT`/metrics"),
 			general.textOr("grace", "give a job that is told to stop `DURATION` before it is killed", "5s"),
-			general.textOr("drain-timeout", "at shutdown, give running jobs `DURATION` to finish", "--grace"),
+			general.textOr("drain-timeout", "at shutdown, give running jobs `DURATION` to finish", "no limit"),
 			general.textOr("lease",
-				"count as dead after `DURATION` out of touch; jobs are killed at two thirds of it", "12s"),
+				"with Redis, count as dead after `DURATION` out of touch; jobs end at two thirds of it", "12s"),
 			general.toggle("verbose v", "show a line as each job starts and ends"),
 		), limitFlags("Limits"), []cli.Flag{
 			transfers.textOr("cache-dir", "keep the files and directories of --transfer jobs under `DIR`",
@@ -64,14 +70,30 @@ func work(c *invocation) error {
 		CacheDir:   c.nonEmpty("cache-dir"),
 		CacheSize:  valueOr(c.size("cache-size"), transfer.DefaultCacheSize),
 	}
-	options.DrainTimeout = valueOr(c.duration("drain-timeout"), options.Grace)
+	options.DrainTimeout = valueOr(c.duration("drain-timeout"), math.MaxInt64)
+	options.MaxOutput = valueOr(c.size("max-output"), 0)
+	if c.given("max-output") && (options.MaxOutput < 256<<10 || options.MaxOutput > 1<<50) {
+		c.reject("max-output", "out of range", "give at least 256K, as in --max-output 100M")
+	}
+	if c.isOn("detach") && c.isOn("stop") {
+		c.refuse("keep one", "--detach and --stop exclude each other")
+	}
 	if options.Lease < time.Second {
 		c.reject("lease", "too short", "give it at least 1s")
 	}
 	if c.given("metrics") && c.text("metrics") == "" {
 		c.reject("metrics", "no address", checkVariable)
 	}
-	return withAnyQueue(c, func(q *console.Console) error { return q.Work(options, c.text("metrics")) })
+	return withAnyQueue(c, func(q *console.Console) error {
+		switch {
+		case c.isOn("stop"):
+			return q.StopWorkers()
+		case c.isOn("detach"):
+			isDetach := func(arg string) bool { return arg == "--detach" || strings.HasPrefix(arg, "--detach=") }
+			return q.Detach(slices.DeleteFunc(slices.Clone(os.Args[1:]), isDetach))
+		}
+		return q.Work(options, c.text("metrics"))
+	})
 }
 
 func workersCommand() *cli.Command {

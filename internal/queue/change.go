@@ -26,6 +26,8 @@ type Change struct {
 	DropOutput []Span
 	Rows       []Row
 	DropRows   []RowKey
+	// DropRuns is the whole output of the runs in DropRows.
+	DropRuns []Span
 	// Failures join the pool's list of the latest RecentFailures.
 	Failures [][]byte
 	Topics   []Topic
@@ -110,13 +112,16 @@ func (d *draft) fill(ctx context.Context, c *Change, store OutputStore) (err err
 		return err
 	}
 	c.DropOutput = d.dropped
-	// What the latest output has moved past goes, unless it belongs to the history.
+	// What the latest output has moved past goes, unless it belongs to the history or begins the run.
+	beginning := cmp.Or(d.before, &d.Record).History.OutputEnd + d.Output.Ends
 	if was := d.before; was != nil && d.Output.Start != was.Output.Start && d.Output.Base <= was.Output.Base {
-		if passed := (Span{was.History.OutputEnd, d.Output.Start}); passed.size() > 0 {
+		if passed := (Span{beginning, d.Output.Start}); passed.size() > 0 {
 			c.DropOutput = append(c.DropOutput, passed)
 		}
 	}
-	c.Output = slices.DeleteFunc(d.output, func(chunk Chunk) bool { return chunk.End <= d.Output.Start })
+	c.Output = slices.DeleteFunc(d.output, func(chunk Chunk) bool {
+		return chunk.End <= d.Output.Start && (d.Output.Ends == 0 || chunk.End > beginning)
+	})
 	c.Index = Index{
 		State: d.State, Priority: d.Priority(), WakeAt: d.WakeAt(), StartAt: d.StartAt(),
 		Awaited: d.Awaited(), Owner: d.ownerTopic(),
@@ -140,7 +145,7 @@ func (d *draft) fillHistory(ctx context.Context, c *Change, store OutputStore) e
 	if err := d.trim(ctx, store); err != nil {
 		return err
 	}
-	c.DropRows = d.droppedRows
+	c.DropRows, c.DropRuns = d.droppedRows, d.droppedRuns
 	for _, entry := range d.entries {
 		data, err := json.Marshal(entry)
 		if err != nil {

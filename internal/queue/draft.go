@@ -20,6 +20,8 @@ type Queue struct {
 	starting  *starting
 	// TakesOver lets an add replace the jobs that another file has added.
 	TakesOver bool
+	// OutputEnds is the Output.Ends of the attempts that this worker reports.
+	OutputEnds int64
 }
 
 // NewID returns a short random name.
@@ -38,6 +40,7 @@ type draft struct {
 	output                 []Chunk
 	dropped                []Span
 	entries                []Entry
+	droppedRuns            []Span
 	droppedRows            []RowKey
 }
 

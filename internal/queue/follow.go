@@ -49,6 +49,8 @@ type Reader struct {
 	Stdout, Stderr io.Writer
 	// Dropped, if set, is told of output that is no longer stored.
 	Dropped func(bytes int64)
+	// Recover, if set, is first asked for such output, and passes what it has to take.
+	Recover func(missing Span, take func(Chunk))
 	// Offset is how far it has come.
 	Offset int64
 	// Err is the first error of a writer. Nothing more is written after it.
@@ -59,7 +61,11 @@ type Reader struct {
 // as far as the record knows it.
 func (q Queue) Copy(ctx context.Context, record *Record, to *Reader) error {
 	to.Offset = max(to.Offset, record.Output.Base)
-	return q.copy(ctx, record, Span{record.Output.Start, record.Output.End}, to)
+	stored := Span{record.Output.Start, record.Output.End}
+	if record.Output.Ends > 0 {
+		stored.From = min(stored.From, record.Output.Base)
+	}
+	return q.copy(ctx, record, stored, to)
 }
 
 // CopyRun gives the reader the output of one run in the job's history.
@@ -85,6 +91,13 @@ func (q Queue) copy(ctx context.Context, record *Record, stored Span, to *Reader
 }
 
 func (r *Reader) take(chunk Chunk) {
+	if missing := (Span{r.Offset, chunk.End - int64(len(chunk.Data))}); missing.size() > 0 && r.Recover != nil {
+		r.Recover(missing, r.write)
+	}
+	r.write(chunk)
+}
+
+func (r *Reader) write(chunk Chunk) {
 	if gap := chunk.End - int64(len(chunk.Data)) - r.Offset; gap > 0 && r.Dropped != nil {
 		r.Dropped(gap)
 	}

@@ -31,6 +31,8 @@ type Entry struct {
 	Replaced bool `json:"replaced,omitempty"`
 	// Output is all that the run wrote, of which the last OutputCap is stored.
 	Output Span `json:"output,omitzero"`
+	// OutputEnds, if set, says that so much of its beginning and of its end is stored instead.
+	OutputEnds int64 `json:"output_ends,omitempty"`
 	// OutputUnmarked is for a run from format 1, which did not mark where its
 	// output begins.
 	OutputUnmarked bool `json:"output_unmarked,omitempty"`
@@ -41,7 +43,13 @@ func (e *Entry) countsAsFailure() bool { return e.Failed() && !e.Replaced }
 
 func (e *Entry) key() RowKey { return RowKey{Offset: e.Output.To, Serial: e.Serial} }
 
+func (e *Entry) storedBytes() int64 { return min(e.Output.size(), cmp.Or(2*e.OutputEnds, OutputCap)) }
+
+// storedOutput may have a gap.
 func (e *Entry) storedOutput() Span {
+	if e.OutputEnds > 0 {
+		return e.Output
+	}
 	return Span{max(e.Output.From, e.Output.To-OutputCap), e.Output.To}
 }
 
@@ -70,7 +78,7 @@ type Totals struct {
 
 func (t *Totals) count(e *Entry) {
 	t.Entries++
-	t.Bytes += e.storedOutput().size()
+	t.Bytes += e.storedBytes()
 	t.Oldest = earliest(t.Oldest, e.Ended)
 	if e.countsAsFailure() {
 		t.Failed++
@@ -98,7 +106,7 @@ func (r *Record) FailedRuns(now time.Time) int {
 func (r *Record) runEntry(result Result) Entry {
 	return Entry{
 		Result: result, Due: r.Run.Due, Started: r.Run.Started, Attempts: r.Run.Attempts, Replaced: r.Run.Replaced,
-		Output: Span{r.History.OutputEnd, r.Output.End},
+		Output: Span{r.History.OutputEnd, r.Output.End}, OutputEnds: r.Output.Ends,
 	}
 }
 

@@ -151,6 +151,9 @@ type Output struct {
 	// All from Start to End is stored. Before Start, only the history keeps any.
 	Start int64 `json:"start,omitempty"`
 	End   int64 `json:"end,omitempty"`
+	// Ends, if set, is how much is stored of both the beginning and the end of a run,
+	// in place of its last OutputCap.
+	Ends int64 `json:"ends,omitempty"`
 	// Restart is where the output of a remote job's latest start begins.
 	Restart int64 `json:"restart,omitempty"`
 }

@@ -13,6 +13,9 @@ func (q Queue) report(ctx context.Context, claimed *Record, output []Chunk, appl
 		if !d.SameAttempt(claimed) {
 			return ErrNotOwner
 		}
+		if len(output) > 0 && d.Spec.Remote == nil {
+			d.Output.Ends = q.OutputEnds
+		}
 		d.write(output)
 		apply(d)
 		return nil

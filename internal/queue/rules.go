@@ -226,7 +226,7 @@ func (d *draft) write(chunks []Chunk) {
 		}
 	}
 	if d.Spec.Remote == nil {
-		d.Output.Start = max(d.Output.Start, d.Output.End-OutputCap)
+		d.Output.Start = max(d.Output.Start, d.Output.End-cmp.Or(d.Output.Ends, OutputCap))
 	}
 }
 

@@ -63,7 +63,7 @@ func (d *draft) trim(ctx context.Context, store OutputStore) error {
 	}
 	for _, e := range stored {
 		if !stays[e.Serial] {
-			d.droppedRows = append(d.droppedRows, e.key())
+			d.droppedRows, d.droppedRuns = append(d.droppedRows, e.key()), append(d.droppedRuns, e.Output)
 		}
 	}
 	d.entries = slices.DeleteFunc(d.entries, func(e Entry) bool { return !stays[e.Serial] })
@@ -77,7 +77,7 @@ func (d *draft) entriesToKeep(entries []Entry) []Entry {
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Serial, b.Serial) })
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return d.isPastKeep(e.Ended, d.now) })
 	entries = dropOldest(entries, MostEntries, newestEntries, func(*Entry) int64 { return 1 })
-	return dropOldest(entries, MostHistoryBytes, 1, func(e *Entry) int64 { return e.storedOutput().size() })
+	return dropOldest(entries, MostHistoryBytes, 1, (*Entry).storedBytes)
 }
 
 // dropOldest drops entries if their total size is over the limit: the oldest first, failures
@@ -121,6 +121,6 @@ func (d *draft) outputOutside(entries []Entry) (unneeded []Span) {
 			needed = output.To
 		}
 	}
-	dropUpTo(d.Output.Start)
+	dropUpTo(d.History.OutputEnd)
 	return unneeded
 }

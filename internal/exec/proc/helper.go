@@ -44,15 +44,19 @@ type helper struct {
 	stdin *os.File
 }
 
-func startHelper(path string, argv []string, file, devNull *os.File) (*helper, error) {
+func startHelper(path string, argv []string, file, devNull, hold *os.File) (*helper, error) {
 	var ends [2]int
 	if err := openPipe(ends[:]); err != nil {
 		return nil, err
 	}
 	defer syscall.Close(ends[0])
+	files := []uintptr{uintptr(ends[0]), devNull.Fd(), devNull.Fd(), helperFile: file.Fd()}
+	if hold != nil {
+		files = append(files, hold.Fd())
+	}
 	pid, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{
 		Dir:   "/",
-		Files: []uintptr{uintptr(ends[0]), devNull.Fd(), devNull.Fd(), helperFile: file.Fd()},
+		Files: files,
 		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	})
 	if err != nil {
@@ -78,7 +82,7 @@ func startSelf(name string, file, devNull *os.File) (*helper, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startHelper(self, []string{name}, file, devNull)
+	return startHelper(self, []string{name}, file, devNull, nil)
 }
 
 // ownPath returns the file that this program was started from.

@@ -24,6 +24,8 @@ type Options struct {
 	Env []string
 	// Leased makes commands run only until the time last given to Extend.
 	Leased bool
+	// Hold, if set, stays open after the death of this process until its commands have been killed.
+	Hold *os.File
 }
 
 // Launcher runs commands, each in a process group of its own, and sees to it
@@ -73,14 +75,14 @@ func NewLauncher(options Options) (*Launcher, error) {
 	}
 	l.late.room, l.late.ending = semaphore.NewWeighted(mostLate), make(chan time.Time)
 	l.graceAllowed, l.endGrace = context.WithCancel(context.Background())
-	if err := l.open(options.Leased); err != nil {
+	if err := l.open(options.Leased, options.Hold); err != nil {
 		l.Close()
 		return nil, fmt.Errorf("cannot start the process that guards the jobs: %w", err)
 	}
 	return l, nil
 }
 
-func (l *Launcher) open(leased bool) (err error) {
+func (l *Launcher) open(leased bool, hold *os.File) (err error) {
 	l.devNull, err = openBlocking(os.DevNull)
 	if err != nil {
 		return err
@@ -90,7 +92,7 @@ func (l *Launcher) open(leased bool) (err error) {
 		return err
 	}
 	l.scanner.running = l.groups.trees
-	l.guardian, err = startHelper(shell.System, []string{"sh", "-c", guardianScript}, l.groups.file, l.devNull)
+	l.guardian, err = startHelper(shell.System, []string{"sh", "-c", guardianScript}, l.groups.file, l.devNull, hold)
 	if err != nil {
 		return err
 	}

@@ -49,11 +49,30 @@ func Catch() <-chan os.Signal {
 // for each Ctrl-C after that, until unwatch is called. The signals stay caught:
 // the process is about to exit or to watch again, and removing the handlers takes time.
 func Watch(stop func(syscall.Signal), kill func()) (unwatch func()) {
+	return watch(stopThenKill(stop, kill))
+}
+
+// WatchDrain is Watch for a process that waits for its work at the first signal.
+// It calls stop for each TERM after that.
+func WatchDrain(drain func(syscall.Signal), stop, kill func()) (unwatch func()) {
+	var first time.Time
+	drainThenKill := stopThenKill(drain, kill)
+	return watch(func(sig syscall.Signal) {
+		if first.IsZero() {
+			first = time.Now()
+		} else if sig == syscall.SIGTERM && time.Since(first) > doubleDelivery {
+			stop()
+		}
+		drainThenKill(sig)
+	})
+}
+
+func watch(handle func(syscall.Signal)) (unwatch func()) {
 	// SIGPIPE is caught only so that a write to a closed stdout or stderr returns.
 	if !signal.Ignored(syscall.SIGPIPE) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	}
-	return forEach(Catch(), stopThenKill(stop, kill))
+	return forEach(Catch(), handle)
 }
 
 func stopThenKill(stop func(syscall.Signal), kill func()) func(syscall.Signal) {

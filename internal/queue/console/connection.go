@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/outputfiles"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 )
@@ -27,6 +28,12 @@ type store interface {
 	Exists(ctx context.Context) (bool, error)
 	// Risks describes the settings that can lose jobs. Each is empty if there is none.
 	Risks(ctx context.Context) (eviction, restart string)
+}
+
+// localStore is what only a file offers, since all who use it share a machine.
+type localStore interface {
+	Present(worker string) (*os.File, error)
+	OutputFiles() *outputfiles.Dir
 }
 
 // Connection is an open queue.

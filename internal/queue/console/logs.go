@@ -12,7 +12,7 @@ import (
 
 // Logs prints a job's output, each stream to its own. With follow, it goes on until the job has finished.
 func (c *Console) Logs(ctx context.Context, name string, follow bool) error {
-	reader := c.reader()
+	reader := c.reader(name)
 	look := func() (done bool, err error) {
 		record, err := c.find(ctx, name)
 		if err != nil {
@@ -29,7 +29,7 @@ func (c *Console) Logs(ctx context.Context, name string, follow bool) error {
 
 // LogsOfRun is Logs for one run in the job's history.
 func (c *Console) LogsOfRun(ctx context.Context, name string, number int, follow bool) error {
-	reader := c.reader()
+	reader := c.reader(name)
 	look := func() (done bool, err error) {
 		record, err := c.find(ctx, name)
 		if err != nil {
@@ -69,10 +69,16 @@ func (c *Console) runOf(ctx context.Context, record *queue.Record, number int) (
 		"%q has no run %d", name, number))
 }
 
-func (c *Console) reader() *queue.Reader {
-	return &queue.Reader{Stdout: c.Stdout, Stderr: c.Stderr, Dropped: func(bytes int64) {
-		c.note("%d bytes were dropped here: only the last 1 MiB is kept", bytes)
+func (c *Console) reader(name string) *queue.Reader {
+	reader := &queue.Reader{Stdout: c.Stdout, Stderr: c.Stderr, Dropped: func(bytes int64) {
+		c.note("%d bytes are missing here; a worker's --max-output sets how much of a run is kept", bytes)
 	}}
+	if local, ok := c.Queue.store.(localStore); ok {
+		reader.Recover = func(missing queue.Span, take func(queue.Chunk)) {
+			local.OutputFiles().Read(name, missing, take)
+		}
+	}
+	return reader
 }
 
 // copy calls look once or, with follow, until it is done.

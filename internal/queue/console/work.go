@@ -30,18 +30,22 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 	log, closeLog := startWorkerLog(c.Stderr)
 	defer closeLog()
 	options.Env, options.HookEnv, options.Log = c.Queue.JobEnv(), c.Queue.HookEnv(), log
+	if local, ok := c.Queue.store.(localStore); ok {
+		options.Present, options.OutputFiles = local.Present, local.OutputFiles()
+	}
 	w, err := worker.New(c.Queue.Queue, options)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	unwatch := signals.Watch(func(sig syscall.Signal) {
-		log("shutting down; Ctrl-C now kills the jobs and hands them back")
+	unwatch := signals.WatchDrain(func(sig syscall.Signal) {
+		log("shutting down")
 		cancel(proc.SignalError{Signal: sig})
-	}, w.Kill)
+	}, w.Stop, w.Kill)
 	defer unwatch()
 	defer signals.WatchLimit(w.ChangeLimit)()
+	defer c.Queue.enrol()()
 	log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), c.Queue.Pool,
 		WithoutCredentials(c.Queue.Address)))
 	if metricsURL != "" {

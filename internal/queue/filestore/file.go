@@ -20,6 +20,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/outputfiles"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
@@ -32,6 +33,7 @@ var errForeign = errors.New("it is not a taskq queue")
 type Store struct {
 	path, pool string
 	heartbeats heartbeats
+	outputs    *outputfiles.Dir
 	own        ownHeartbeats
 	// turn spares this process's goroutines from polling for the file's lock.
 	turn      chan struct{}
@@ -50,7 +52,7 @@ func Open(ctx context.Context, path, poolName string) (*Store, error) {
 		path: path, pool: poolName, turn: make(chan struct{}, 1), own: ownHeartbeats{files: map[string]*os.File{}},
 	}
 	s.absent.Store(true)
-	s.heartbeats = heartbeatsOf(path, poolName)
+	s.heartbeats, s.outputs = heartbeatsOf(path, poolName), outputfiles.Beside(path, poolName)
 	// Reading comes first, because bbolt may write to a file as it opens it.
 	return s, s.transact(ctx, false, func(p *pool) error {
 		s.outdated = p.outdated()
@@ -201,6 +203,16 @@ func (s *Store) awaitTurn(ctx context.Context) error {
 func (s *Store) Close() error {
 	s.own.close()
 	return nil
+}
+
+// OutputFiles has the output that is too long for the queue's own file.
+func (s *Store) OutputFiles() *outputfiles.Dir { return s.outputs }
+
+// dropOutputFiles follows a commit.
+func (s *Store) dropOutputFiles(changes []queue.Change) {
+	for i := range changes {
+		s.outputs.Drop(&changes[i])
+	}
 }
 
 // Now implements queue.Store.

@@ -52,6 +52,7 @@ func (h heartbeats) last(worker string) time.Time {
 
 func (h heartbeats) forget(worker string) {
 	_ = os.Remove(h.path(worker)) // One that stays means nothing without its worker's row.
+	_ = os.Remove(h.path(worker) + presenceSuffix)
 }
 
 // ownHeartbeats keeps the files of this process's workers open, and so locked.

@@ -95,7 +95,11 @@ func (p *pool) tally(row indexRow, add int64) {
 
 // Commit implements queue.Store.
 func (s *Store) Commit(ctx context.Context, changes ...queue.Change) error {
-	return s.update(ctx, func(p *pool) error { return p.commit(changes) })
+	err := s.update(ctx, func(p *pool) error { return p.commit(changes) })
+	if err == nil {
+		s.dropOutputFiles(changes)
+	}
+	return err
 }
 
 func (p *pool) commit(changes []queue.Change) error {

@@ -49,6 +49,7 @@ func (s *Store) Take(
 	if err != nil {
 		return nil, err
 	}
+	s.dropOutputFiles(changes)
 	return taken, nil
 }
 

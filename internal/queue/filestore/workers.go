@@ -27,6 +27,9 @@ func (p *pool) member(name, row []byte) member {
 	if beat := p.heartbeats.last(m.Name); m.Lease > 0 && beat.After(m.Seen) {
 		m.Seen, m.alive = beat, m.alive || beat.Add(m.Lease).After(p.now)
 	}
+	if present, known := p.heartbeats.present(m.Name); known {
+		m.alive = present && m.Lease > 0
+	}
 	return m
 }
 

@@ -75,7 +75,7 @@ func TestOnTermAWorkerFinishesWhatItCanAndHandsBackTheRest(t *testing.T) {
 		f.run("add", "--name=quick", "echo >quick; until [ -e release ]; do sleep 0.02; done")
 		f.run("add", "--name=slow", "trap 'echo >bye; exit 0' TERM; "+sleeper)
 		f.run("add", "--name=waiting", "true")
-		worker := f.worker("-j2", "--grace=3s")
+		worker := f.worker("-j2", "--grace=3s", "--drain-timeout=3s")
 		f.awaitFile("quick")
 		pid := f.awaitFile("pid")
 		worker.signal(syscall.SIGTERM)
@@ -162,7 +162,7 @@ func TestAWorkerWarnsOfAnEvictionPolicy(t *testing.T) {
 
 func TestOnFailureRunsForAJobThatAShutdownFails(t *testing.T) {
 	onBothStores(t, func(f *fleet) {
-		worker := f.worker("--grace=100ms", "--on-failure", `echo "$TASKQ_JOB_NAME" >failures`)
+		worker := f.worker("--drain-timeout=100ms", "--on-failure", `echo "$TASKQ_JOB_NAME" >failures`)
 		f.run("add", "--name=job", "--no-rerun", sleeper)
 		f.awaitFile("pid")
 		worker.signal(syscall.SIGTERM)

@@ -26,7 +26,12 @@ func (t term) over() bool {
 	return !now.Before(t.deadline) || !now.Round(0).Before(t.deadline)
 }
 
-func (w *Worker) beatEvery() time.Duration { return min(time.Second, w.options.Lease/12) }
+func (w *Worker) beatEvery() time.Duration {
+	if w.presence != nil { // Each beat also looks for dead workers, whose jobs are to be back within a second.
+		return 400 * time.Millisecond
+	}
+	return min(time.Second, w.options.Lease/12)
+}
 
 func (w *Worker) heartbeat(ctx context.Context) {
 	// After an outage every worker looks dead. The live ones get time to show
@@ -84,6 +89,10 @@ func (w *Worker) extend(sent time.Time) {
 		}
 		w.term.ctx, w.term.end = context.WithCancelCause(w.stopping)
 		w.ready.Ring()
+	}
+	if w.presence != nil { // Nobody takes the jobs of a worker that exists, so its term has no end.
+		w.term.deadline = sent.AddDate(100, 0, 0)
+		return
 	}
 	w.term.deadline = sent.Add(w.options.Lease * 2 / 3)
 	w.launcher.Extend(w.term.deadline)

@@ -1,11 +1,14 @@
 package worker
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/outputfiles"
 )
 
 const (
@@ -22,6 +25,11 @@ const (
 type output struct {
 	worker *Worker
 	remote bool
+	name   queue.Text
+	// files is nil unless the output also goes there.
+	files *outputfiles.Writer
+	// beginning is the offset up to which the store keeps the start of the run.
+	beginning int64
 	// record is the latest that the sender has seen.
 	record  *queue.Record
 	sender  sync.WaitGroup
@@ -41,6 +49,11 @@ type output struct {
 func newOutput(w *Worker, claimed *queue.Record) *output {
 	o := &output{worker: w, record: claimed, remote: claimed.Spec.Remote != nil, end: claimed.Output.End}
 	o.room.L = &o.mu
+	o.name, o.beginning = claimed.Name, claimed.History.OutputEnd+w.queue.OutputEnds
+	if dir := w.options.OutputFiles; dir != nil && !o.remote {
+		limit := cmp.Or(w.options.MaxOutput, outputfiles.DefaultRunLimit)
+		o.files = dir.NewWriter(string(claimed.Name), claimed.History.OutputEnd, o.end, limit)
+	}
 	return o
 }
 
@@ -70,6 +83,9 @@ func (s stream) Write(data []byte) (int, error) {
 	if s.unwanted || len(data) == 0 {
 		return len(data), nil
 	}
+	if s.files != nil {
+		s.checkFiles(s.files.Add(s.stderr, data))
+	}
 	n := len(s.pending)
 	if n == 0 || s.pending[n-1].Stderr != s.stderr || len(s.pending[n-1].Data)+len(data) > chunkSize {
 		s.pending = append(s.pending, queue.Chunk{Stderr: s.stderr})
@@ -77,11 +93,41 @@ func (s stream) Write(data []byte) (int, error) {
 	s.size, s.end = s.size+len(data), s.end+int64(len(data))
 	last := &s.pending[len(s.pending)-1]
 	last.Data, last.End = append(last.Data, data...), s.end
-	for !s.remote && s.size-len(s.pending[0].Data) >= queue.OutputCap {
-		s.size, s.pending = s.size-len(s.pending[0].Data), s.pending[1:]
+	if !s.remote && int64(s.size) > cmp.Or(s.worker.queue.OutputEnds, queue.OutputCap) {
+		s.dropMiddle()
 	}
 	s.more.Ring()
 	return len(data), nil
+}
+
+// dropMiddle drops what the store would not keep of the unsent output.
+func (o *output) dropMiddle() {
+	first, rest := 0, o.size
+	for ; first < len(o.pending) && o.pending[first].End <= o.beginning; first++ {
+		rest -= len(o.pending[first].Data)
+	}
+	kept, next := cmp.Or(o.worker.queue.OutputEnds, queue.OutputCap), first
+	for ; next < len(o.pending) && int64(rest-len(o.pending[next].Data)) >= kept; next++ {
+		rest, o.size = rest-len(o.pending[next].Data), o.size-len(o.pending[next].Data)
+	}
+	o.pending = slices.Delete(o.pending, first, next)
+}
+
+func (o *output) checkFiles(err error) {
+	if err != nil {
+		o.worker.logf("%q: cannot keep its whole output: %v", o.name, err)
+	}
+}
+
+// closeFiles writes even a short output if the attempt is not the only one of its run.
+func (o *output) closeFiles(mayBeFollowed bool) {
+	if o.files == nil {
+		return
+	}
+	if mayBeFollowed || o.record.Run.Attempts > 0 {
+		o.checkFiles(o.files.Flush())
+	}
+	o.files.Close()
 }
 
 func (o *output) takePending() []queue.Chunk {

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/queue/outputfiles"
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -33,6 +36,12 @@ type Options struct {
 	CacheSize int64
 	// Lease is how long after its last heartbeat a worker counts as dead.
 	Lease time.Duration
+	// Present, if set, returns a file that keeps the worker alive while it is open. The lease is then not enforced.
+	Present func(worker string) (*os.File, error)
+	// OutputFiles, if set, keeps the output that is too long for the store.
+	OutputFiles *outputfiles.Dir
+	// MaxOutput is how much of a run's output is kept. Zero is the default.
+	MaxOutput int64
 	// Grace is how long a job that is told to stop gets before it is killed.
 	Grace time.Duration
 	// DrainTimeout is how long jobs get to finish at shutdown.
@@ -58,6 +67,7 @@ type Worker struct {
 	name     string
 	started  time.Time
 	launcher *proc.Launcher
+	presence *os.File // nil unless Options.Present
 	cache    *cas.Store
 	runner   *runner.Runner[*attempt]
 
@@ -109,9 +119,18 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 	w.stopping, w.stopJobs = context.WithCancelCause(w.retrying)
 	w.runner = runner.New(w.execute, w.rules())
 	var err error
+	if options.OutputFiles == nil {
+		w.queue.OutputEnds = cmp.Or(options.MaxOutput/2, queue.OutputCap)
+	}
+	if options.Present != nil {
+		if w.presence, err = options.Present(w.name); err != nil {
+			return nil, fmt.Errorf("cannot mark this worker as alive: %w", err)
+		}
+	}
 	proc.MakeRoomFor(options.Slots)
 	w.launcher, err = proc.NewLauncher(proc.Options{
-		Grace: options.Grace, Env: append(options.Env, "TASKQ_WORKER="+w.name), Leased: true,
+		Grace: options.Grace, Env: append(options.Env, "TASKQ_WORKER="+w.name),
+		Leased: w.presence == nil, Hold: w.presence,
 	})
 	return w, err
 }
@@ -125,6 +144,9 @@ func (w *Worker) logf(format string, args ...any) { w.options.Log(fmt.Sprintf(fo
 // Then it takes nothing new, gives running jobs the drain timeout, stops them
 // and hands them back.
 func (w *Worker) Run(ctx context.Context) error {
+	if w.presence != nil {
+		defer w.presence.Close()
+	}
 	defer w.cache.Close()
 	defer w.launcher.Close()
 	defer w.giveUp(nil)
@@ -157,6 +179,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
+// Stop cuts the wait of a shutdown short: jobs are told to stop, and are handed back.
+func (w *Worker) Stop() { w.stopJobs(errShutdown) }
+
 // Kill cuts a shutdown short: jobs end at once, and are handed back.
 func (w *Worker) Kill() {
 	w.stopJobs(errShutdown)
@@ -177,25 +202,26 @@ func (w *Worker) notify(topic queue.Topic, _ string) {
 }
 
 func (w *Worker) shutDown(ctx context.Context, idle <-chan struct{}) {
-	busyAfter := func(wait time.Duration) bool {
-		select {
-		case <-time.After(wait):
-			return true
-		case <-idle:
-			return false
-		}
-	}
 	select {
 	case <-ctx.Done():
 	case <-idle:
 		return
 	}
-	if busyAfter(w.options.DrainTimeout) {
-		w.stopJobs(errShutdown)
-		// What cannot be reported by then is reclaimed when the lease ends.
-		if busyAfter(w.longestGrace() + leaveWithin) {
-			w.giveUp(errShutdown)
-		}
+	if running := w.running(); running > 0 {
+		w.logf("waiting for %s; a second TERM stops them, and Ctrl-C kills them", phrase.Count(running, "running job"))
+	}
+	select {
+	case <-idle:
+		return
+	case <-w.stopping.Done():
+	case <-time.After(w.options.DrainTimeout):
+		w.Stop()
+	}
+	// What cannot be reported by then is reclaimed once the worker counts as dead.
+	select {
+	case <-idle:
+	case <-time.After(w.longestGrace() + leaveWithin):
+		w.giveUp(errShutdown)
 	}
 }
 

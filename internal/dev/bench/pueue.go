@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// queuePueue compares a queue file with pueue. That one starts a few jobs a second,
+// so its rate is taken over a tenth of the jobs.
+func queuePueue(s *store) {
+	const startName, rateName = "from add to start, over pueue's", "1,000 jobs: the rate over pueue's for 100"
+	if !installed("pueue") || !installed("pueued") {
+		s.report(startName, nil, atMost(1))
+		s.report(rateName, nil, atLeast(1))
+		return
+	}
+	s.background("pueued")
+	s.await("pueue", func() bool { return s.process("pueue", "parallel", "4").Run() == nil })
+	s.startWorker("-j4")
+
+	var starts []float64
+	for turn := range s.size(10) {
+		added := s.measure(tool("pueue add --", clockJob+" >started"))
+		s.measure(tool("pueue wait --quiet"))
+		clock, err := os.ReadFile(s.path("started"))
+		check(err)
+		nanoseconds, err := strconv.ParseInt(strings.TrimSpace(string(clock)), 10, 64)
+		check(err)
+		starts = append(starts, s.addToStart(turn)/milliseconds(time.Unix(0, nanoseconds).Sub(added.began)))
+	}
+	s.report(startName, starts, atMost(1))
+
+	rate := func(jobs int, add, wait command) float64 {
+		began := time.Now()
+		for range jobs {
+			s.measure(add)
+		}
+		s.measure(wait)
+		return float64(jobs) / time.Since(began).Seconds()
+	}
+	own := rate(s.size(1000), s.command("add /bin/true"), s.command("wait"))
+	theirs := rate(s.size(100), tool("pueue add /bin/true"), tool("pueue wait --quiet"))
+	s.report(rateName, []float64{own / theirs}, atLeast(1))
+}
