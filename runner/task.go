@@ -99,6 +99,14 @@ type Result struct {
 	UpToDate bool
 	// Cached marks one of those whose result was restored from a cache.
 	Cached bool
+	Usage
+}
+
+// Usage is what an attempt's processes took. A zero was not measured.
+type Usage struct {
+	CPU time.Duration
+	// Memory is the peak of all of them together, in bytes.
+	Memory int64
 }
 
 // Status is the outcome of an attempt or a task.

@@ -58,6 +58,10 @@ type Record struct {
 	End     time.Time     `json:"end"`
 	Ready   *time.Time    `json:"ready,omitempty"`
 
+	// CPU is in seconds, and Memory the peak in bytes. A zero was not measured.
+	CPU    float64 `json:"cpu,omitempty"`
+	Memory int64   `json:"memory,omitempty"`
+
 	Job          int      `json:"job"`
 	Slot         int      `json:"slot,omitempty"`
 	Slots        int      `json:"slots,omitempty"`

@@ -95,3 +95,6 @@ func ParseSize(text string) (int64, error) {
 	}
 	return size, nil
 }
+
+// Size writes a number of bytes as ParseSize reads it, such as 1.5GiB, to four digits.
+func Size(bytes int64) string { return units.BytesSize(float64(bytes)) }
