@@ -44,6 +44,7 @@ func runFlags() []cli.Flag {
 		choosing.list("skip", "leave out the jobs that match `GLOB`; their dependants go on"),
 		choosing.toggle("dry-run", "print the plan and run nothing"),
 		choosing.toggle("force", "run jobs even if they are up to date"),
+		choosing.toggle("isolate", "run each job that has inputs afresh, in a directory with only what it declares"),
 		choosing.text("shard", "split the jobs into N parts, and run part `I/N`, counting from 1"),
 
 		stopping.toggle("fail-fast", "at the first failure, stop the running jobs and start no more"),
@@ -104,7 +105,8 @@ func (c *invocation) baseConfig() run.Config {
 		FailFast:    c.isOn("fail-fast"),
 		MaxFailures: valueOr(c.count("max-failures"), 0),
 		Grace:       valueOr(c.duration("grace"), defaultGrace),
-		Force:       c.isOn("force"),
+		Force:       c.isOn("force") || c.isOn("isolate"), // An earlier success proves nothing of the inputs.
+		Isolate:     c.isOn("isolate"),
 		Transfer:    c.isOn("transfer"),
 		LogPath:     c.text("log"),
 		Resume:      c.isOn("resume"),
@@ -232,6 +234,8 @@ func (c *invocation) refuseUnusedResources(jobs []job.Job) {
 func (c *invocation) applyRemote(config *run.Config) {
 	const addRemote = "add --remote to run the jobs on the workers"
 	switch isRemote, isPlan := c.isOn("remote"), c.isOn("dry-run"); {
+	case isRemote && config.Isolate:
+		c.refuse("use --transfer, which isolates each job on its worker", "--isolate needs a local run")
 	case isRemote && isPlan:
 		config.Remote = &run.Remote{} // A plan opens no queue.
 	case isRemote:

@@ -31,7 +31,9 @@ type Config struct {
 	// KeepOpen makes the run last until it is stopped, so that its jobs can be restarted.
 	KeepOpen bool
 	// Force runs the jobs that are up to date too.
-	Force      bool
+	Force bool
+	// Isolate runs each job that has inputs in a directory that holds only what it declares.
+	Isolate    bool
 	Resources  job.Resources
 	Thresholds machine.Thresholds
 	// Jobserver, if set, shares Limit with the programs that jobs start.

@@ -106,6 +106,7 @@ func (r *run) listStages() []Stage {
 		upToDateStage(r),
 		r.watcher.busyStage(),
 		outputsStage(r),
+		isolateStage(r),
 		r.tokens.stage(),
 		r.saver.copyStage(),
 		terminalStage(r),

@@ -81,27 +81,31 @@ func newSpool() (*os.File, error) {
 }
 
 func (b *Bundle) addFiles(ctx context.Context, spec *queue.Spec, order *Order) error {
-	plan, err := order.plan()
-	if err != nil {
-		return err
-	}
-	if b.root, err = os.OpenRoot(plan.root); err != nil {
-		return tree.Explain(plan.root, err)
-	}
-	if b.sent, err = plan.list(b.root); err != nil {
-		return err
-	}
-	m, err := b.offered.addFiles(ctx, b.sent, &b.submitter.hasher)
+	dir, m, err := b.list(ctx, order)
 	if err != nil {
 		return err
 	}
 	list, err := b.offered.addManifest(m)
-	b.outputs, spec.Dir = plan.outputs, plan.dir
-	spec.Remote.Files = &queue.Files{
-		Manifest: list, Outputs: convert[queue.Text](plan.outputs),
-		Discard: order.Outputs != nil && len(order.Outputs) == 0,
-	}
+	spec.Dir = dir
+	spec.Remote.Files = &queue.Files{Manifest: list, Outputs: convert[queue.Text](b.outputs), Discard: order.discards()}
 	return err
+}
+
+// list offers the order's files. It returns the command's directory among them, and their manifest.
+func (b *Bundle) list(ctx context.Context, order *Order) (dir string, m manifest, err error) {
+	plan, err := order.plan()
+	if err != nil {
+		return "", m, err
+	}
+	if b.root, err = os.OpenRoot(plan.root); err != nil {
+		return "", m, tree.Explain(plan.root, err)
+	}
+	if b.sent, err = plan.list(b.root); err != nil {
+		return "", m, err
+	}
+	b.outputs = plan.outputs
+	m, err = b.offered.addFiles(ctx, b.sent, &b.submitter.hasher)
+	return plan.dir, m, err
 }
 
 // Serve answers, in the background, what the worker asks in the job's latest record. ctx
@@ -140,7 +144,7 @@ func (b *Bundle) Finish(finished *queue.Record, succeeded bool) error {
 		return errors.New("its outputs did not arrive")
 	}
 	if err := b.install(staging); err != nil {
-		return fmt.Errorf("cannot take its outputs: %w", err)
+		return untakable(err)
 	}
 	return nil
 }

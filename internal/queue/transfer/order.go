@@ -39,6 +39,8 @@ type plan struct {
 	outputs   []string
 }
 
+func (o *Order) discards() bool { return o.Outputs != nil && len(o.Outputs) == 0 }
+
 // Check refuses an order that names a path which cannot be transferred.
 func (o *Order) Check() error {
 	_, err := o.plan()

@@ -109,29 +109,36 @@ func (r *responder) accept(offer queue.Content) (err error) {
 	return r.ask(r.ctx, queue.Ask{})
 }
 
-// stageOutputs returns no Staging for a job without outputs, which offers only the list of its strays.
-func (b *Bundle) stageOutputs(ctx context.Context, worker peer, offer queue.Content) (staging *cas.Staging, err error) {
+func (b *Bundle) stageOutputs(ctx context.Context, worker peer, offer queue.Content) (*cas.Staging, error) {
 	m, err := worker.fetchManifest(ctx, offer)
-	if err == nil {
-		if err := m.check(ctx, b.root.Name()); err != nil || len(b.outputs) == 0 {
-			return nil, err
-		}
-		err = checkDeclared(m, b.outputs)
-	}
-	if err == nil {
-		for _, dir := range m.Dirs {
-			// The job made this one only because it was not sent. Here it keeps its permissions.
-			if info, err := b.root.Lstat(dir); err == nil && info.IsDir() && b.sent.dirs[dir] == 0 {
-				delete(m.Modes, dir)
-			}
-		}
-		staging, err = cas.Stage(ctx, b.root, m.Manifest, worker.download)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot take its outputs: %w", err)
+		return nil, untakable(err)
+	}
+	return b.stage(ctx, m, worker.download)
+}
+
+// stage returns no Staging for a job without outputs, whose manifest lists only its strays.
+func (b *Bundle) stage(ctx context.Context, m manifest, from cas.Source) (*cas.Staging, error) {
+	if err := m.check(ctx, b.root.Name()); err != nil || len(b.outputs) == 0 {
+		return nil, err
+	}
+	if err := checkDeclared(m, b.outputs); err != nil {
+		return nil, untakable(err)
+	}
+	for _, dir := range m.Dirs {
+		// The job made this one only because it was not sent. Here it keeps its permissions.
+		if info, err := b.root.Lstat(dir); err == nil && info.IsDir() && b.sent.dirs[dir] == 0 {
+			delete(m.Modes, dir)
+		}
+	}
+	staging, err := cas.Stage(ctx, b.root, m.Manifest, from)
+	if err != nil {
+		return nil, untakable(err)
 	}
 	return staging, nil
 }
+
+func untakable(err error) error { return fmt.Errorf("cannot take its outputs: %w", err) }
 
 func (r *responder) ask(ctx context.Context, ask queue.Ask) error {
 	if !ask.Again { // What is asked for again may be on its way, so it keeps its turn.

@@ -72,10 +72,13 @@ func (w *Workspace) fetchFiles(ctx context.Context, cache *cas.Store, list queue
 	if err != nil {
 		return err
 	}
+	return w.checkout(ctx, cache, inputs.Manifest, w.submitter.download)
+}
+
+func (w *Workspace) checkout(ctx context.Context, cache *cas.Store, inputs cas.Manifest, from cas.Source) (err error) {
 	inputs.Dirs = append(inputs.Dirs, w.Dir)
-	w.Dir = filepath.Join(w.root.Name(), w.Dir)
-	w.sent = inputs.Manifest
-	if err := cache.Checkout(ctx, w.root, w.sent, w.submitter.download); err != nil {
+	w.Dir, w.sent = filepath.Join(w.root.Name(), w.Dir), inputs
+	if err := cache.Checkout(ctx, w.root, inputs, from); err != nil {
 		return err
 	}
 	w.before, err = takeSnapshot(w.root.Name())
@@ -112,31 +115,37 @@ func (w *Workspace) SendOutputs(ctx context.Context) error {
 	if files == nil || files.Discard {
 		return nil
 	}
-	outputs := convert[string](files.Outputs)
+	contents := offered{}
+	m, err := w.listChanges(ctx, contents, convert[string](files.Outputs))
+	if err != nil || len(files.Outputs)+len(m.Changed)+len(m.Made) == 0 {
+		return err
+	}
+	return outputError(w.offer(ctx, contents, m))
+}
+
+// listChanges adds what the command has made to contents, and returns the manifest of all its changes.
+func (w *Workspace) listChanges(ctx context.Context, contents offered, outputs []string) (m manifest, err error) {
 	// This comes first, as it refuses a link that would lead the walk below all over the machine.
 	changed, err := w.findChanges(ctx, outputs)
 	if err != nil {
-		return fmt.Errorf("cannot send its outputs: %w", err)
+		return m, outputError(err)
 	}
 	if unmatched := tree.New(w.root.Name(), outputs).List().Unmatched; len(unmatched) > 0 {
-		return fmt.Errorf("it did not make its output %s", tree.Unescape(path.Clean(unmatched[0])))
+		return m, fmt.Errorf("it did not make its output %s", tree.Unescape(path.Clean(unmatched[0])))
 	}
-	if len(outputs)+len(changed.Changed)+len(changed.Made) > 0 {
-		err = w.offer(ctx, changed)
-	}
+	m, err = contents.addFiles(ctx, changed.outputs, new(tree.Hasher))
+	m.Removed, m.strays = changed.removed, changed.strays
+	return m, outputError(err)
+}
+
+func outputError(err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot send its outputs: %w", err)
 	}
 	return nil
 }
 
-func (w *Workspace) offer(ctx context.Context, changed *changes) error {
-	contents := offered{}
-	m, err := contents.addFiles(ctx, changed.outputs, new(tree.Hasher))
-	if err != nil {
-		return err
-	}
-	m.Removed, m.strays = changed.removed, changed.strays
+func (w *Workspace) offer(ctx context.Context, contents offered, m manifest) error {
 	list, err := contents.addManifest(m)
 	if err != nil {
 		return err
