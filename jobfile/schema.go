@@ -18,6 +18,7 @@ const (
 	textSchema     = `"type": ["string", "number", "boolean", "null"], "minLength": 1`
 	textsSchema    = `"type": ["array", "string", "number", "boolean", "null"], "items": {` + scalarSchema + `}`
 	stringSchema   = `"type": ["string", "null"], "minLength": 1`
+	sizeSchema     = `"type": ["string", "number", "null"], "pattern": "^ *[0-9]", "examples": ["500M", "2G"]`
 	countSchema    = `"type": ["integer", "null"], "minimum": 1`
 	prioritySchema = `"type": ["integer", "null"], "minimum": -100, "maximum": 100`
 	poolSchema     = `"type": ["string", "number", "boolean", "null"], "pattern": "^[A-Za-z0-9._-]{1,100}$"`

@@ -216,6 +216,10 @@ func init() {
 		notQueued: oneOfEach,
 		notRemote: reason{"takes several slots, but a worker gives each job one", "drop slots or --remote"},
 	}, {
+		name: "memory", traits: inDefaults,
+		about: "How much memory to reserve for the job, such as 2G. It starts only when that fits in --memory-limit.",
+		value: value{sizeSchema, func(p *parser, d *draft, e entry) { d.Memory = p.size(e) }},
+	}, {
 		name:  "uses",
 		about: "The resources that the job holds: a name, a list, or a mapping of name to number of units.",
 		value: value{usesSchema, func(p *parser, d *draft, e entry) { d.Uses = p.uses(e) }},

@@ -18,7 +18,7 @@ func withKey(t *testing.T, name string) (without, with *job.Job) {
 	t.Helper()
 	const layout = "resources: {x: 1}\njobs: [{name: x, cmd: x}, {<<: {name: a, cmd: a, %s}, %s}]"
 	for _, others := range []string{"", "service: true", "every: 1h"} {
-		for _, value := range []string{"2", "true", "false", "x", "14:30", "'@daily'", "UTC", "INT", "{A: b}"} {
+		for _, value := range []string{"2", "true", "false", "x", "14:30", "'@daily'", "UTC", "INT", "2G", "{A: b}"} {
 			before := jobsOf(t, fmt.Sprintf(layout, others, ""))[1]
 			text := fmt.Sprintf(layout, others, name+": "+value)
 			if _, err := read(text); err == nil && !reflect.DeepEqual(before, jobsOf(t, text)[1]) {

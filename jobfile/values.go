@@ -79,6 +79,22 @@ func (p *parser) duration(e entry) time.Duration {
 	return d
 }
 
+// size refuses a small number with no unit, which is surely not meant as bytes.
+func (p *parser) size(e entry) command.Size {
+	const advice, least = "write it with a unit, as 500M or 2G", 1 << 20
+	text, ok := p.word(e)
+	if !ok {
+		return 0
+	}
+	size, err := phrase.ParseSize(text)
+	if err != nil {
+		p.fail(e.value, advice, "%s: %.60q is %v", e.name, text, err)
+	} else if size < least {
+		p.fail(e.value, advice, "%s must be at least 1M", e.name)
+	}
+	return command.Size(size)
+}
+
 func (p *parser) durationAboveZero(e entry, advice string) time.Duration {
 	before := p.failures
 	d := p.duration(e)

@@ -5,7 +5,7 @@ import (
 )
 
 // A gate is one condition on starting a task. The first of the ready tasks starts
-// when every gate admits it. Services pass only the capacity. All methods are
+// when every gate admits it. Services wait only for the capacity. All methods are
 // called with the runner's lock held.
 type gate[T any] interface {
 	// Admit returns how many tasks like e may start now, at most wanted. A gate
@@ -30,6 +30,9 @@ func (r *Runner[T]) newGates() []gate[T] {
 	r.slots = slotGate[T]{limit: o.Limit, isDefault: o.LimitIsDefault}
 	r.capacity = capacityGate[T]{runner: r}
 	gates := []gate[T]{&r.resources, &r.slots, &r.capacity}
+	if o.MemoryLimit != nil {
+		r.memory.runner, gates = r, append(gates, &r.memory)
+	}
 	if o.Spacing > 0 {
 		gates = append(gates, &rateGate[T]{runner: r})
 	}

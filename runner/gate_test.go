@@ -345,3 +345,26 @@ func TestSpacingMakesUpOnlyForASlightlyLateStart(t *testing.T) {
 		}
 	}
 }
+
+func TestMemoryReservations(t *testing.T) {
+	job := func(name string, memory int64) task { return task{Name: name, Memory: memory, Value: takes(1)} }
+	service := task{Name: "db", Service: true, Memory: 8, Value: work{takes: time.Hour}}
+	retried := task{Name: "a", Memory: 6, Value: fails(1), Retries: 1, Backoff: 5 * second}
+	for _, test := range []struct {
+		tasks []task
+		want  string
+		waits int
+	}{
+		{[]task{job("a", 5), {Name: "b", Memory: 5, Value: takes(2)}}, "a 0-1 ok, b 0-2 ok", 0},
+		{[]task{job("a", 6), job("b", 6), job("c", 6)}, "a 0-1 ok, b 1-2 ok, c 2-3 ok", 1},
+		{[]task{job("a", 1), job("huge", 99), job("b", 1)}, "a 0-1 ok, huge 1-2 ok, b 2-3 ok", 1},
+		{[]task{service, job("a", 3), job("b", 1)}, "a 0-1 ok, b 1-2 ok, db 0-2 ok", 1},
+		{[]task{retried, job("b", 6)}, "a 0-1 failed, b 1-2 ok, a 6-7 ok", 1},
+	} {
+		waits := 0
+		rules := options{MemoryLimit: func() int64 { return 10 }, OnMemoryWait: func(int64) { waits++ }}
+		if got := simulate(t, rules, time.Hour, test.tasks...).ends(); got != test.want || waits != test.waits {
+			t.Errorf("told of %d waits:\n got %s\nwant %s", waits, got, test.want)
+		}
+	}
+}

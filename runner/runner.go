@@ -43,6 +43,12 @@ type Options[T any] struct {
 	// now. It is asked a few times a second at most, and must not call the
 	// runner. One task may run whatever it says.
 	Headroom func() int
+	// MemoryLimit, if set, bounds the sum of the running tasks' Memory. Services count
+	// but never wait, and one task may always run beside them. It is asked whenever a
+	// task makes the first reservation, and must not call the runner.
+	MemoryLimit func() int64
+	// OnMemoryWait, if set, is told the limit the first time that it holds a task back.
+	OnMemoryWait func(limit int64)
 	// Tokens, if set, bounds the slots in use as well as Limit does.
 	Tokens Tokens
 	// Resources gives the number of units of each resource that tasks may use.
@@ -96,10 +102,11 @@ type Runner[T any] struct {
 	nextDispatch time.Time // zero unless a gate has set an alarm
 
 	gates []gate[T]
-	// These three are in gates too. They have fields because methods of Runner adjust them.
+	// These are in gates too. They have fields because methods of Runner use them.
 	resources resourceGate[T]
 	slots     slotGate[T]
 	capacity  capacityGate[T]
+	memory    memoryGate[T]
 
 	closed  bool // no task can be added
 	halted  bool // no task can start

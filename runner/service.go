@@ -65,6 +65,7 @@ func (r *Runner[T]) startServices(now time.Time) (started int) {
 			continue
 		}
 		g.Take(e, now)
+		r.memory.Take(e, now)
 		e.refusal = ""
 		if g.estimate.most > 0 && g.held[forService] > max(g.estimate.most, measureAt) {
 			e.refusal = "cannot start beside the other services: " + g.estimate.reason

@@ -29,6 +29,8 @@ type Task[T any] struct {
 	// Slots is how much of the limit the task takes: at least one slot, and at
 	// most all. While it waits for them, no later task starts.
 	Slots int
+	// Memory is how many bytes it reserves while it runs. While it waits for them, no later task starts.
+	Memory int64
 	// Uses are the resources that it holds while it runs. While it waits for
 	// one it holds no slot, and only the later users of that resource wait behind it.
 	Uses []Use

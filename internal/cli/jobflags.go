@@ -152,6 +152,8 @@ func limitFlags(g group) []cli.Flag {
 	return []cli.Flag{
 		resourceFlag(g),
 		g.text("load", "start no further job while the load is `N` or more"),
+		g.textOr("memory-limit", "start jobs only while the memory that they reserve fits in `SIZE`",
+			"what is available"),
 		g.text("memfree", "start no further job while less memory than `SIZE`, such as 2G, is available"),
 	}
 }
@@ -174,6 +176,15 @@ func (c *invocation) resources() job.Resources {
 		resources[name] = units
 	}
 	return resources
+}
+
+// memoryLimit is zero if none is given.
+func (c *invocation) memoryLimit() int64 {
+	limit := valueOr(c.size("memory-limit"), 0)
+	if 0 < limit && limit < 1<<20 {
+		c.reject("memory-limit", "less than 1M", "write it with a unit, as 500M or 2G")
+	}
+	return limit
 }
 
 func (c *invocation) thresholds() machine.Thresholds {

@@ -201,7 +201,8 @@ func (c *invocation) applyLimits(config *run.Config, limit *int) {
 	config.Spacing = valueOr(parse(c, "rate", phrase.ParseRate,
 		"write it as 10/s, 30/m or 2/h, or for one start in ten seconds, 1/10s"), 0)
 	config.Thresholds, config.Jobserver = c.thresholds(), jobserver.Style(c.choice("jobserver"))
-	for _, name := range []string{"load", "memfree"} {
+	config.MemoryLimit = c.memoryLimit()
+	for _, name := range []string{"load", "memfree", "memory-limit"} {
 		if c.given(name) && c.isOn("remote") {
 			c.reject(name, "a remote run's jobs do not run on this machine", "give it to the workers")
 		}

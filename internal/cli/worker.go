@@ -58,17 +58,18 @@ Examples:
 
 func work(c *invocation) error {
 	options := worker.Options{
-		Slots:      valueOr(c.limit(), phrase.CPUs()),
-		Drain:      c.isOn("drain"),
-		OnFailure:  c.text("on-failure"),
-		OnEnd:      c.text("on-end"),
-		Verbose:    c.isOn("verbose"),
-		Grace:      valueOr(c.duration("grace"), defaultGrace),
-		Lease:      valueOr(c.duration("lease"), queue.DefaultLease),
-		Resources:  c.resources(),
-		Thresholds: c.thresholds(),
-		CacheDir:   c.nonEmpty("cache-dir"),
-		CacheSize:  valueOr(c.size("cache-size"), transfer.DefaultCacheSize),
+		Slots:       valueOr(c.limit(), phrase.CPUs()),
+		Drain:       c.isOn("drain"),
+		OnFailure:   c.text("on-failure"),
+		OnEnd:       c.text("on-end"),
+		Verbose:     c.isOn("verbose"),
+		Grace:       valueOr(c.duration("grace"), defaultGrace),
+		Lease:       valueOr(c.duration("lease"), queue.DefaultLease),
+		Resources:   c.resources(),
+		Thresholds:  c.thresholds(),
+		MemoryLimit: c.memoryLimit(),
+		CacheDir:    c.nonEmpty("cache-dir"),
+		CacheSize:   valueOr(c.size("cache-size"), transfer.DefaultCacheSize),
 	}
 	options.DrainTimeout = valueOr(c.duration("drain-timeout"), math.MaxInt64)
 	options.MaxOutput = valueOr(c.size("max-output"), 0)

@@ -134,6 +134,9 @@ type Result struct {
 	// Exit is -1 if there is no exit status.
 	Exit   int  `json:"exit"`
 	Reason Text `json:"reason,omitempty"`
+	// CPU and Memory are as in runner.Usage.
+	CPU    time.Duration `json:"cpu,omitempty"`
+	Memory int64         `json:"memory,omitempty"`
 	// The rules fill in Ended and Attempt. If the run ended without an attempt,
 	// that has only a Version and a Run.
 	Ended   time.Time `json:"ended"`

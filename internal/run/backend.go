@@ -6,8 +6,10 @@ import (
 	"io"
 	"os"
 
+	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -66,7 +68,12 @@ func (*local) Check(*job.Job) error                 { return nil }
 func (*local) Admit([]runner.Task[job.Entry]) error { return nil }
 
 func (l *local) Configure(rules *runner.Options[job.Entry]) {
-	rules.Measure = proc.Capacity
+	rules.Measure, rules.MemoryLimit = proc.Capacity, machine.MemoryLimit(l.run.MemoryLimit)
+	rules.OnMemoryWait = func(limit int64) {
+		if !l.run.Output.Quiet {
+			l.run.output.Note("jobs are waiting for memory, of which they may reserve " + phrase.Size(limit))
+		}
+	}
 	rules.OnShortage = func(most int, reason string) {
 		l.run.output.WarnOnce("shortage", fmt.Sprintf("%s: running at most %d jobs at a time", reason, most))
 	}
@@ -82,6 +89,7 @@ func (l *local) Open() (err error) {
 
 func (l *local) Run(ctx context.Context, call Call) proc.Outcome {
 	if n := call.Node; !call.IsCheck {
+		call.Command.ID = commandID(n)
 		// Dependants do not wait for what a job has left in the background, which may be their server.
 		mayBeNeeded := len(n.Dependants) > 0 || n.Name != "" && l.run.isStream()
 		call.Streams.AwaitWriters = !mayBeNeeded && !n.Service

@@ -36,6 +36,8 @@ type Config struct {
 	Isolate    bool
 	Resources  job.Resources
 	Thresholds machine.Thresholds
+	// MemoryLimit bounds the memory that jobs reserve. Zero is what is available.
+	MemoryLimit int64
 	// Jobserver, if set, shares Limit with the programs that jobs start.
 	Jobserver jobserver.Style
 

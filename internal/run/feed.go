@@ -146,6 +146,7 @@ func (f *feeder) add(jobs job.View) (err error) {
 	}
 	f.admitted += len(jobs)
 	r.pace.rank(tasks)
+	r.memory.assign(tasks)
 	if err := r.backend.Admit(tasks); err != nil {
 		return err
 	}

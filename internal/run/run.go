@@ -50,6 +50,7 @@ type run struct {
 	cleanups *cleanups
 	tokens   *tokenPool
 	pace     *pace
+	memory   *reservations
 	controls *controls
 	screen   *screen
 	saver    *saver
@@ -125,6 +126,7 @@ func (r *run) listObservers() []func(*run) (Observer, error) {
 		r.feeder.observer,
 		r.watcher.observer,
 		r.pace.observer,
+		r.memory.observer,
 		cancelledObserver,
 	}
 }
@@ -137,6 +139,7 @@ func newRun(config Config) *run {
 	r.state, r.checker = config.remembered()
 	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
+	r.memory = &reservations{run: r}
 	r.runner = runner.New(r.execute, r.rules())
 	r.output = r.newOutput()
 	r.feeder, r.journal, r.check = newFeeder(r), &journal{run: r}, r.newCheck(r.backend)

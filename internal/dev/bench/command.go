@@ -177,6 +177,7 @@ const logName = "run.log"
 type logRecord struct {
 	Name, Status string
 	Due          time.Time
+	Memory       int64
 }
 
 // logged is own with a new run log.

@@ -40,6 +40,8 @@ var scenarios = []scenario{
 	{"delays", "delays of 1, 1, 3, 5, 7 and 9 s", fewDelays},
 	{"many-delays", "10,000 delayed jobs over 20 s", manyDelays},
 	{"idle", "10,000 jobs that wait", idle},
+	{"memory-limit", "eight jobs that grow to 300 MiB at -j 8 within 1G, and the peak of a tree", memoryLimit},
+	{"sampling", "watching the memory of 64 long jobs", sampling},
 	{"ticks", "ten ticks of every: 200ms", ticks},
 	{"priorities", "200,000 jobs with priorities and resources against 20,000, in the runner alone", priorities},
 	{"order", "five seeded graphs of 60 sleeps at -j 4, over their lower bound, beside ninja and make", order},

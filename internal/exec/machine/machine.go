@@ -52,3 +52,17 @@ func (t Thresholds) headroom(load func() (float64, error), memory func() (int64,
 	}
 	return int(max(room, 0)), nil
 }
+
+// MemoryLimit returns a function that gives the chosen limit or, if that is zero, the
+// memory that is available at the time. A system that cannot be read sets no limit.
+func MemoryLimit(chosen int64) func() int64 {
+	return func() int64 {
+		if chosen > 0 {
+			return chosen
+		}
+		if bytes, err := usableMemory(); err == nil {
+			return bytes
+		}
+		return math.MaxInt64
+	}
+}

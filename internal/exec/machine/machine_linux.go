@@ -119,3 +119,22 @@ func numberAfter(root fs.FS, name, label string) (int64, bool) {
 	}
 	return 0, false
 }
+
+func usableMemory() (int64, error) { return availableMemory() }
+
+// MemoryKills counts the processes that the kernel has killed for lack of memory: in our
+// control group or, if that does not say, on the whole machine.
+func MemoryKills() int64 { return memoryKillsIn(os.DirFS("/")) }
+
+func memoryKillsIn(root fs.FS) int64 {
+	const label = "oom_kill "
+	for _, dir := range ControlGroups(root, "memory") {
+		for _, file := range []string{"/memory.events", "/memory.oom_control"} {
+			if kills, found := numberAfter(root, dir+file, label); found {
+				return kills
+			}
+		}
+	}
+	kills, _ := numberAfter(root, "proc/vmstat", label)
+	return kills
+}

@@ -51,3 +51,20 @@ func TestHeadroomIsTheLeastOfMachineAndContainer(t *testing.T) {
 		}
 	}
 }
+
+func TestKillsForMemoryAreThoseOfTheNearestControlGroup(t *testing.T) {
+	const top = "sys/fs/cgroup/"
+	for want, files := range map[int64]map[string]string{
+		2: {"proc/self/cgroup": "0::/a\n", top + "a/memory.events": "oom 7\noom_kill 2\noom_group_kill 5\n"},
+		3: {"proc/self/cgroup": "4:memory:/a\n", top + "memory/memory.oom_control": "oom_kill_disable 0\noom_kill 3\n"},
+		9: {},
+	} {
+		root := fstest.MapFS{"proc/vmstat": {Data: []byte("pgfault 1\noom_kill 9\n")}}
+		for name, text := range files {
+			root[name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if got := memoryKillsIn(root); got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
+	}
+}

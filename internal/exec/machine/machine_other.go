@@ -24,3 +24,15 @@ func load() (float64, error) {
 }
 
 func availableMemory() (int64, error) { return 0, errors.New("only Linux tells it") }
+
+// usableMemory is all that the machine has, since only Linux tells what is available.
+func usableMemory() (int64, error) {
+	bytes, err := unix.SysctlUint64("hw.memsize")
+	if err != nil {
+		bytes, err = unix.SysctlUint64("hw.physmem")
+	}
+	return int64(bytes), err
+}
+
+// MemoryKills is known only on Linux.
+func MemoryKills() int64 { return 0 }

@@ -18,6 +18,7 @@ type child struct {
 	row     int // in the group table
 	started time.Time
 	status  syscall.WaitStatus // set once it is reaped
+	rusage  syscall.Rusage     // likewise
 
 	pipes     []pipe
 	childEnds []int // of the pipes, which we hold only until it has started
@@ -37,7 +38,7 @@ type child struct {
 // reap collects a change in the child's state, if there is one.
 func (c *child) reap(options int) (status syscall.WaitStatus, changed bool) {
 	for {
-		pid, err := syscall.Wait4(c.pid, &status, options|syscall.WNOHANG, nil)
+		pid, err := syscall.Wait4(c.pid, &status, options|syscall.WNOHANG, &c.rusage)
 		if !errors.Is(err, syscall.EINTR) {
 			return status, pid == c.pid
 		}
@@ -53,6 +54,11 @@ func (c *child) tree() tree {
 	return tree{group: c.pid, tag: c.tag, ownSession: c.pty != nil, foreground: c.foreground}
 }
 
+// cpuTime is that of a reaped child, and of all the processes that were waited for below it.
+func (c *child) cpuTime() time.Duration {
+	return time.Duration(c.rusage.Utime.Nano() + c.rusage.Stime.Nano())
+}
+
 func (c *child) killed() bool {
 	return c.status.Signaled() && c.status.Signal() == syscall.SIGKILL
 }
@@ -60,6 +66,7 @@ func (c *child) killed() bool {
 // outcome describes the status of a child that was reaped.
 func (c *child) outcome() Outcome {
 	outcome := Outcome{Exit: shellStatus(c.status)}
+	outcome.CPU = c.cpuTime()
 	if c.status.Signaled() {
 		outcome.Reason = "killed by " + unix.SignalName(c.status.Signal())
 	} else if outcome.Exit != 0 {

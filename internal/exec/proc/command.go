@@ -25,6 +25,8 @@ type Command struct {
 	Name    string
 	Slot    int
 	Attempt int
+	// ID, unless it is zero, is the name by which Launcher.Usage finds it.
+	ID int
 }
 
 // Streams says where a command's input comes from and its output goes. An
@@ -94,11 +96,13 @@ type Outcome struct {
 	Waited time.Duration
 	// Worker names the worker that ran the command, if it ran on one.
 	Worker string
+	runner.Usage
 }
 
 // Result returns the outcome as that of a runner's attempt.
 func (o Outcome) Result() runner.Result {
 	result := runner.Result{Status: runner.OK, Exit: o.Exit, Reason: o.Reason, Worker: o.Worker, Waited: o.Waited}
+	result.Usage = o.Usage
 	switch {
 	case o.Ending == TimedOut:
 		result.Status = runner.TimedOut

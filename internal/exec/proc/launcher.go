@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sys/unix"
 
+	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/text/shell"
 )
 
@@ -41,6 +42,7 @@ type Launcher struct {
 	scanner     scanner
 	outputGuess outputGuess
 	late        lateOutput
+	meters      meters
 	// fileLimit, if set, is the `ulimit -n` that spawn gives each command.
 	fileLimit *unix.Rlimit
 	// wideFeeds bounds the stdin pipes that are enlarged.
@@ -74,6 +76,7 @@ func NewLauncher(options Options) (*Launcher, error) {
 		wideFeeds: semaphore.NewWeighted(mostWideFeeds),
 	}
 	l.late.room, l.late.ending = semaphore.NewWeighted(mostLate), make(chan time.Time)
+	l.meters.countKills = machine.MemoryKills
 	l.graceAllowed, l.endGrace = context.WithCancel(context.Background())
 	if err := l.open(options.Leased, options.Hold); err != nil {
 		l.Close()

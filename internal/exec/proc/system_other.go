@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/taskq/taskq/runner"
 )
 
 const argumentLimit = "`getconf ARG_MAX` bytes for a command and its environment"
@@ -41,3 +43,10 @@ type scanner struct{ running func() []tree }
 func (*scanner) scan(t *tree, _ time.Time) (alive bool) { return signalGroup(t.group, 0) }
 
 func freeProcesses() int { return processLimit() }
+
+// sampler reads nothing, since there is no /proc to look in.
+type sampler struct{}
+
+func (*sampler) read([]*meter, func(*meter) bool) (map[*meter]runner.Usage, time.Duration) {
+	return nil, time.Hour
+}

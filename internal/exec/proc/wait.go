@@ -96,7 +96,9 @@ func (l *Launcher) briefWait() time.Duration {
 
 // supervise waits for a child without holding a thread.
 func (l *Launcher) supervise(ctx context.Context, c *child, command *Command) Outcome {
+	meter := l.meters.start(c, command.ID)
 	outcome := l.awaitEnding(ctx, c, command)
+	l.meters.finish(meter, c, &outcome)
 	l.groups.remove(c.row)
 	if c.foreground != nil {
 		c.foreground.finish(ctx, c, &outcome)

@@ -40,9 +40,9 @@ func (s Spec) Companion(script string) Spec {
 	return s
 }
 
-// Check returns a Companion that only answers a question, and needs no terminal.
+// Check returns a Companion that only answers a question, and needs no terminal and no reservation.
 func (s Spec) Check(script string) Spec {
-	s.TTY, s.Interactive = false, false
+	s.TTY, s.Interactive, s.Memory = false, false, 0
 	return s.Companion(script)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 // Options is where a new key that changes how a process starts belongs.
@@ -31,7 +33,14 @@ type Options struct {
 	StopSignal string `json:"stop_signal,omitempty" effect:"none"`
 	// Grace is the time from that signal to KILL.
 	Grace *time.Duration `json:"grace,omitempty" effect:"none"`
+	// Memory is reserved for the command while it runs.
+	Memory Size `json:"memory,omitempty" effect:"none"`
 }
+
+// Size is a number of bytes.
+type Size int64
+
+func (s Size) String() string { return phrase.Size(int64(s)) }
 
 // Setting is an option that is set.
 type Setting struct {

@@ -16,6 +16,8 @@ import (
 // empty, and a nil one can be read.
 type Table struct {
 	samples map[key]Sample
+	// Peaks is how much memory the jobs took.
+	Peaks Peaks
 }
 
 // Sample is one attempt of a job. For a service it ends when that is ready.

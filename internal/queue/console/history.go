@@ -63,6 +63,9 @@ type historyRow struct {
 	Exit     *int     `json:"exit"`
 	Reason   *string  `json:"reason"`
 	Replaced bool     `json:"replaced,omitempty"`
+	// CPU, in seconds, and the peak of Memory, in bytes, are the last attempt's.
+	CPU    float64 `json:"cpu,omitempty"`
+	Memory int64   `json:"memory,omitempty"`
 }
 
 func historyRowOf(name string, e *queue.Entry) historyRow {
@@ -70,7 +73,7 @@ func historyRowOf(name string, e *queue.Entry) historyRow {
 		Name: name, Run: orNull(e.Attempt.Run), Ticks: e.Ticks, Version: e.Attempt.Version, Due: e.Due,
 		Started: orNull(e.Started), Ended: orNull(e.Ended),
 		Worker: orNull(e.Attempt.Worker), Attempts: e.Attempts, Status: string(e.Status), Exit: exitOf(&e.Result),
-		Reason: orNull(string(e.Reason)), Replaced: e.Replaced,
+		Reason: orNull(string(e.Reason)), Replaced: e.Replaced, CPU: e.CPU.Seconds(), Memory: e.Memory,
 	}
 	if row.Started != nil && row.Ended != nil {
 		row.Duration = new(max(0, e.Ended.Sub(e.Started)).Seconds())

@@ -193,7 +193,7 @@ func (j *submission) finish(ctx context.Context, r *queue.Record) proc.Outcome {
 	case r.Last.Status == runner.Cancelled: // This run did not ask for that, so the job has failed.
 		outcome.Exit, outcome.Reason = -1, "it was cancelled in the queue"
 	}
-	outcome.Worker = r.Last.Attempt.Worker
+	outcome.Worker, outcome.CPU, outcome.Memory = r.Last.Attempt.Worker, r.Last.CPU, r.Last.Memory
 	if !r.Last.Attempt.Started.IsZero() {
 		outcome.Waited = max(0, r.Last.Attempt.Started.Sub(r.Added))
 	}

@@ -73,6 +73,7 @@ func command(r *queue.Record, slot int) proc.Command {
 
 func resultOf(outcome proc.Outcome) queue.Result {
 	result := queue.Result{Status: outcome.Result().Status, Exit: outcome.Exit, Reason: queue.Text(outcome.Reason)}
+	result.CPU, result.Memory = outcome.CPU, outcome.Memory
 	if result.Status == runner.Cancelled {
 		result.Reason = "cancelled"
 	}

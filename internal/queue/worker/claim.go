@@ -70,7 +70,7 @@ func (w *Worker) take(ctx context.Context, most int, step func(queue.Queue) erro
 		a.ctx, a.stop = context.WithCancelCause(term.ctx)
 		w.attempts[record.Ticket()] = a
 		// The only error is for a closed runner, and it is not closed meanwhile.
-		_ = w.runner.Add(runner.Task[*attempt]{Value: a, Uses: w.uses()})
+		_ = w.runner.Add(runner.Task[*attempt]{Value: a, Uses: w.uses(), Memory: int64(record.Spec.Memory)})
 	}
 	w.reserved -= free
 	roomLeft := len(claimed) < free

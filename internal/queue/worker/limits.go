@@ -1,7 +1,9 @@
 package worker
 
 import (
+	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -10,7 +12,11 @@ func (w *Worker) rules() runner.Options[*attempt] {
 	return runner.Options[*attempt]{
 		Limit: w.options.Slots, Resources: w.options.Resources.Sizes(),
 		Headroom: w.options.Thresholds.Gauge(), Measure: proc.Capacity,
-		OnShortage: func(most int, reason string) { w.logf("running at most %d jobs at a time: %s", most, reason) },
+		OnShortage:  func(most int, reason string) { w.logf("running at most %d jobs at a time: %s", most, reason) },
+		MemoryLimit: machine.MemoryLimit(w.options.MemoryLimit),
+		OnMemoryWait: func(limit int64) {
+			w.logf("jobs are waiting for memory, of which they may reserve %s", phrase.Size(limit))
+		},
 		Observe: func(event runner.Event[*attempt]) {
 			if event.Final { // There is room for another job.
 				w.ready.Ring()

@@ -31,6 +31,8 @@ type Options struct {
 	Resources job.Resources
 	// Thresholds keep a busy machine from taking further jobs.
 	Thresholds machine.Thresholds
+	// MemoryLimit bounds the memory that jobs reserve. Zero is what is available.
+	MemoryLimit int64
 	// CacheDir and CacheSize are as for cas.New.
 	CacheDir  string
 	CacheSize int64

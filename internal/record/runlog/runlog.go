@@ -150,6 +150,7 @@ func (l *Log) write(e Event, facts Facts, cleanupOf *Identity) error {
 		Name: Title(j.Job), Cmd: j.Cmd, Status: e.Status, Exit: e.Exit, Reason: e.Reason, Attempt: e.Attempt,
 		Due: optional(e.Due), Start: optional(e.Start), End: e.End.UTC(), Ready: optional(l.readyAt[e.ID]),
 		Job: e.ID + 1, Slot: e.Slot, Slots: j.Slots, Worker: e.Worker, Needs: j.WaitNames(),
+		CPU: e.CPU.Seconds(), Memory: e.Memory,
 		Service: j.Service, AllowFailure: j.AllowFailure, Retrying: e.Retrying, UpToDate: e.UpToDate,
 		Cached: e.Cached,
 		Facts:  facts, CleanupsDue: l.cleanupsDue, CleanupOf: cleanupOf,

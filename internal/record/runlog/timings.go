@@ -27,6 +27,10 @@ func addTimings(table *timings.Table, path string) error {
 	}
 	defer log.Close()
 	return Scan(path, log, func(Header) {}, func(rec *Record) {
+		if rec.Memory > 0 && rec.CleanupOf == nil {
+			peak := timings.Peak{Bytes: rec.Memory, End: rec.End, Succeeded: rec.Status == runner.OK}
+			table.Peaks.AddTitled(rec.Name, rec.Cmd, peak)
+		}
 		switch {
 		case rec.Start == nil || rec.CleanupOf != nil:
 		case rec.Ready != nil:
