@@ -40,10 +40,11 @@ type output struct {
 	mu       sync.Mutex
 	room     sync.Cond
 	pending  []queue.Chunk
-	size     int   // The number of bytes in pending.
-	end      int64 // The offset after the last byte written.
-	started  bool  // The sender starts with the first write.
-	unwanted bool  // The attempt is not this worker's any more.
+	spare    []byte // The memory of a dropped chunk, so that a flood of output makes no garbage.
+	size     int    // The number of bytes in pending.
+	end      int64  // The offset after the last byte written.
+	started  bool   // The sender starts with the first write.
+	unwanted bool   // The attempt is not this worker's any more.
 }
 
 func newOutput(w *Worker, claimed *queue.Record) *output {
@@ -88,7 +89,8 @@ func (s stream) Write(data []byte) (int, error) {
 	}
 	n := len(s.pending)
 	if n == 0 || s.pending[n-1].Stderr != s.stderr || len(s.pending[n-1].Data)+len(data) > chunkSize {
-		s.pending = append(s.pending, queue.Chunk{Stderr: s.stderr})
+		s.pending = append(s.pending, queue.Chunk{Stderr: s.stderr, Data: s.spare})
+		s.spare = nil
 	}
 	s.size, s.end = s.size+len(data), s.end+int64(len(data))
 	last := &s.pending[len(s.pending)-1]
@@ -109,6 +111,7 @@ func (o *output) dropMiddle() {
 	kept, next := cmp.Or(o.worker.queue.OutputEnds, queue.OutputCap), first
 	for ; next < len(o.pending) && int64(rest-len(o.pending[next].Data)) >= kept; next++ {
 		rest, o.size = rest-len(o.pending[next].Data), o.size-len(o.pending[next].Data)
+		o.spare = o.pending[next].Data[:0]
 	}
 	o.pending = slices.Delete(o.pending, first, next)
 }
@@ -180,7 +183,7 @@ func (o *output) store(chunks []queue.Chunk) bool {
 	return len(chunks) == 0 || queue.Persist(w.retrying, func() error {
 		after, err := w.queue.Write(w.retrying, o.record, chunks)
 		if w.check(err) {
-			o.record = after
+			o.record = new(*after) // The original lies in a draft, which holds its output and all earlier drafts.
 		}
 		return err
 	}) == nil
