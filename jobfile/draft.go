@@ -49,6 +49,9 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 		j.Env, j.Matrix = slices.Concat(shared, pairs), d.Name
 		j.Inputs, j.Outputs = d.matrix.patternsFor(d.Inputs, pairs), d.matrix.patternsFor(d.Outputs, pairs)
 		j.Optional = d.matrix.patternsFor(d.Optional, pairs)
+		if d.Depfile != "" {
+			j.Depfile = strings.Join(d.matrix.patternsFor([]string{d.Depfile}, pairs), "")
+		}
 		if d.dirVaries {
 			j.Dir = substitute(d.Dir, pairs, asTyped)
 		}

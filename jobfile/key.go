@@ -94,7 +94,13 @@ func CheckQueued(j *job.Job) error {
 }
 
 // CheckRemote refuses a job that has a key which a remote run cannot honour.
-func CheckRemote(j *job.Job) error { return refuse(j, func(k *key) reason { return k.notRemote }) }
+func CheckRemote(j *job.Job) error {
+	if len(j.Probes) > 0 {
+		return hint.Errorf("drop --remote, or let a need write the answer to one of its outputs",
+			"job %q has an {sh: …} input, which would describe this machine and not the worker", j.Title())
+	}
+	return refuse(j, func(k *key) reason { return k.notRemote })
+}
 
 func refuse(j *job.Job, why func(*key) reason) error {
 	for _, k := range jobKeys {

@@ -100,6 +100,8 @@ var fileKeys = []fileKey{
 		func(_ *parser, f *fileDraft, e entry) { f.jobs = e.value }},
 	{"default", "The jobs that run when none is named.", textsSchema, (*parser).defaultJobs},
 	{"defaults", "Values for jobs that do not set their own.", defaultsSchema, (*parser).defaults},
+	{"cache", "Cache the jobs that declare both inputs and outputs.", booleanSchema,
+		func(p *parser, f *fileDraft, e entry) { f.defaults.Cache = new(p.boolean(e)) }},
 	{"concurrency", "The most jobs that run at once. 0 is no limit.", concurrencySchema,
 		func(p *parser, f *fileDraft, e entry) { f.Concurrency = new(p.count(e, 0, "")) }},
 	{"order", "Which ready job starts first: fifo, or longest for the longest remaining path by past durations.",

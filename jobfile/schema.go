@@ -27,8 +27,8 @@ const (
 		"examples": ["500ms", "1.5s", "2m30s", "1d", "5 minutes"]`
 	inputsSchema = `"type": ["array", "string", "number", "boolean", "object", "null"], ` + optionalInput + `,
 		"items": {"type": ["string", "number", "boolean", "object"], "minLength": 1, ` + optionalInput + `}`
-	optionalInput = `"required": ["optional"], "additionalProperties": false,
-		"properties": {"optional": {` + scalarSchema + `}}`
+	optionalInput = `"minProperties": 1, "maxProperties": 1, "additionalProperties": false,
+		"properties": {"optional": {` + scalarSchema + `}, "sh": {` + scalarSchema + `}}`
 	usesSchema = `"type": ["string", "array", "object", "null"], "items": {` + scalarSchema + `},
 		"additionalProperties": {"type": "integer", "minimum": 1}`
 	optionalFile = `"minLength": 1, "properties": {"optional": {` + scalarSchema + `}},

@@ -149,7 +149,8 @@ func init() {
 		notQueued: reason{"has an if, which a queued job cannot have", "begin its command with: CONDITION || exit 0"},
 	}, {
 		name: "inputs", identity: job.Patterns,
-		about: "Paths, globs, !exclusions, $VARIABLES, and {optional: PATTERN} for one that may match nothing. " +
+		about: "Paths, globs, !exclusions, $VARIABLES, {sh: COMMAND} for what it prints, " +
+			"and {optional: PATTERN} for one that may match nothing. " +
 			"The job is skipped while nothing has changed since it succeeded.",
 		value:     value{inputsSchema, (*parser).inputs},
 		foreign:   []string{"sources", "input"},
@@ -166,6 +167,15 @@ func init() {
 		},
 		usedBy:    func(j *job.Job) bool { return j.Outputs != nil },
 		notQueued: noFiles,
+	}, {
+		name: "depfile", identity: job.Patterns,
+		about: "A file that the job writes, as cc -MMD does, and that names further inputs.",
+		value: value{stringSchema, (*parser).depfile},
+		check: (*draft).declareDepfile,
+	}, {
+		name: "cache", traits: inDefaults,
+		about: "Restore the job's outputs if it has succeeded before with the same inputs. It must declare both.",
+		value: value{booleanSchema, func(p *parser, d *draft, e entry) { d.Cache = new(p.boolean(e)) }},
 	}, {
 		name: "env_file", traits: inDefaults, identity: job.Variables,
 		about:   "Files of NAME=value lines. env beats them, and a later file an earlier one.",

@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -215,7 +216,14 @@ func (p *parser) inputs(d *draft, e entry) {
 	if !isEmpty(e.value) {
 		plain.Kind, plain.Content = yaml.SequenceNode, p.items(e.value)
 	}
-	d.Optional = nil
+	d.Optional, d.Probes = nil, nil
+	plain.Content = slices.DeleteFunc(plain.Content, func(item *yaml.Node) bool {
+		isProbe := item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[0].Value == "sh"
+		if isProbe {
+			d.Probes = append(d.Probes, p.command(entry{"sh", item.Content[0], p.resolve(item.Content[1])}))
+		}
+		return isProbe
+	})
 	for i, item := range plain.Content {
 		if item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[0].Value == "optional" {
 			plain.Content[i] = p.resolve(item.Content[1])
@@ -224,6 +232,30 @@ func (p *parser) inputs(d *draft, e entry) {
 		}
 	}
 	d.Inputs = p.patterns(entry{e.name, e.key, &plain})
+}
+
+func (p *parser) depfile(d *draft, e entry) {
+	if name, ok := p.word(e); ok && strings.Contains(name, "*") && !strings.Contains(name, "${") {
+		p.fail(e.value, "give the path of one file", "depfile cannot be a glob")
+	} else {
+		d.Depfile = name
+	}
+}
+
+// declareDepfile makes the depfile an output, which it is.
+func (d *draft) declareDepfile() error {
+	if d.Outputs == nil { // A restore would bring back nothing else.
+		d.Cache = new(false)
+	}
+	if d.Inputs == nil {
+		d.Inputs = []string{}
+	}
+	if !slices.Contains(d.Outputs, d.Depfile) {
+		d.Outputs = append(slices.Clip(d.Outputs), d.Depfile)
+	}
+	return cmp.Or(forbid(d.Service, "a service has no depfile", "give it to the job that builds the service"),
+		forbid(slices.ContainsFunc(variablesIn(d.Depfile), func(name string) bool { return !d.matrix.has(name) }),
+			"a variable in depfile is not one of the job's matrix", `for a $ in a file's name, write \$`))
 }
 
 // patterns reads inputs or outputs. An empty list is not nil: it declares that there are none.

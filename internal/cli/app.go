@@ -18,7 +18,8 @@ import (
 // commands stand in the order of the help.
 func commands() []*cli.Command {
 	return slices.Concat(
-		category("Commands", runCommand(), eachCommand(), checkCommand(), reportCommand()),
+		category("Commands", runCommand(), eachCommand(), checkCommand(), reportCommand(),
+			cacheCommand()),
 		category("Jobs in the queue", addCommand(), editCommand(), rmCommand(), cancelCommand(), retryCommand(),
 			pauseCommand(), unpauseCommand(), lsCommand(), historyCommand(), logsCommand(), waitCommand()),
 		category("Workers and pools", workerCommand(), workersCommand(), statusCommand(), poolsCommand()),

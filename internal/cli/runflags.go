@@ -43,7 +43,7 @@ func runFlags() []cli.Flag {
 		choosing.list("only", "run the jobs that match `GLOB`, and their needs"),
 		choosing.list("skip", "leave out the jobs that match `GLOB`; their dependants go on"),
 		choosing.toggle("dry-run", "print the plan and run nothing"),
-		choosing.toggle("force", "run jobs even if they are up to date"),
+		choosing.toggle("force", "run jobs even if they are up to date or cached"),
 		choosing.toggle("isolate", "run each job that has inputs afresh, in a directory with only what it declares"),
 		choosing.text("shard", "split the jobs into N parts, and run part `I/N`, counting from 1"),
 
@@ -67,7 +67,9 @@ func runFlags() []cli.Flag {
 		reports.text("log", "append a record of each attempt to `FILE`"),
 		reports.toggle("resume", "skip the jobs that the FILE of --log shows to have succeeded"),
 		reports.text("output-dir", "also write each job's stdout and stderr to files in `DIR`"),
-	}, jobFlags(), queueFlags(
+
+		cacheGroup.toggle("cache", "restore the outputs of a job that has succeeded before with the same inputs"),
+	}, storeFlags(), jobFlags(), queueFlags(
 		queueGroup.toggle("transfer", "with --remote, run each job in a fresh directory that holds its declared "+
 			"inputs, and bring only its declared outputs back"),
 		queueGroup.toggle("remote", "have the queue's workers run the jobs, in their own directory and environment; "+
@@ -150,6 +152,7 @@ func configure(c *invocation, request input.Request) (run.Config, error) {
 	}
 	c.applyInput(&config, in)
 	c.applyOutput(&config)
+	c.applyCache(&config)
 	c.applyLimits(&config, cmp.Or(limit, in.Concurrency))
 	c.applyRemote(&config) // Last, since it opens the queue.
 	return config, c.err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/console"
-	"github.com/taskq/taskq/internal/queue/transfer"
 	"github.com/taskq/taskq/internal/queue/worker"
 	"github.com/taskq/taskq/internal/text/phrase"
 )
@@ -19,7 +18,6 @@ import (
 // This file has the commands for workers and pools.
 
 func workerCommand() *cli.Command {
-	const transfers group = "Transfers"
 	return &cli.Command{
 		Name:  "worker",
 		Usage: "run the queue's jobs",
@@ -46,11 +44,7 @@ Examples:
 			general.textOr("lease",
 				"with Redis, count as dead after `DURATION` out of touch; jobs end at two thirds of it", "12s"),
 			general.toggle("verbose v", "show a line as each job starts and ends"),
-		), limitFlags("Limits"), []cli.Flag{
-			transfers.textOr("cache-dir", "keep the files and directories of --transfer jobs under `DIR`",
-				"taskq under XDG_CACHE_HOME"),
-			transfers.textOr("cache-size", "keep up to `SIZE` of their files for later jobs", "10G"),
-		}),
+		), limitFlags("Limits"), storeFlags()),
 		Before: takesNone(""),
 		Action: action(work),
 	}
@@ -68,9 +62,8 @@ func work(c *invocation) error {
 		Resources:   c.resources(),
 		Thresholds:  c.thresholds(),
 		MemoryLimit: c.memoryLimit(),
-		CacheDir:    c.nonEmpty("cache-dir"),
-		CacheSize:   valueOr(c.size("cache-size"), transfer.DefaultCacheSize),
 	}
+	options.CacheDir, options.CacheSize = c.store()
 	options.DrainTimeout = valueOr(c.duration("drain-timeout"), math.MaxInt64)
 	options.MaxOutput = valueOr(c.size("max-output"), 0)
 	if c.given("max-output") && (options.MaxOutput < 256<<10 || options.MaxOutput > 1<<50) {

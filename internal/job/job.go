@@ -50,6 +50,12 @@ type Job struct {
 	Inputs, Outputs []string
 	// Optional holds those of Inputs that may match nothing.
 	Optional []string
+	// Probes are the commands of its {sh: …} inputs, whose output counts as an input.
+	Probes []string
+	// Depfile is the pattern, among Outputs, of a file that names further inputs.
+	Depfile string
+	// Cache is nil if the job leaves it to the run whether it is cached.
+	Cache *bool
 
 	// Priority is from -100 to 100. Among ready jobs, the higher starts first.
 	Priority int

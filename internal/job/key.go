@@ -191,3 +191,13 @@ func (k Key) Change(past Key) string {
 	}
 	return ""
 }
+
+// ProbeKey is the same for all jobs in which one of Probes means the same.
+func (j *Job) ProbeKey(probe string) string {
+	parts, process := []string{probe, j.Dir, j.Shell}, j.Process()
+	for _, name := range append(shell.Parse(probe).Variables(), "PATH") {
+		value, _ := process.LookupEnv(name)
+		parts = append(parts, value)
+	}
+	return strings.Join(parts, "\x00")
+}

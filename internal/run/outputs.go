@@ -13,10 +13,13 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// outputsStage fails a job that succeeds without making its outputs.
+// outputsStage makes the directories of a job's outputs, and fails it if it succeeds without making those.
 func outputsStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return len(j.Outputs) > 0 && !j.Service }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
+		if r.isLocal() || r.Transfer {
+			tree.New(a.Node.Dir, a.Node.Outputs).MakeParents()
+		}
 		result := a.Next(ctx)
 		if result.Status != runner.OK {
 			return result

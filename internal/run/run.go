@@ -13,6 +13,7 @@ import (
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run/cache"
 	"github.com/taskq/taskq/internal/run/uptodate"
 	"github.com/taskq/taskq/runner"
 )
@@ -39,6 +40,7 @@ type run struct {
 	observers []Observer
 	state     *state.Dir
 	checker   *uptodate.Checker
+	cache     *cache.Cache
 
 	// running ends when the jobs are to stop, and cleaning when the cleanup commands are too.
 	running, cleaning context.Context
@@ -137,6 +139,7 @@ func newRun(config Config) *run {
 	r.cleaning, r.abort = context.WithCancelCause(context.Background())
 	r.running, r.stop = context.WithCancelCause(r.cleaning)
 	r.state, r.checker = config.remembered()
+	r.cache = newCache(r)
 	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
 	r.memory = &reservations{run: r}
@@ -201,6 +204,7 @@ func (r *run) report(counts runner.Counts) {
 func (r *run) release() {
 	r.tokens.close()
 	r.checker.Save()
+	r.cache.Local.Close()
 	r.state.Close()
 	r.abort(nil)
 }

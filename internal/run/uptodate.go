@@ -27,7 +27,9 @@ func (c *Config) remembered() (*state.Dir, *uptodate.Checker) {
 	if !c.isLocal() && !c.Transfer {
 		files = uptodate.Workers
 	}
-	return dir, uptodate.New(dir, c.Input.Path, files)
+	checker := uptodate.New(dir, c.Input.Path, files)
+	checker.Ask = askInput
+	return dir, checker
 }
 
 // collectLater is for a jobfile whose checks make much garbage and keep little. At
@@ -73,20 +75,28 @@ func upToDateStage(r *run) Stage {
 		if err := setUps.checkNeeds(n); err != nil {
 			return failure(err)
 		}
-		r.output.Starting(a.ID, a.Number, reason)
 		if err := check.Begin(); err != nil {
 			r.output.WarnOnce("memory", fmt.Sprintf("jobs will run again, as taskq cannot remember them in %s: %v",
 				r.state.Path(), cause(err)))
 		}
+		cached := r.cachedJob(ctx, a, check, stderrApart)
+		if reason != uptodate.Forced {
+			if result, hit := cached.restore(ctx); hit {
+				return result
+			}
+		}
+		r.output.Starting(a.ID, a.Number, reason)
 		var printed stdoutCopy
 		if len(n.Outputs) == 0 {
 			a.Streams.Stdout = io.MultiWriter(&printed, a.Streams.Stdout)
 		}
-		result := a.Next(ctx)
-		if result.Status == runner.OK {
-			check.Succeed(ctx, printed.result(n.Env, !stderrApart && !n.TTY))
-		}
-		return result
+		return cached.runAndStore(ctx, func() runner.Result {
+			result := a.Next(ctx)
+			if result.Status == runner.OK {
+				check.Succeed(ctx, printed.result(n.Env, !stderrApart && !n.TTY))
+			}
+			return result
+		})
 	}}
 }
 

@@ -102,11 +102,13 @@ func (w *watcher) start() (stop func()) {
 		definition.Inputs = append(definition.Inputs, tree.Escape(path))
 	}
 	watched, sets := []*job.Node{definition}, []tree.Set{tree.New("", definition.Inputs)}
+	all := []uptodate.Source{{}}
 	for _, j := range r.Input.Selected {
 		sources := uptodate.SourcesOf(j.Node, r.Input.Selected)
 		if sources != nil {
 			w.watched[j.Node] = &watchedJob{sources: sources, written: map[string]time.Time{}}
 		}
+		all = append(all, sources...)
 		for _, source := range sources {
 			watched, sets = append(watched, j.Node), append(sets, source.Set)
 		}
@@ -117,6 +119,7 @@ func (w *watcher) start() (stop func()) {
 		r.runner.Close() // No job is to start.
 		return func() {}
 	}
+	changes.Renew = func(i int) (tree.Set, bool) { return all[i].Current() }
 	w.reviewSources(ctx, definition)
 	ctx, cancel := context.WithCancel(ctx)
 	var follower sync.WaitGroup

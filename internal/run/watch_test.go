@@ -5,6 +5,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // watcher is a run with --watch, whose jobs note what they do in the file ran.
@@ -188,5 +189,22 @@ func TestWatchFollowsScriptsRunBitsAndSkippedNeeds(t *testing.T) {
 	run.after("echo 'echo two >> ran' > draft; mv draft gen.sh", "two")
 	run.after("chmod +x in", "two")
 	run.after("echo more >> made", "two")
+	run.interrupt()
+}
+
+func TestWatchFollowsWhatADepfileNames(t *testing.T) {
+	w := newWorld(t)
+	w.output("mkdir inc; echo one > inc/a.h; touch in")
+	run := w.watch(`- {cmd: "echo 'x: inc/a.h' > x.d; cat inc/a.h >> ran", inputs: in, depfile: x.d}`)
+	run.after("true", "one")
+	edits := 0
+	w.await("a rerun", func() bool { // The depfile is read a moment after it is written.
+		if edits++; !strings.Contains(w.read("said"), "inc/a.h changed") {
+			w.write("inc/a.h", fmt.Sprintln(edits))
+			time.Sleep(200 * time.Millisecond)
+			return false
+		}
+		return true
+	})
 	run.interrupt()
 }

@@ -104,14 +104,14 @@ func TestADamagedBlobIsAMiss(t *testing.T) {
 	path := s.dir.pathOf(blobFor("a").Digest)
 	must(t, errors.Join(os.WriteFile(path, []byte("x"), 0o600), os.Chtimes(path, time.Time{}, time.Unix(1, 0))))
 	source.read(t, s, "ab")
-	must(t, os.RemoveAll(s.dir.path))
+	must(t, os.RemoveAll(s.dir.blobs()))
 	source.read(t, s, "b")
 	if source.fetched != "abab" {
 		t.Errorf("fetched %s", source.fetched)
 	}
 }
 
-func TestAStoreOnDiskIsReusedByOneProcessAtATime(t *testing.T) {
+func TestAStoreOnDiskIsTakenOverFromAnEarlierReleaseAndShared(t *testing.T) {
 	parent := t.TempDir()
 	blobs, left := filepath.Join(parent, "worker-1/files"), filepath.Join(parent, "worker-1/jobs/left")
 	must(t, errors.Join(os.MkdirAll(blobs, 0o700), os.MkdirAll(left, 0o700)))
@@ -121,7 +121,7 @@ func TestAStoreOnDiskIsReusedByOneProcessAtATime(t *testing.T) {
 	var first, second letters
 	first.read(t, newStore(t, parent, 4), "ab")
 	second.read(t, newStore(t, parent, 4), "ab")
-	if _, err := os.Stat(left); err == nil || first.fetched != "b" || second.fetched != "ab" {
+	if _, err := os.Stat(left); err == nil || first.fetched != "b" || second.fetched != "" {
 		t.Errorf("they fetched %q and %q, and the old directory gives %v", first.fetched, second.fetched, err)
 	}
 }
@@ -178,5 +178,22 @@ func TestNothingIsWrittenOutsideTheRoot(t *testing.T) {
 	}
 	if made, _ := os.ReadDir(outside); len(made) > 0 {
 		t.Errorf("outside are %v", made)
+	}
+}
+
+func TestTrimDropsWhatAnyProcessUsedLongestAgo(t *testing.T) {
+	parent := t.TempDir()
+	open := func(b Blob) (io.ReadCloser, error) { return io.NopCloser(new(letters).fetch(t.Context(), b)), nil }
+	for i, letter := range []string{"a", "b", "a", "c"} {
+		s := New(parent, 2*blockSize)
+		must(t, s.Put(t.Context(), blobFor(letter), open))
+		if i < 2 {
+			must(t, os.Chtimes(s.dir.pathOf(blobFor(letter).Digest), time.Time{}, time.Unix(int64(1+i), 0)))
+		}
+		s.Close()
+	}
+	s := newStore(t, parent, 2)
+	if !s.Has(blobFor("a")) || s.Has(blobFor("b")) || !s.Has(blobFor("c")) {
+		t.Errorf("it holds %v", s.dir.list())
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"container/list"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/taskq/taskq/internal/files/tree"
@@ -19,6 +21,8 @@ const blockSize = 4096
 // ago. One that is missing or damaged is fetched again. Any goroutine may call its methods.
 type Store struct {
 	limit int64
+	// written counts the bytes that are not yet in the running total on disk.
+	written atomic.Int64
 
 	mu    sync.Mutex
 	dir   storeDir
@@ -44,11 +48,16 @@ type record struct {
 // New returns a store of up to limit bytes under parent, or if that is empty under the
 // user's cache directory. It touches the disk only once it is used.
 func New(parent string, limit int64) *Store {
-	return &Store{limit: limit, dir: storeDir{parent: parent}, blobs: map[tree.Digest]*list.Element{}}
+	s := &Store{limit: limit, blobs: map[tree.Digest]*list.Element{}}
+	s.dir.parent = sync.OnceValues(func() (string, error) { return s.dir.locate(parent) })
+	return s
 }
 
 // Close leaves the blobs for the next process.
-func (s *Store) Close() { s.dir.close() }
+func (s *Store) Close() {
+	s.Trim()
+	s.dir.close()
+}
 
 // open makes the directories each time, since people empty their caches at any time.
 func (s *Store) open() error {
@@ -223,11 +232,8 @@ func (s *Store) fetch(ctx context.Context, blobs []Blob, from Source) error {
 	}
 	contents := from(ctx, missing...)
 	for _, blob := range missing {
-		file, err := os.OpenFile(s.dir.pathOf(blob.Digest), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(blob.Copy(ctx, file, contents), file.Close()); err != nil {
+		fill := func(to io.Writer) error { return blob.Copy(ctx, to, contents) }
+		if err := s.write(s.dir.pathOf(blob.Digest), blob.Size, fill); err != nil {
 			return err
 		}
 		s.markVerified(blob)
@@ -236,6 +242,7 @@ func (s *Store) fetch(ctx context.Context, blobs []Blob, from Source) error {
 }
 
 func (s *Store) markVerified(blob Blob) {
+	markUsed(s.dir.pathOf(blob.Digest))
 	modified := s.dir.modified(blob)
 	s.mu.Lock()
 	defer s.mu.Unlock()

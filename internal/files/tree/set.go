@@ -7,6 +7,7 @@
 package tree
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -124,4 +125,22 @@ func (s Set) Subtract(dir Dir, entries []Entry) []Entry {
 		return entries
 	}
 	return slices.DeleteFunc(slices.Clone(entries), isIn)
+}
+
+// MakeParents makes the directories that the set's files are to go into, as far as the patterns
+// spell them out. It takes dist/** for dist, which a command may want to make itself. What it
+// cannot make is left for that command to report, as is the set's own directory if that is missing.
+func (s Set) MakeParents() {
+	if _, err := os.Stat(s.Locate(".")); err != nil {
+		return
+	}
+	for _, included := range s.included {
+		for _, p := range included.patterns {
+			dir := p.base
+			if p.glob == "" || p.glob == "**" {
+				dir = path.Dir(dir)
+			}
+			_ = os.MkdirAll(s.Locate(dir), 0o777)
+		}
+	}
 }

@@ -179,7 +179,7 @@ func TestAWorkerFetchesAFileOnceAndBoundsItsCache(t *testing.T) {
 	_, err := fmt.Sscan(stats.Item("Stats", "total_net_output_bytes"), &sent)
 	f.check(err)
 	var kept int64
-	f.check(filepath.Walk(cache+"/files", func(_ string, info fs.FileInfo, err error) error {
+	f.check(filepath.Walk(cache+"/../files", func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() {
 			kept += info.Size()
 		}

@@ -43,6 +43,8 @@ type passed struct {
 	key []byte
 	// change is how the files differ from those of the job's own last run, if that is known.
 	change string
+	// pending is set if the job has yet to succeed with what now goes into it.
+	pending string
 	// withNeeds covers the job's needs too.
 	withNeeds upstream
 }
@@ -87,9 +89,13 @@ func (s *scan) readNeed(ctx context.Context, n *job.Node, p *passed) {
 		inputs := s.list(ctx, n.Dir, n.Inputs, stored.entries)
 		p.kind = "a need's input"
 		p.lists = []*fileList{inputs, s.list(ctx, n.Dir, scriptsOf(n.Job), last.scripts.entries)}
-		p.key = appendKey(p.key, s.checker.keyOf(n.Job))
+		key, err := s.checker.keyWithAnswers(ctx, n.Job)
+		p.key, p.withNeeds.err = appendKey(p.key, key), cmp.Or(p.withNeeds.err, err)
 		if n.CanBeUpToDate() { // It may have been left out or have failed, and will then do its work later.
 			p.key = last.appendSuccess(p.key)
+			if last.outcome != succeeded || key.Change(last.key) != "" || last.inputs.digest != inputs.digest {
+				p.pending = "pending"
+			}
 		}
 		if unmatched := required(n.Job, inputs.unmatched); len(unmatched) > 0 {
 			p.withNeeds.unmatched = "no file matches the input " + tree.Unescape(unmatched[0]) + " of " + n.Name

@@ -10,7 +10,7 @@ import (
 )
 
 // format begins each record and each shared list. One of any other format reads as unknown.
-const format = 5
+const format = 6
 
 // record is what is stored of a job's last run.
 type record struct {
@@ -19,6 +19,8 @@ type record struct {
 	note                     string
 	key                      job.Key
 	inputs, scripts, outputs storedList
+	// found holds the files that its depfile names.
+	found storedList
 	// needs covers what all its needs passed on, less its own outputs. graph covers the same
 	// with those, and is quicker to compute: while that has not changed, neither has needs.
 	needs, graph tree.Digest
@@ -55,7 +57,9 @@ func (r *record) appendSuccess(data []byte) []byte {
 	return slices.Concat(appendKey(data, r.key), r.inputs.digest[:], r.scripts.digest[:], r.needs[:])
 }
 
-func (r *record) lists() [3]*storedList { return [...]*storedList{&r.inputs, &r.scripts, &r.outputs} }
+func (r *record) lists() [4]*storedList {
+	return [...]*storedList{&r.inputs, &r.scripts, &r.outputs, &r.found}
+}
 
 func (r *record) flags() [3]*bool {
 	return [...]*bool{&r.makesTemporaries, &r.stdout.HasStderr, &r.stdout.Lost}

@@ -14,6 +14,16 @@ import (
 type Source struct {
 	tree.Set
 	outputs tree.Set
+	// depfileOf is set if the files are those that this job's depfile names.
+	depfileOf *job.Job
+}
+
+// Current returns the files to watch now, and whether they can differ from time to time.
+func (s Source) Current() (_ tree.Set, varies bool) {
+	if j := s.depfileOf; j != nil {
+		return tree.New(j.Dir, append(escapeAll(Found(j)), j.Depfile)), true
+	}
+	return s.Set, false
 }
 
 // SourcesOf returns the files that Check reads for a job, less those that the other jobs of
@@ -22,7 +32,7 @@ func SourcesOf(n *job.Node, inRun job.View) (sources []Source) {
 	outputs := tree.New(n.Dir, n.Outputs)
 	add := func(of *job.Node, patterns []string) {
 		if set := tree.New(of.Dir, patterns); !set.IsEmpty() {
-			sources = append(sources, Source{set, outputs})
+			sources = append(sources, Source{Set: set, outputs: outputs})
 		}
 	}
 	if n.Inputs == nil && !n.Service {
@@ -30,6 +40,11 @@ func SourcesOf(n *job.Node, inRun job.View) (sources []Source) {
 	}
 	add(n, n.Inputs)
 	add(n, scriptsOf(n.Job))
+	if n.Depfile != "" {
+		found := Source{outputs: outputs, depfileOf: n.Job}
+		found.Set, _ = found.Current()
+		sources = append(sources, found)
+	}
 	for need := range n.AllNeeds() {
 		switch {
 		case inRun.Has(need.ID):
@@ -44,15 +59,23 @@ func SourcesOf(n *job.Node, inRun job.View) (sources []Source) {
 }
 
 // Snapshot is the contents of some sources at one time.
-type Snapshot []fileList
+type Snapshot []contents
+
+type contents struct {
+	dir     tree.Dir
+	entries []tree.Entry
+	// varies is set if a file can join or leave the list without any change to it.
+	varies bool
+}
 
 // Snapshot reads only the files that may have changed since an earlier one of the same
 // sources, which may be nil. What cannot be read does not hide the changes of the rest.
 func (c *Checker) Snapshot(ctx context.Context, sources []Source, earlier Snapshot) Snapshot {
 	now := make(Snapshot, len(sources))
 	for i, source := range sources {
-		entries, _ := c.hasher.Hash(ctx, source.Dir, source.List().Files, earlier.entries(i))
-		now[i] = fileList{dir: source.Dir, entries: source.outputs.Subtract(source.Dir, entries)}
+		set, varies := source.Current()
+		entries, _ := c.hasher.Hash(ctx, source.Dir, set.List().Files, earlier.entries(i))
+		now[i] = contents{source.Dir, source.outputs.Subtract(source.Dir, entries), varies}
 	}
 	return now
 }
@@ -93,6 +116,9 @@ func (e Edit) OnlyAppends() bool {
 func (s Snapshot) EditsSince(earlier Snapshot) (edits []Edit) {
 	for i, l := range s {
 		for before, after := range tree.Diff(earlier.entries(i), l.entries, tree.SameContents) {
+			if l.varies && (before == nil || after == nil && exists(l.dir.Locate(before.Path))) {
+				continue
+			}
 			if after == nil {
 				edits = append(edits, Edit{Path: before.Path})
 			} else {
@@ -101,4 +127,9 @@ func (s Snapshot) EditsSince(earlier Snapshot) (edits []Edit) {
 		}
 	}
 	return edits
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }

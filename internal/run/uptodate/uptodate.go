@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/files/tree"
@@ -23,6 +24,9 @@ import (
 
 // Checker serves the jobs of one input, from any number of goroutines.
 type Checker struct {
+	// Ask runs one of a job's Probes, and returns what it prints.
+	Ask func(ctx context.Context, j *job.Job, probe string) (string, error)
+
 	records *state.Dir
 	jobfile string
 	files   Files
@@ -32,6 +36,8 @@ type Checker struct {
 	scan   atomic.Pointer[scan]
 	// shared holds a *sharedList by name, and changes a needChange by the ID of a job that has run.
 	shared, changes sync.Map
+	// roots and answers serve once, for rootOf and answersOf.
+	roots, answers sync.Map
 }
 
 // Files says whose files the jobs work on. A success on the one says nothing of the other.
@@ -86,6 +92,14 @@ func (c *Checker) keyOf(j *job.Job) job.Key {
 		With("use of --remote or --transfer", strconv.Itoa(int(c.files)))
 }
 
+func (c *Checker) keyWithAnswers(ctx context.Context, j *job.Job) (job.Key, error) {
+	if len(j.Probes) == 0 {
+		return c.keyOf(j), nil
+	}
+	answers, err := c.answersOf(ctx, j)
+	return c.keyOf(j).With("{sh: …} input", answers), err
+}
+
 // Stdout is what a job without outputs has printed, which is its result.
 type Stdout struct {
 	Text string
@@ -111,19 +125,25 @@ type Check struct {
 	// stored is the past record as it was read.
 	stored    []byte
 	past, now record
-	seen      *reading
+	// seen is from before the job ran, which was at began, and after from its success.
+	seen, after *reading
+	began       time.Time
 	// changed is Reason, but for a need that declares no files.
 	changed string
 }
 
 // reading is all that goes into a job, at one time.
 type reading struct {
-	scan            *scan
-	inputs, scripts *fileList
-	needs           upstream
+	scan                   *scan
+	inputs, scripts, found *fileList
+	// probeErr is from an {sh: …} input.
+	probeErr error
+	needs    upstream
 }
 
-func (r *reading) err() error { return cmp.Or(r.inputs.err, r.scripts.err, r.needs.err) }
+func (r *reading) err() error {
+	return cmp.Or(r.inputs.err, r.scripts.err, r.found.err, r.probeErr, r.needs.err)
+}
 
 // Check compares a job that CanBeUpToDate with its last success. It writes nothing.
 func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
@@ -154,9 +174,11 @@ func (c *Check) read(ctx context.Context) *reading {
 		scan:    s,
 		inputs:  s.list(ctx, n.Dir, n.Inputs, c.now.inputs.entries),
 		scripts: s.list(ctx, n.Dir, scriptsOf(n.Job), c.now.scripts.entries),
+		found:   s.list(ctx, n.Dir, escapeAll(Found(n.Job)), c.now.found.entries),
 		needs:   s.upstreamOf(ctx, n),
 	}
-	c.now.key, c.now.graph = c.checker.keyOf(n.Job), r.needs.digest
+	c.now.key, r.probeErr = c.checker.keyWithAnswers(ctx, n.Job)
+	c.now.graph, c.now.found = r.needs.digest, r.found.toStore(c.outputs)
 	c.now.inputs, c.now.scripts = r.inputs.toStore(c.outputs), r.scripts.toStore(c.outputs)
 	return r
 }
@@ -193,7 +215,8 @@ func (c *Check) compare(ctx context.Context) (reason string) {
 	case len(outputs.unmatched) > 0:
 		return "output " + tree.Unescape(outputs.unmatched[0]) + " is missing"
 	}
-	return outputs.changeSince(past.outputs, "output", tree.Set{})
+	return cmp.Or(outputs.changeSince(past.outputs, "output", tree.Set{}),
+		seen.found.changeSince(past.found, "input", c.outputs))
 }
 
 func (c *Check) readOutputs(ctx context.Context, s *scan) *fileList {
@@ -213,6 +236,7 @@ func (c *Check) Skip() {
 // Begin must come before the job runs. It invalidates the last success, so that
 // neither a failure nor a KILL can leave the job up to date.
 func (c *Check) Begin() error {
+	c.began = time.Now()
 	c.now.outcome, c.now.note, c.now.stdout = begun, rand.Text(), Stdout{}
 	err := c.checker.records.Write(c.name, c.now.encode())
 	if err != nil {
@@ -222,7 +246,12 @@ func (c *Check) Begin() error {
 }
 
 // Succeed records the success, and whether what the job read is still as Check found it.
-func (c *Check) Succeed(ctx context.Context, stdout Stdout) {
+func (c *Check) Succeed(ctx context.Context, stdout Stdout) { c.succeed(ctx, stdout, true) }
+
+// Restored is Succeed for a job whose outputs have come from a cache.
+func (c *Check) Restored(ctx context.Context, stdout Stdout) { c.succeed(ctx, stdout, false) }
+
+func (c *Check) succeed(ctx context.Context, stdout Stdout, ran bool) {
 	c.checker.Rescan()
 	records, now, after := c.checker.records, &c.now, c.read(ctx)
 	outputs := c.readOutputs(ctx, after.scan)
@@ -235,18 +264,22 @@ func (c *Check) Succeed(ctx context.Context, stdout Stdout) {
 	if c.digestOfNeeds(ctx, after) != now.needs {
 		now.graph = tree.Digest{}
 	}
-	now.outcome, now.note = c.outcome(ctx, after)
+	c.after = after
+	now.outcome, now.note = c.outcome(ctx, after, ran)
 	c.noteChange(outputs)
 	_ = records.Write(c.name, now.encode()) // If not, the record of Begin makes it run again.
 }
 
 // outcome looks for a change, while the job ran, in what it may have read.
-func (c *Check) outcome(ctx context.Context, after *reading) (_ outcome, note string) {
+func (c *Check) outcome(ctx context.Context, after *reading, ran bool) (_ outcome, note string) {
 	before := c.seen
 	note = cmp.Or(after.inputs.touchSince(before.inputs, "input", c.outputs),
-		after.scripts.touchSince(before.scripts, "script", c.outputs), c.touchOfNeeds(ctx, after))
+		after.scripts.touchSince(before.scripts, "script", c.outputs), c.touchOfNeeds(ctx, after),
+		c.touchOfFound(after))
 	if note != "" {
 		return invalidated, note
+	} else if !ran {
+		return succeeded, ""
 	}
 	// A job that makes temporary files among its inputs does so each time, so two runs in a row tell.
 	dir := after.inputs.transientSince(before.inputs)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -81,6 +82,7 @@ func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
 	whole := record{
 		succeeded, "note", new(job.Job).Key(job.Name, job.Shell),
 		storedList{tree.Digest{1}, files}, storedList{tree.Digest{2}, nil}, storedList{tree.Digest{3}, files[1:]},
+		storedList{tree.Digest{6}, files[:1]},
 		tree.Digest{4}, tree.Digest{5}, Stdout{Text: "text", HasStderr: true}, true,
 	}
 	data := whole.encode()
@@ -91,5 +93,12 @@ func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
 		if decode(data[:length]).outcome != unknown {
 			t.Errorf("%d of %d bytes were taken for a record", length, len(data))
 		}
+	}
+}
+
+func TestADepfileIsReadAsMakeWould(t *testing.T) {
+	got := prerequisites("# no: one\na.o b.o : a.c ./inc/../x.h \\\r\n my\\ file.h a$$b\\#.h\n\nx.h:\n")
+	if want := []string{"a$b#.h", "a.c", "my file.h", "x.h"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

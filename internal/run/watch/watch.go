@@ -32,6 +32,9 @@ const (
 
 // Watcher is for one goroutine. It refers to a set by its index.
 type Watcher struct {
+	// Renew, if set, is asked after a burst whether a set that it touched is now another.
+	Renew func(index int) (set tree.Set, replaces bool)
+
 	notifier *fsnotify.Watcher
 	sets     []tree.Set
 	// interests is keyed by a directory's real path, since the system has one watch for all of its names.
@@ -108,6 +111,14 @@ func (w *Watcher) Next(ctx context.Context) (touched []int, err error) {
 		}
 		if matters && overdue == nil {
 			overdue = time.After(longestBurst)
+		}
+	}
+	for i := range changed {
+		if w.Renew == nil {
+			break
+		}
+		if set, replaces := w.Renew(i); replaces {
+			w.sets[i], rescan[i] = set, true
 		}
 	}
 	began := time.Now()
