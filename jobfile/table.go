@@ -126,6 +126,13 @@ func init() {
 		value: commandOrAddress.in(func(d *draft) *string { return &d.Ready }),
 		check: func(d *draft) error { return forbid(!d.Service, "ready is only for a service", "add service: true") },
 	}, {
+		name:  "reuse",
+		about: "Use the service of a stack that is running in this directory, if it is ready and the same.",
+		value: boolean.in(func(d *draft) *bool { return &d.Reuse }),
+		check: func(d *draft) error {
+			return forbid(d.Reuse && !d.Service, "reuse is only for a service", "add service: true")
+		},
+	}, {
 		name: "cleanup", traits: reserved | commonName | shellText,
 		about:     "A command to run at the end of the run if this job started.",
 		value:     optionalCommand.in(func(d *draft) *string { return &d.Cleanup }),

@@ -59,8 +59,9 @@ func TestTheKeysThatTheQueueAndRemoteRunsRefuse(t *testing.T) {
 			notRemote = append(notRemote, k.name)
 		}
 	}
-	equal(t, strings.Join(notQueued, " "), "interactive service ready cleanup if inputs outputs depfile slots uses")
-	equal(t, strings.Join(notRemote, " "), "interactive service ready cleanup slots")
+	equal(t, strings.Join(notQueued, " "),
+		"interactive service ready reuse cleanup if inputs outputs depfile slots uses")
+	equal(t, strings.Join(notRemote, " "), "interactive service ready reuse cleanup slots")
 	equal(t, CheckQueued(&jobsOf(t, "- {cmd: a, slots: 1, service: false}")[0]), nil)
 }
 

@@ -36,6 +36,8 @@ func (r *Runner[T]) Stop(ids ...int) {
 	r.update(func(now time.Time) { r.interrupt(r.keptTasks(ids), ErrStopped, now) })
 }
 
+func (r *Runner[T]) staysOpen() bool { return r.options.KeepOpen && !r.options.EndsByItself }
+
 func (r *Runner[T]) keptTasks(ids []int) (tasks []*entry[T]) {
 	seen := map[int]bool{}
 	for _, id := range ids {
@@ -74,6 +76,9 @@ func (r *Runner[T]) interrupt(tasks []*entry[T], cause error, now time.Time) {
 	for _, e := range tasks {
 		if e.state == running {
 			e.interruption = cause
+		}
+		if e.state == ended || errors.Is(cause, ErrStopped) {
+			r.options.EndsByItself = false
 		}
 	}
 	var restarted []*entry[T]

@@ -62,6 +62,9 @@ type Options[T any] struct {
 	// KeepOpen makes the run last until its context ends or it halts, with its
 	// services up, and allows Restart and Stop. Every task is then kept in memory.
 	KeepOpen bool
+	// EndsByItself has a run with KeepOpen end as one without, until a task is
+	// stopped by hand or brought back from its end.
+	EndsByItself bool
 	// Observe gets every event, one at a time and in order. It may call the
 	// runner's methods. While it blocks, nothing new is executed, but running
 	// tasks can still be stopped.
@@ -191,7 +194,7 @@ func (r *Runner[T]) Run(ctx context.Context) Counts {
 }
 
 func (r *Runner[T]) done() bool {
-	return r.closed && len(r.live) == 0 && (r.halted || !r.options.KeepOpen)
+	return r.closed && len(r.live) == 0 && (r.halted || !r.staysOpen())
 }
 
 // update makes a change from outside a worker goroutine, and starts whatever

@@ -81,7 +81,7 @@ func (r *Runner[T]) isUnneeded(service *entry[T]) bool {
 	switch {
 	case !r.closed: // A task that needs it may yet be added.
 		return false
-	case !r.halted && (r.options.KeepOpen || r.services.goals > 0):
+	case !r.halted && (r.staysOpen() || r.services.goals > 0):
 		return false
 	case service.needed:
 		return service.users == 0

@@ -18,7 +18,7 @@ import (
 // commands stand in the order of the help.
 func commands() []*cli.Command {
 	return slices.Concat(
-		category("Commands", runCommand(), eachCommand(), checkCommand(), reportCommand(),
+		category("Commands", runCommand(), eachCommand(), stackCommand(), checkCommand(), reportCommand(),
 			cacheCommand()),
 		category("Jobs in the queue", addCommand(), editCommand(), rmCommand(), cancelCommand(), retryCommand(),
 			pauseCommand(), unpauseCommand(), lsCommand(), historyCommand(), logsCommand(), waitCommand()),

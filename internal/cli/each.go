@@ -16,6 +16,7 @@ import (
 )
 
 func eachCommand() *cli.Command {
+	const common = "jobs keep-order null arg-file dry-run timeout retries fail-fast log resume"
 	return &cli.Command{
 		Name:      "each",
 		Usage:     "run a command once for each input item",
@@ -36,7 +37,7 @@ Examples:
   taskq each 'convert {} {.}.png' ::: *.jpg
   taskq each --csv --header ./align.sh {sample} {reads} < samples.csv
   taskq each --pipe gzip < big > big.gz`,
-		Flags: slices.Concat([]cli.Flag{
+		Flags: commonFirst(common, slices.Concat([]cli.Flag{
 			general.list("arg-file a", "read a list of items from `FILE`"),
 			general.toggle("null 0", "items end with NUL, as from find -print0"),
 			general.text("max-items n", "pass up to `N` items to a job"),
@@ -48,7 +49,7 @@ Examples:
 			general.toggle("plus", "turn on further placeholders; with -n, {1} to {N} are a job's items"),
 			general.list("inputs", "skip an item while `PATH`, such as {}, has not changed since it succeeded"),
 			general.list("outputs", "each job makes `PATH`, such as {.}.opus"),
-		}, pipeFlags(), runFlags()),
+		}, pipeFlags(), runFlags())),
 		Action: action(func(c *invocation) error { return runJobs(c, c.request(c.inputOfEach)) }),
 	}
 }

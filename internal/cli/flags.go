@@ -55,6 +55,20 @@ func oneOf(choices []string) string {
 	return ""
 }
 
+// commonFirst moves the named flags to a group of their own, with which the help begins.
+func commonFirst(names string, flags []cli.Flag) (sorted []cli.Flag) {
+	for name := range strings.FieldsSeq(names) {
+		i := slices.IndexFunc(flags, func(f cli.Flag) bool { return f.Names()[0] == name })
+		sorted = append(sorted, commonFlag{flags[i].(*flag)})
+		flags = slices.Delete(flags, i, i+1)
+	}
+	return append(sorted, flags...)
+}
+
+type commonFlag struct{ *flag }
+
+func (commonFlag) GetCategory() string { return "Common flags" }
+
 // words converts constants to the choices of a flag.
 func words[T ~string](constants ...T) (choices []string) {
 	for _, constant := range constants {

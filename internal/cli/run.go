@@ -37,13 +37,13 @@ Examples:
   taskq run --watch --ui
   generate | taskq run -j 4
   taskq run -c 'make lint' -c 'make test'`,
-		Flags: append([]cli.Flag{
+		Flags: commonFirst("jobs list file env dry-run force watch ui fail-fast output", append([]cli.Flag{
 			general.text("file f", "use the jobfile `FILE`, so that every operand is a job"),
 			general.toggle("list", "list the jobs and what they are for, and run nothing"),
 			formatFlag(),
 			general.toggle("watch", "keep running, and rerun the jobs whose inputs change"),
 			general.list("command c", "run `COMMAND` as a job"),
-		}, runFlags()...),
+		}, runFlags()...)),
 		Action: action(runOrList),
 	}
 }

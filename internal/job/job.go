@@ -68,6 +68,8 @@ type Job struct {
 	Service bool
 	Ready   string
 	Cleanup string
+	// Reuse lets a run use the service where a running stack has it ready.
+	Reuse bool
 
 	At    string
 	Every time.Duration

@@ -43,7 +43,9 @@ func (c *cleanups) inherit(jobs job.View) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, j := range slices.Backward(jobs) {
-		c.started, c.due[j.ID] = slices.Insert(c.started, 0, j.Node), true
+		if !c.run.steering.isAnotherRuns(j.Node) { // The log does not say that it was only reused.
+			c.started, c.due[j.ID] = slices.Insert(c.started, 0, j.Node), true
+		}
 	}
 }
 

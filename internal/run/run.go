@@ -56,6 +56,7 @@ type run struct {
 	controls *controls
 	screen   *screen
 	saver    *saver
+	steering *steering
 
 	mu     sync.Mutex
 	result Result
@@ -97,6 +98,8 @@ func (r *run) listStages() []Stage {
 		r.journal.doneStage(),
 		r.journal.stdoutStage(),
 		r.watcher.stage(),
+		r.steering.logStage(),
+		r.steering.reuseStage(),
 		r.cleanups.stage(),
 		r.saver.emptyStage(),
 		envFilesStage(r),
@@ -123,6 +126,7 @@ func (r *run) listObservers() []func(*run) (Observer, error) {
 		junitObserver,
 		r.saver.observer,
 		r.screen.observer,
+		r.steering.observer,
 		adviceObserver,
 		r.cleanups.observer,
 		r.feeder.observer,
@@ -143,6 +147,7 @@ func newRun(config Config) *run {
 	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
 	r.memory = &reservations{run: r}
+	r.steering = newSteering(r)
 	r.runner = runner.New(r.execute, r.rules())
 	r.output = r.newOutput()
 	r.feeder, r.journal, r.check = newFeeder(r), &journal{run: r}, r.newCheck(r.backend)
@@ -160,7 +165,7 @@ func (r *run) rules() runner.Options[job.Entry] {
 	if r.LogPath != "" {
 		rules.Record = r.record
 	}
-	rules.Resources[terminalResource] = 1
+	rules.Resources[terminalResource], rules.EndsByItself = 1, r.steering.endsByItself
 	r.tokens.configure(&rules)
 	r.backend.Configure(&rules)
 	return rules
@@ -172,6 +177,9 @@ func (r *run) open() error {
 		return internalError{err}
 	}
 	if err := checkAll(r.check, r.Input.Selected); err != nil {
+		return err
+	}
+	if err := r.steering.open(); err != nil {
 		return err
 	}
 	if err := r.backend.Open(); err != nil {
@@ -202,6 +210,7 @@ func (r *run) report(counts runner.Counts) {
 }
 
 func (r *run) release() {
+	r.steering.close()
 	r.tokens.close()
 	r.checker.Save()
 	r.cache.Local.Close()

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/taskq/taskq/internal/run/stack"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
+)
+
+const stackExample = "for example: taskq stack ps, or taskq stack logs JOB"
+
+func stackCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "stack",
+		Usage:     "look at a running stack, and steer it",
+		ArgsUsage: "ps|logs|restart|stop|wait",
+		UsageText: "taskq stack ps [--json]\ntaskq stack logs [-f] JOB\ntaskq stack restart JOB\n" +
+			"taskq stack stop [JOB]\ntaskq stack wait [JOB]",
+		Description: `Acts on a run of services, or one with --watch or --ui, that was started in this
+directory or above. With no JOB, stop and wait mean all of it. wait exits 0 once
+services are ready and other jobs have succeeded, and 1 if one will not.
+
+Examples:
+  taskq stack ps
+  taskq stack logs -f api
+  taskq stack restart api && taskq stack wait api`,
+		Flags: []cli.Flag{
+			general.toggle("json", "with ps, print a JSON array"),
+			general.toggle("follow f", "with logs, go on until the run ends"),
+		},
+		Before: takes(1, 2, "one of ps, logs, restart, stop and wait", stackExample),
+		Action: action(steer),
+	}
+}
+
+func steer(c *invocation) error {
+	verb, name := c.operands[0], c.parsed.Args().Get(1)
+	switch {
+	case !slices.Contains(strings.Split(c.command.ArgsUsage, "|"), verb):
+		return hint.Errorf("choose from ps, logs, restart, stop, wait", "stack cannot %q", verb)
+	case c.isOn("json") && verb != "ps", c.isOn("follow") && verb != "logs":
+		return hint.Errorf("drop the flag", "--json is only for ps, and --follow only for logs")
+	case verb == "ps" && len(c.operands) > 1:
+		return hint.Errorf("ps lists every job", "unexpected %q", name)
+	case name == "" && (verb == "logs" || verb == "restart" || len(c.operands) > 1):
+		return hint.Errorf(stackExample, "stack %s needs the name of a job", verb)
+	case verb == "wait":
+		return waitForStack(name)
+	}
+	runs, err := findStacks(name, verb == "ps")
+	action := stack.Action(verb)
+	switch {
+	case err != nil:
+		return err
+	case verb == "ps":
+		return listStacks(runs, c.isOn("json"))
+	case name == "":
+		action = stack.Quit
+	case c.isOn("follow"):
+		action = stack.Follow
+	}
+	if name != "" && len(runs) > 1 {
+		return hint.Errorf("end one of them", "the stacks in processes %d and %d both have a job %s",
+			runs[0].PID, runs[1].PID, name)
+	}
+	for _, run := range runs {
+		if err := run.Do(action, name, os.Stdout); err != nil {
+			return internalError(err)
+		}
+	}
+	return nil
+}
+
+var errNoStack = hint.Errorf("start one in another terminal, with taskq run and the name of a service",
+	"no stack is running in this directory or above")
+
+// findStacks returns the nearest runs. Given a name, it keeps only that job, and the runs that have it as their own.
+func findStacks(name string, withFigures bool) ([]stack.Run, error) {
+	runs, err := stack.Nearest(withFigures)
+	switch {
+	case err != nil:
+		return nil, internalError(err)
+	case len(runs) == 0:
+		return nil, errNoStack
+	case name == "":
+		return runs, nil
+	}
+	var names []string
+	var having []stack.Run
+	for _, run := range runs {
+		for _, j := range run.Jobs {
+			if names = append(names, j.Name); j.Name == name && !j.Reused {
+				run.Jobs = []stack.Job{j}
+				having = append(having, run)
+				break
+			}
+		}
+	}
+	if having == nil {
+		return nil, hint.Errorf("its jobs are "+strings.Join(names, ", "), "the stack has no job %q", name)
+	}
+	return having, nil
+}
+
+func jobsOf(runs []stack.Run) []stack.Job {
+	jobs := []stack.Job{}
+	for _, run := range runs {
+		jobs = append(jobs, run.Jobs...)
+	}
+	return jobs
+}
+
+func listStacks(runs []stack.Run, asJSON bool) error {
+	if asJSON {
+		return internalError(json.NewEncoder(os.Stdout).Encode(jobsOf(runs)))
+	}
+	seconds := func(s float64) string { return phrase.Duration(time.Duration(s * float64(time.Second))) }
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "JOB\tSTATE\tUPTIME\tRESTARTS\tCPU\tMEMORY")
+	for _, j := range jobsOf(runs) {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%s\n", strings.Join(strings.Fields(j.Name), " "), j.State,
+			figure(j.Uptime, seconds), j.Restarts, figure(j.CPU, seconds), figure(j.Memory, phrase.Size))
+	}
+	return internalError(table.Flush())
+}
+
+func figure[T int64 | float64](value T, format func(T) string) string {
+	if value == 0 {
+		return "-"
+	}
+	return format(value)
+}
+
+// waitForStack allows some time for one to appear: it may just have been started, or be starting over.
+func waitForStack(name string) error {
+	const patience = 10 * time.Second
+	for lastSeen := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		runs, err := findStacks(name, false)
+		if errors.Is(err, errNoStack) && time.Since(lastSeen) < patience {
+			continue
+		} else if err != nil {
+			return err
+		}
+		lastSeen = time.Now()
+		allUp := true
+		for _, j := range jobsOf(runs) {
+			switch j.State {
+			case stack.Ready, stack.Succeeded, stack.LeftOut, stack.Scheduled:
+			case stack.Failed, stack.Skipped, stack.Stopped:
+				note("%s", strings.TrimSuffix(fmt.Sprintf("%s %s: %s", j.Name, j.State, j.Reason), ": "))
+				return errJobFailed
+			default:
+				allUp = false
+			}
+		}
+		if allUp {
+			return nil
+		}
+	}
+}

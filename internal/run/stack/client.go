@@ -1,0 +1,127 @@
+package stack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taskq/taskq/internal/text/hint"
+)
+
+// answerTimeout bounds the wait for a run that is suspended.
+const answerTimeout = 10 * time.Second
+
+// Run is a run in another process, as it was when it was found.
+type Run struct {
+	Status
+	PID    int
+	socket string
+}
+
+// Nearest returns the runs that were started here or else in the nearest directory above, with their figures.
+func Nearest(withFigures bool) ([]Run, error) {
+	action := list
+	if withFigures {
+		action = measure
+	}
+	for dir := RealPath("."); ; dir = filepath.Dir(dir) {
+		if runs, err := runsIn(dir, action); len(runs) > 0 || err != nil || dir == filepath.Dir(dir) {
+			return runs, err
+		}
+	}
+}
+
+// runsIn passes over the socket of a run that has ended. The error is about one that does not answer.
+func runsIn(dir string, action Action) (runs []Run, silent error) {
+	if checkPrivate(socketDir()) == nil {
+		sockets, _ := filepath.Glob(prefixOf(dir) + "*") // The pattern is valid.
+		for _, socket := range sockets {
+			run := Run{socket: socket}
+			run.PID, _ = strconv.Atoi(strings.TrimPrefix(socket, prefixOf(dir)))
+			if err := run.load(action); err == nil {
+				runs = append(runs, run)
+			} else if errors.Is(err, os.ErrDeadlineExceeded) {
+				silent = hint.Errorf("if it is suspended, continue it with fg",
+					"the stack in process %d does not answer", run.PID)
+			}
+		}
+	}
+	return runs, silent
+}
+
+func (r *Run) load(action Action) error {
+	conn, err := r.send(request{Action: action})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(answerTimeout)) // It fails only once the socket is closed.
+	return json.NewDecoder(conn).Decode(&r.Status)
+}
+
+func (r *Run) send(req request) (net.Conn, error) {
+	conn, err := net.Dial("unix", r.socket)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.NewEncoder(conn).Encode(req); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Do asks the run to act on a job, and copies the answer to w. Quit returns when the run has ended.
+func (r *Run) Do(action Action, job string, w io.Writer) error {
+	conn, err := r.send(request{Action: action, Job: job})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, err = io.Copy(w, conn)
+	return err
+}
+
+// Runs reports whether the run has a service of that jobfile as its own.
+func (r *Run) Runs(jobfile, service string) bool {
+	return r.Jobfile == jobfile && slices.ContainsFunc(r.Jobs, func(j Job) bool {
+		return j.Name == service && j.Service && !j.Reused
+	})
+}
+
+// Hold finds the run here that has the service. If that is ready and has the key, Hold calls
+// held, and returns when it no longer is, or ctx ends. pid is 0 if no run has the service.
+func Hold(ctx context.Context, jobfile, service, key string, held func(pid int)) (pid int, wasHeld bool) {
+	runs, _ := runsIn(RealPath("."), list) // One that is suspended serves nobody.
+	for _, run := range runs {
+		if run.PID != os.Getpid() && run.Runs(jobfile, service) {
+			if pid = run.PID; run.hold(ctx, service, key, held) {
+				return pid, true
+			}
+		}
+	}
+	return pid, false
+}
+
+func (r *Run) hold(ctx context.Context, service, key string, held func(pid int)) bool {
+	conn, err := r.send(request{hold, service, key})
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if _, err := conn.Read(make([]byte, 1)); err != nil {
+		return false
+	}
+	held(r.PID)
+	_, _ = io.Copy(io.Discard, conn) // However it ends, the service is no longer held.
+	return true
+}

@@ -1,0 +1,178 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/run/stack"
+	"github.com/taskq/taskq/internal/run/uptodate"
+	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/jobfile"
+	"github.com/taskq/taskq/runner"
+)
+
+// steering opens a run that stays up to taskq stack, and lets any run reuse such a run's services.
+type steering struct {
+	run *run
+	// endsByItself is set for a plain stack, which is kept open only to be steered.
+	endsByItself bool
+	table        *stack.Table  // nil unless the run stays up
+	server       *stack.Server // nil too if there can be no socket
+}
+
+// newSteering must come before the runner is made.
+func newSteering(r *run) *steering {
+	s := &steering{run: r}
+	if !r.isLocal() || r.isStream() || r.testBackend != nil {
+		return s
+	}
+	if !r.KeepOpen && r.Input.Selected.Stack() != nil {
+		r.KeepOpen, s.endsByItself = true, true
+	}
+	if r.KeepOpen {
+		s.table = stack.NewTable(s.jobfile(), r.Input.Selected, r.usageOf)
+	}
+	return s
+}
+
+func (s *steering) jobfile() string {
+	if s.run.Input.Path == "" {
+		return ""
+	}
+	return stack.RealPath(s.run.Input.Path)
+}
+
+// open refuses a second stack, before that has opened a run log.
+func (s *steering) open() (refusal error) {
+	if s.table == nil {
+		return nil
+	}
+	r, jobs := s.run, s.run.Input.Selected.ByID()
+	controls := stack.Controls{
+		Restart: func(id int) { r.controls.rerun(jobs[id].Node) },
+		Stop:    func(id int) { r.controls.stop(jobs[id].Node) },
+		Quit:    func() { r.stop(errors.New("the stack was stopped with taskq stack stop")) },
+	}
+	server, err := stack.Listen(s.table, controls, func(others []stack.Run, silent error) bool {
+		refusal = s.refuseSecond(others, silent)
+		return refusal == nil
+	})
+	if s.server = server; err != nil {
+		r.output.Warn("taskq stack cannot reach this run: " + err.Error())
+	}
+	return refusal
+}
+
+func (s *steering) refuseSecond(others []stack.Run, silent error) error {
+	goals := s.run.Input.Selected.Stack()
+	if goals == nil {
+		return nil
+	}
+	for _, j := range s.run.Input.Selected {
+		for _, other := range others {
+			if j.Service && (!j.Reuse || goals.Has(j.ID)) && other.Runs(s.jobfile(), j.Title()) {
+				return hint.Errorf("`taskq stack ps` shows it, and `taskq stack stop` ends it",
+					"%s is already part of the stack in process %d", j.Title(), other.PID)
+			}
+		}
+	}
+	return silent
+}
+
+func (s *steering) close() {
+	if s.server != nil {
+		s.server.Close()
+	}
+}
+
+func (s *steering) observer(r *run) (Observer, error) {
+	if s.table == nil {
+		return Observer{}, nil
+	}
+	return Observer{
+		Admit: func(admitted job.View, _ int) {
+			for _, j := range r.Input.Selected {
+				if !admitted.Has(j.ID) {
+					s.table.SetDone(j.ID)
+				}
+			}
+		},
+		Event: func(event Event) { s.table.Observe(event.Event) },
+	}, nil
+}
+
+// logStage keeps each job's output for taskq stack logs.
+func (s *steering) logStage() Stage {
+	if s.table == nil {
+		return Stage{}
+	}
+	return Stage{Run: func(ctx context.Context, a *Attempt) runner.Result {
+		log := s.table.Log(a.Node.ID)
+		for _, stream := range []*io.Writer{&a.Streams.Stdout, &a.Streams.Stderr} {
+			if *stream != nil {
+				*stream = io.MultiWriter(log, *stream)
+			}
+		}
+		return a.Next(ctx)
+	}}
+}
+
+// reuseStage stands in for a service that another run has ready. It comes before the stage
+// of cleanups, since the service is not this run's to clean up after.
+func (s *steering) reuseStage() Stage {
+	return Stage{func(j *job.Job) bool { return j.Reuse }, func(ctx context.Context, a *Attempt) runner.Result {
+		r, n := s.run, a.Node
+		key, title := s.keyOf(ctx, n), r.output.Title(n.Job)
+		pid, reused := stack.Hold(ctx, s.jobfile(), n.Title(), key, func(pid int) {
+			r.output.Note(fmt.Sprintf("using %s of the stack in process %d", title, pid))
+			s.setReused(n, true)
+			r.screen.ready(a.ID)
+			a.Ready()
+		})
+		s.setReused(n, false)
+		switch {
+		case ctx.Err() != nil:
+			return cancelled(ctx)
+		case reused:
+			return failure(fmt.Errorf("it has stopped in the stack in process %d", pid))
+		case pid != 0:
+			r.output.Note(fmt.Sprintf("starting %s, since that of the stack in process %d is not ready, "+
+				"or has another command, other variables or other files", title, pid))
+		}
+		if s.table != nil {
+			s.table.SetKey(n.ID, key)
+		}
+		return a.Next(ctx)
+	}}
+}
+
+// isAnotherRuns reports whether n is a service that may be reused, and a running stack has it.
+func (s *steering) isAnotherRuns(n *job.Node) bool {
+	if !n.Reuse {
+		return false
+	}
+	pid, _ := stack.Hold(s.run.running, s.jobfile(), n.Title(), "", nil) // No service is held without a key.
+	return pid != 0
+}
+
+func (s *steering) setReused(n *job.Node, reused bool) {
+	if s.table != nil {
+		s.table.SetReused(n.ID, reused)
+	}
+}
+
+// keyOf covers the files of the service and of its needs, so that no test meets an outdated build.
+func (s *steering) keyOf(ctx context.Context, n *job.Node) string {
+	key := job.Key{}.With("files", s.run.checker.Snapshot(ctx, uptodate.SourcesOf(n, nil), nil).Contents()...)
+	for each := range job.WithNeeds(n) {
+		current := each.Job
+		if each.Unresolved != nil {
+			current = jobfile.Reread(each.Job)
+		}
+		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String())
+	}
+	return fmt.Sprint(key)
+}

@@ -1,0 +1,96 @@
+package run_test
+
+import (
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const steeredStack = `jobs:
+  db:
+    cmd: echo db started; echo $$ >>starts; echo $$ >db.pid; exec sleep 300
+    service: true
+    ready: kill -0 $(cat db.pid)
+    inputs: db.conf
+    cleanup: echo cleaned >>cleanups
+    reuse: true
+  api: {cmd: exec sleep 300, service: true, needs: db}
+  test: {cmd: "true", needs: db}
+  long: {cmd: touch testing; exec sleep 300, needs: db}
+  api-test: {cmd: "true", needs: api}
+`
+
+func startStack(t *testing.T) (world, *process) {
+	w := newWorld(t)
+	w.write("taskq.yaml", steeredStack)
+	w.write("db.conf", "one")
+	p := w.start("exec taskq run api")
+	w.awaitFile("db.pid")
+	w.output("taskq stack wait")
+	return w, p
+}
+
+func TestAStackIsSteeredFromAnotherTerminal(t *testing.T) {
+	w, p := startStack(t)
+	states := func() string { return w.output("taskq stack ps | awk 'NR > 1 {print $1, $2, $4}'") }
+	w.equal(states(), "db ready 0\napi ready 0\n")
+	w.contains(w.output("mkdir below; cd below; taskq stack ps --json"), `"name":"db","state":"ready"`)
+	if runtime.GOOS == "linux" {
+		w.contains(w.output("taskq stack ps --json"), `"memory":`)
+	}
+	w.contains(w.start("taskq stack logs dv").expect("exit status 2").stderr.String(), "its jobs are db, api")
+
+	follower := w.start("exec taskq stack logs -f db >followed")
+	w.await("the first line", func() bool { return w.read("followed") == "db started\n" })
+	w.output("taskq stack restart db && taskq stack wait db")
+	w.await("the second line", func() bool { return w.read("followed") == "db started\ndb started\n" })
+	w.equal(w.output("taskq stack logs db"), w.read("followed"))
+
+	w.output("taskq stack stop api")
+	w.equal(states(), "db ready 1\napi stopped 0\n")
+	w.start("taskq stack wait").expect("exit status 1")
+	w.output("taskq stack restart api && taskq stack wait && taskq stack stop")
+	w.equal(w.read("cleanups"), "cleaned\ncleaned\n")
+	p.expect(succeeds)
+	follower.expect(succeeds)
+	w.contains(w.start("taskq stack ps").expect("exit status 2").stderr.String(), "no stack is running")
+}
+
+func TestASecondStackIsRefusedUnlessTheFirstWasKilled(t *testing.T) {
+	w, first := startStack(t)
+	w.contains(w.start("taskq run api").expect("exit status 2").stderr.String(),
+		"api is already part of the stack in process "+strconv.Itoa(first.Process.Pid))
+	first.signal(syscall.SIGKILL)
+	first.expect("signal: killed")
+	w.awaitGone("db.pid")
+	second := w.start("rm db.pid; exec taskq run api")
+	w.await("the second start", func() bool { return strings.Count(w.read("starts"), "\n") == 2 })
+	w.output("taskq stack wait && taskq stack stop")
+	second.expect(succeeds)
+}
+
+func TestAReadyServiceIsReusedOnlyIfItSaysSoAndIsTheSame(t *testing.T) {
+	w, p := startStack(t)
+	const line = "taskq run api-test --log log --resume"
+	said := w.start(line + " && " + line).expect(succeeds).stderr.String()
+	w.contains(said, "using db of the stack")
+	if strings.Contains(said, "using api") || strings.Count(w.read("starts"), "\n") != 1 || w.exists("cleanups") {
+		t.Errorf("starts: %q, cleanups: %q, stderr: %s", w.read("starts"), w.read("cleanups"), said)
+	}
+	w.contains(w.start("taskq run test -e MODE=test").expect(succeeds).stderr.String(), "starting db, since")
+	w.write("db.conf", "another")
+	w.contains(w.start("taskq run test").expect(succeeds).stderr.String(), "starting db, since")
+	w.output("taskq stack stop")
+	p.expect(succeeds)
+}
+
+func TestAJobFailsWhenTheServiceThatItReusesStops(t *testing.T) {
+	w, p := startStack(t)
+	user := w.start("exec taskq run long")
+	w.awaitFile("testing")
+	w.output("taskq stack stop")
+	w.contains(user.expect("exit status 1").stderr.String(), "it has stopped in the stack")
+	p.expect(succeeds)
+}
