@@ -29,6 +29,7 @@ Examples:
   taskq report part-*.log`,
 		Flags: []cli.Flag{
 			general.text("html", "write a self-contained page to `FILE` instead; - is stdout"),
+			general.toggle("json", "print all that the report knows as JSON instead"),
 			general.toggle("all", "draw every job, not just the 40 that matter most"),
 			colorFlag(general),
 		},
@@ -39,6 +40,9 @@ Examples:
 
 func drawReport(c *invocation) error {
 	when := display.Color(c.choice("color"))
+	if c.isOn("json") && c.given("html") {
+		c.refuse(dropOne, "--json cannot be used with --html")
+	}
 	c.checkWrites()
 	if c.err != nil {
 		return c.err
@@ -48,6 +52,8 @@ func drawReport(c *invocation) error {
 		return err
 	}
 	switch page := c.text("html"); {
+	case c.isOn("json"):
+		err = runs.WriteJSON(os.Stdout)
 	case page == "-":
 		err = runs.WriteHTML(os.Stdout)
 	case c.given("html"):

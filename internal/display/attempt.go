@@ -52,6 +52,9 @@ func (o *Output) begin(event Event) {
 		a.writers[stdout].tentative = new(o.store.New())
 	}
 	o.LearnSecrets(a.job.Env)
+	if a.job.Service {
+		o.services[event.Value.ID] = &a.tail
+	}
 	o.activity.add(a)
 }
 
@@ -82,7 +85,7 @@ func (o *Output) rawWriters(j *job.Job) (out, errs io.Writer) {
 }
 
 // end takes the end of an attempt, or of a job that had none.
-func (o *Output) end(event Event) (tail string) {
+func (o *Output) end(event Event) (left Failure) {
 	a, saved := o.activity.remove(event.ID), o.savedAt(event)
 	if a != nil {
 		a.writers[stdout].finish()
@@ -90,12 +93,12 @@ func (o *Output) end(event Event) (tail string) {
 		a.writers[stderr].finish()
 		o.queue.leave(a)
 		if event.Status.IsFailure() {
-			tail = a.tail.masked(o)
+			left = o.failureOf(a, event.Value.Node)
 		}
 	}
 	if o.pipe != nil && o.pipe.LostOutput() {
 		o.options.OnBroken(syscall.EPIPE)
-		return ""
+		return Failure{}
 	}
 	if a != nil && a.block != nil && a.block.author != o.sequence.author && o.options.Mode != together {
 		a.block.show(event, a.writers[stdout].records.data)
@@ -103,18 +106,18 @@ func (o *Output) end(event Event) (tail string) {
 		o.say(o.eventLine(event, false))
 	}
 	if event.Retrying {
-		return tail
+		return left
 	}
 	if o.options.Mode == Ordered {
 		o.sequence.endTurn(event.ID)
 	}
-	if o.options.CI == ci.GitHub && event.Status.IsFailure() {
-		o.annotate(event, tail)
+	if o.options.CI == ci.GitHub && (event.Status.IsFailure() || isFlaky(event)) {
+		o.annotate(event, left)
 	}
-	if o.options.fullSummary() || saved != "" {
-		o.results.add(event, tail, saved)
+	if o.options.fullSummary() || saved != "" || isFlaky(event) {
+		o.results.add(event, left, saved)
 	}
-	return tail
+	return left
 }
 
 // FollowWindow gives resize the room that the job's lines have on taskq's

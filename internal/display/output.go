@@ -50,6 +50,8 @@ type Output struct {
 	activity activity
 	progress progress
 	results  results
+	// services holds the tail of the latest attempt of each service, by its ID in the graph.
+	services map[int]*tail
 	cover    cover
 	warned   sync.Map // the topics of WarnOnce
 
@@ -75,7 +77,7 @@ func New(options Options) *Output {
 	reader := options.resolve()
 	o := &Output{options: options, began: time.Now()}
 	o.console = console.New(options.Stdout, options.Stderr, reader, options.OnBroken)
-	o.activity.running = map[int]*attempt{}
+	o.activity.running, o.services = map[int]*attempt{}, map[int]*tail{}
 	o.sequence = sequence{output: o, author: o.console.NewAuthor(), turns: map[int]turn{}}
 	o.queue.output, o.queue.ended.spool = o, o.store.New()
 	if options.Mode == Raw {
@@ -105,9 +107,8 @@ func New(options Options) *Output {
 	return o
 }
 
-// Observe shows an event. For an attempt that failed, it returns the end of
-// its output, with secrets masked.
-func (o *Output) Observe(event Event) (tail string) {
+// Observe shows an event. For an attempt that failed, it returns what that printed.
+func (o *Output) Observe(event Event) Failure {
 	defer o.progress.changed()
 	o.activity.observe(event)
 	switch event.Kind {
@@ -119,7 +120,7 @@ func (o *Output) Observe(event Event) (tail string) {
 		o.begin(event)
 	}
 	o.say(o.eventLine(event, false))
-	return ""
+	return Failure{}
 }
 
 // Title names a job as the rest of the output does.

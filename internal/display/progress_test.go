@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/taskq/taskq/internal/text/excerpt"
+
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/taskq/taskq/internal/job"
@@ -139,4 +141,19 @@ func TestOutputThatWaitsForTheLiveJobIsNamedAndStaysInOnePiece(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
+}
+
+func TestAnErrorOutlastsTheTail(t *testing.T) {
+	var end tail
+	noise := []byte(strings.Repeat("all is well\n", 300))
+	for i := range 100 {
+		if i == 30 {
+			end.add(stdout, []byte("a.c:1: error: the cause\nits detail\n"))
+		}
+		end.add(stdout, noise)
+	}
+	const want = "…|all is well|all is well|a.c:1: error: the cause|its detail|all is well|…|"
+	if got := strings.Join(excerpt.Of(end.masked(&Output{})), "|"); !strings.HasPrefix(got, want) {
+		t.Errorf("got %q, want it to begin %q", got, want)
+	}
 }

@@ -21,25 +21,41 @@ const (
 	mostFailures = 200
 	mostExcerpts = 10
 	mostSlowest  = 200
-	excerptLines = 10
 )
 
 // results is what the summaries need of the jobs that have ended.
 type results struct {
 	failures []failure
 	slowest  []Event
+	// flaky holds the first jobs that passed only on a retry, and moreFlaky counts the others.
+	flaky     []Event
+	moreFlaky int
 }
 
 type failure struct {
 	Event
-	tail string
+	left Failure
 	// saved names the files that hold all of the output, if there are any.
 	saved string
 }
 
-func (r *results) add(event Event, tail, saved string) {
+// excerpt is the job's command and the lines that say why it failed.
+func (f failure) excerpt(names *names) string {
+	return names.command(f.Value.Job) + f.left.quote(names, "  | ")
+}
+
+func isFlaky(event Event) bool {
+	return event.Status == runner.OK && event.Attempt > 1 && !event.Value.Service && !event.UpToDate
+}
+
+func (r *results) add(event Event, left Failure, saved string) {
+	if isFlaky(event) && len(r.flaky) < mostFailures {
+		r.flaky = append(r.flaky, event)
+	} else if isFlaky(event) {
+		r.moreFlaky++
+	}
 	if event.Status.IsFailure() && !event.Value.AllowFailure && len(r.failures) < mostFailures {
-		r.failures = append(r.failures, failure{event, tail, saved})
+		r.failures = append(r.failures, failure{event, left, saved})
 	}
 	if event.Attempt > 0 && !event.Value.Service && !event.UpToDate {
 		r.slowest = append(r.slowest, event)
@@ -51,6 +67,7 @@ func (r *results) add(event Event, tail, saved string) {
 
 // forget drops what a job did before it was restarted.
 func (r *results) forget(id int) {
+	r.flaky = slices.DeleteFunc(r.flaky, func(event Event) bool { return event.ID == id })
 	r.failures = slices.DeleteFunc(r.failures, func(f failure) bool { return f.ID == id })
 	r.slowest = slices.DeleteFunc(r.slowest, func(event Event) bool { return event.ID == id })
 }
@@ -74,7 +91,11 @@ func (o *Output) tally(counts runner.Counts, palette screen.Palette) string {
 			parts = append(parts, palette.Paint(fmt.Sprint(n, " ", what), paint))
 		}
 	}
-	add(counts.OK-counts.UpToDate, "ok", color.FgGreen)
+	ok := "ok"
+	if flaky := len(o.results.flaky) + o.results.moreFlaky; flaky > 0 {
+		ok += fmt.Sprintf(" (%d flaky)", flaky)
+	}
+	add(counts.OK-counts.UpToDate, ok, color.FgGreen)
 	add(counts.Cached, "cached", color.FgGreen)
 	add(counts.UpToDate-counts.Cached, "up to date", color.FgGreen)
 	add(counts.Allowed, "allowed to fail", color.FgYellow)
@@ -88,8 +109,12 @@ func (o *Output) tally(counts runner.Counts, palette screen.Palette) string {
 func (o *Output) summary(counts runner.Counts) string {
 	palette, full := o.palettes[stderr], o.options.fullSummary()
 	var text strings.Builder
-	if !o.options.Quiet && (full || o.options.Verbose || counts.Failed+counts.Cancelled+counts.UpToDate > 0) {
+	notable := counts.Failed + counts.Cancelled + counts.UpToDate + len(o.results.flaky)
+	if !o.options.Quiet && (full || o.options.Verbose || notable > 0) {
 		text.WriteString(o.tally(counts, palette) + "\n")
+		if flaky := o.flakyJobs(&o.names, mostExcerpts); flaky != "" {
+			text.WriteString(palette.Paint("flaky:", color.FgYellow) + " " + flaky + "\n")
+		}
 	}
 	slowest := o.results.rank()
 	if full && !o.options.Quiet && len(slowest) > 1 && slowest[0].End.Sub(slowest[0].Start) >= time.Second {
@@ -117,6 +142,16 @@ func (o *Output) summary(counts runner.Counts) string {
 	return text.String()
 }
 
+// flakyJobs is such as "test (attempt 2), lint (attempt 3)".
+func (o *Output) flakyJobs(names *names, most int) string {
+	var parts []string
+	flaky := o.results.flaky
+	for _, event := range flaky[:min(len(flaky), most)] {
+		parts = append(parts, fmt.Sprintf("%s (attempt %d)", names.title(event.Value.Job), event.Attempt))
+	}
+	return listOf(parts, len(flaky)+o.results.moreFlaky)
+}
+
 // savedAt names the files that hold the output of an attempt that has failed.
 func (o *Output) savedAt(event Event) string {
 	if o.options.Saved == nil || !event.Status.IsFailure() {
@@ -132,16 +167,6 @@ func (o *Output) savedAt(event Event) string {
 	return screen.Escape(out + ", " + errs)
 }
 
-// excerpt is a failed job's command and last lines. The marks in front keep a
-// workflow command among them from being acted on a second time.
-func (f failure) excerpt(names *names) string {
-	text := names.command(f.Value.Job)
-	for _, line := range lastLines(f.tail, excerptLines) {
-		text += "  | " + names.quote(line) + "\n"
-	}
-	return text
-}
-
 // reportNames is o.names for text that is kept apart from the log.
 func (o *Output) reportNames() names {
 	names := o.names
@@ -149,16 +174,18 @@ func (o *Output) reportNames() names {
 	return names
 }
 
-// annotate has GitHub mark a failure at the job's line in the jobfile.
-func (o *Output) annotate(event Event, tail string) {
+// annotate has GitHub mark a failure or a flaky job at the job's line in the jobfile.
+func (o *Output) annotate(event Event, left Failure) {
 	names := o.reportNames()
 	title := names.title(event.Value.Job)
 	annotation := ci.Annotation{
 		Warning: event.Value.AllowFailure, Path: o.options.Path, Line: event.Value.Line,
 		Title: title + " failed", Message: title + ": " + screen.Escape(o.Redact(event.Reason)),
 	}
-	for _, line := range lastLines(tail, excerptLines/2) {
-		annotation.Message += "\n" + names.quote(line)
+	annotation.Message = strings.TrimSuffix(annotation.Message+"\n"+left.quote(&names, ""), "\n")
+	if isFlaky(event) {
+		annotation.Warning, annotation.Title = true, title+" is flaky"
+		annotation.Message = fmt.Sprintf("%s passed only on attempt %d", title, event.Attempt)
 	}
 	o.console.Lock()
 	defer o.console.Unlock()
@@ -171,7 +198,7 @@ func (o *Output) writeStepSummary(counts runner.Counts) {
 		title := names.title(e.Value.Job)
 		return ci.Result{Title: title, Named: e.Value.Name != "", Status: string(e.Status), Time: took(e)}
 	}
-	summary := ci.StepSummary{Heading: o.tally(counts, false)}
+	summary := ci.StepSummary{Heading: o.tally(counts, false), Flaky: o.flakyJobs(&names, mostFailures)}
 	for _, f := range o.results.failures {
 		r := result(f.Event)
 		r.Reason, r.Excerpt = screen.Escape(o.Redact(f.Reason))+attemptDetail(f.Event), f.excerpt(&names)

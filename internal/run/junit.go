@@ -20,7 +20,7 @@ func junitObserver(r *run) (Observer, error) {
 	}
 	report, err := junit.Open(r.JUnitPath, r.Input.Path)
 	return Observer{
-		Event: func(event Event) { report.Observe(event.Event, []byte(event.Tail)) },
+		Event: func(event Event) { report.Observe(event.Event, []byte(event.Output.Tail+event.Output.ServiceLogs())) },
 		Close: func() error {
 			report.Resumed(r.feeder.given - r.feeder.admitted)
 			result := r.snapshot()

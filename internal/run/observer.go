@@ -28,8 +28,8 @@ type Observer struct {
 // Event is a change in the state of one job.
 type Event struct {
 	display.Event
-	// Tail is the end of the output of an attempt that has failed.
-	Tail string
+	// Output is set for an attempt that has failed.
+	Output display.Failure
 }
 
 func (r *run) openObservers() error {

@@ -125,6 +125,7 @@ func (r *run) listObservers() []func(*run) (Observer, error) {
 		r.journal.observer,
 		junitObserver,
 		r.saver.observer,
+		excerptObserver,
 		r.screen.observer,
 		r.steering.observer,
 		adviceObserver,

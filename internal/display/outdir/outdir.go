@@ -17,6 +17,8 @@ import (
 	"time"
 	"weak"
 
+	"github.com/taskq/taskq/internal/record/runlog"
+
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/runner"
@@ -95,6 +97,7 @@ func (d *Dir) Begin(j *job.Job, attempt int) (stdout, stderr *File) {
 	stem := d.stem(j)
 	if attempt == 1 {
 		d.removeOldAttempts(stem)
+		_ = d.root.Remove(runlog.ExcerptPath(stem + stdoutSuffix)) // Usually there is none.
 	}
 	return d.create(stem + stdoutSuffix), d.create(stem + stderrSuffix)
 }
@@ -125,6 +128,11 @@ func (d *Dir) Keep(event runner.Event[job.Entry]) (stdout, stderr string) {
 		kept = attemptStem(stem, event.Attempt)
 	}
 	return d.move(stem+stdoutSuffix, kept+stdoutSuffix), d.move(stem+stderrSuffix, kept+stderrSuffix)
+}
+
+// KeepExcerpt writes what a report is to show of the failure whose stdout Keep has put at that path.
+func (d *Dir) KeepExcerpt(stdout, text string) {
+	_, _ = d.create(runlog.ExcerptPath(filepath.Base(stdout))).Write([]byte(text)) // It reports its own errors.
 }
 
 func (d *Dir) move(from, to string) (path string) {

@@ -17,8 +17,6 @@ import (
 // The widths of the parts of the list.
 const (
 	shortestTitle, longestTitle = 6, 24
-	stateWidth, clockWidth      = len(stopping), len("-59s")
-	besideTitle                 = len("> ") + 1 + stateWidth + 1 + clockWidth
 	divider                     = " │ "
 	dividerWidth                = 3
 )
@@ -26,7 +24,8 @@ const (
 // layout divides the window. The first line is a heading, and the last two are the status and the keys.
 type layout struct {
 	size
-	titles int // the width of the widest
+	// titles, states and clocks are the widths of the widest that the jobs can have.
+	titles, states, clocks int
 	// zoomed hides the list, so that lines can be read and copied whole.
 	zoomed bool
 }
@@ -34,13 +33,20 @@ type layout struct {
 func (l *layout) fitTitles(rows []*row) {
 	for _, r := range rows {
 		l.titles = max(l.titles, ansi.StringWidth(r.title))
+		l.states, l.clocks = max(l.states, len(stopping)), max(l.clocks, len("8.9s"))
+		if r.job.CanBeUpToDate() {
+			l.states = len(upToDate)
+		}
+		if r.job.IsScheduled() || r.job.Delay > 0 || r.job.Retries > 0 {
+			l.clocks = len("in 59s")
+		}
 	}
 }
 
 // titleWidth leaves most of a narrow window to the pane.
 func (l layout) titleWidth() int { return max(min(l.titles, longestTitle, l.width/6), shortestTitle) }
 
-func (l layout) listWidth() int { return l.titleWidth() + besideTitle }
+func (l layout) listWidth() int { return len("> ") + l.titleWidth() + 1 + l.states + 1 + l.clocks }
 
 // margin is what stands to the left of the pane.
 func (l layout) margin() int {
@@ -141,13 +147,13 @@ func (m *model) list(now time.Time) []string {
 			continue
 		}
 		r := rows[m.listTop+y]
-		title, word := fit(r.title, l.titleWidth()), fit(string(r.state), stateWidth)
+		title, word := fit(r.title, l.titleWidth()), fit(string(r.state), l.states)
 		if r == m.chosen {
 			title = paint("> "+title, color.ReverseVideo, color.Bold)
 		} else {
 			title = "  " + title
 		}
-		lines[y] = title + " " + r.state.paint(word) + " " + faint(fmt.Sprintf("%*s", clockWidth, r.clock(now)))
+		lines[y] = title + " " + r.state.paint(word) + " " + faint(fmt.Sprintf("%*s", l.clocks, r.clock(now)))
 	}
 	return lines
 }
@@ -171,7 +177,9 @@ func (m *model) tally() string {
 		counts[r.state]++
 	}
 	var parts []string
-	for _, s := range []state{failed, retrying, starting, running, stopping, waiting, succeeded, skipped, stopped} {
+	for _, s := range []state{
+		failed, retrying, starting, running, stopping, waiting, succeeded, cached, upToDate, skipped, stopped,
+	} {
 		if counts[s] > 0 {
 			parts = append(parts, s.paint(fmt.Sprint(counts[s], " ", s)))
 		}

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/runner"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -129,5 +133,20 @@ func TestAPanicInTheEmulatorCostsOnlyItsScreen(t *testing.T) {
 	p.end("end")
 	if got, want := ansi.Strip(strings.Join(p.history.lines, "|")), "1|2|"+lostMark+"broken|after|end"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestRowSaysWhyAJobDidNotRunAndWhenItWill(t *testing.T) {
+	now, entry := time.Now(), job.Entry{Node: &job.Node{Job: &job.Job{}}}
+	for want, result := range map[state]runner.Result{
+		upToDate: {Status: runner.OK, UpToDate: true},
+		cached:   {Status: runner.OK, UpToDate: true, Cached: true},
+	} {
+		r := row{job: entry}
+		r.follow(Event{Kind: runner.Ended, Value: entry, Result: result})
+		r.follow(Event{Kind: runner.Scheduled, Value: entry, Due: now.Add(5 * time.Second)})
+		if before, after := r.clock(now), r.clock(now.Add(time.Minute)); r.state != want || before+after != "in 5s" {
+			t.Errorf("got %q, %q and %q", r.state, before, after)
+		}
 	}
 }

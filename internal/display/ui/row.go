@@ -25,6 +25,8 @@ const (
 	stopping  state = "stopping"
 	retrying  state = "retrying"
 	succeeded state = "ok"
+	upToDate  state = "up to date"
+	cached    state = "cached"
 	failed    state = "failed"
 	stopped   state = "stopped"
 	skipped   state = "skipped"
@@ -34,7 +36,7 @@ func (s state) isLive() bool { return s == starting || s == running || s == stop
 
 func (s state) paint(text string) string {
 	switch s {
-	case running, succeeded:
+	case running, succeeded, upToDate, cached:
 		return paint(text, color.FgGreen)
 	case failed:
 		return paint(text, color.FgRed, color.Bold)
@@ -73,7 +75,7 @@ func (r *row) follow(event Event) {
 			r.detail = fmt.Sprint("attempt ", event.Attempt)
 		}
 	case runner.Ended:
-		r.state, r.detail = endState(event), reasonOf(event)
+		r.state, r.detail = endState(event), oneLine(event.Reason)
 		r.start, r.end, r.due = event.Start, event.End, time.Time{}
 	}
 }
@@ -84,22 +86,16 @@ func endState(event Event) state {
 		return retrying
 	case event.Status == runner.Cancelled, event.Status == runner.OK && event.Value.Service:
 		return stopped
+	case event.Cached:
+		return cached
+	case event.UpToDate:
+		return upToDate
 	case event.Status == runner.OK:
 		return succeeded
 	case event.Status == runner.Skipped:
 		return skipped
 	}
 	return failed
-}
-
-func reasonOf(event Event) string {
-	if event.Cached {
-		return "cached"
-	}
-	if event.UpToDate {
-		return "up to date"
-	}
-	return oneLine(event.Reason)
 }
 
 // oneLine makes text safe to show, such as a reason that quotes a command's output.
@@ -109,16 +105,16 @@ func oneLine(text string) string {
 
 // closingLine separates the output of an attempt from that of the next.
 func closingLine(event Event) string {
-	text := cmp.Or(reasonOf(event), string(endState(event)))
+	text := cmp.Or(oneLine(event.Reason), string(endState(event)))
 	return endState(event).paint("── " + text + " at " + event.End.Format(time.TimeOnly))
 }
 
-// clock is how long the job has run or, with a minus, is yet to wait.
+// clock is how long the job has run or is yet to wait.
 func (r *row) clock(now time.Time) string {
 	switch {
 	case r.due.After(now):
-		return "-" + shortSpan(r.due.Sub(now)+time.Second-1)
-	case r.start.IsZero():
+		return "in " + shortSpan(r.due.Sub(now)+time.Second-1)
+	case r.start.IsZero(), r.state == upToDate:
 		return ""
 	case r.state.isLive():
 		return shortSpan(now.Sub(r.start))
@@ -130,7 +126,7 @@ func (r *row) clock(now time.Time) string {
 
 // shortSpan counts whole minutes after the first, so that a quiet stack needs no new frames.
 func shortSpan(d time.Duration) string {
-	switch seconds := int(d.Seconds()); {
+	switch seconds := max(int(d.Seconds()), 0); {
 	case seconds < 60:
 		return fmt.Sprintf("%ds", seconds)
 	case seconds < 100*60:

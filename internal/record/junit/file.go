@@ -34,7 +34,7 @@ func Reserve(path string) {
 
 // open gives an ordinary file one failure, with that reason.
 func open(path, suite, reason string) (*Report, error) {
-	j := &Report{suite: suite, start: time.Now()}
+	j := &Report{suite: suite, start: time.Now(), retried: map[int][]jobResult{}}
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -27,6 +27,8 @@ type Report struct {
 	suite   string
 	start   time.Time
 	results []jobResult
+	// retried holds, by job, the first failures that another attempt is to follow.
+	retried map[int][]jobResult
 	// resumed counts the jobs that had already succeeded.
 	resumed int
 	// provisional is set while the file holds the report of a run that never ended.
@@ -44,6 +46,8 @@ type jobResult struct {
 	attempts int
 	took     time.Duration
 	tail     string
+	// earlier holds the failed attempts of a job that then passed.
+	earlier []jobResult
 }
 
 type xmlCounts struct {
@@ -73,6 +77,14 @@ type xmlCase struct {
 	Time    string     `xml:"time,attr"`
 	Failure *xmlDetail `xml:"failure"`
 	Skipped *xmlDetail `xml:"skipped"`
+	Flaky   []xmlFlaky `xml:"flakyFailure"`
+}
+
+// xmlFlaky is a failed attempt of a job that passed, in the form of Maven's Surefire, which Jenkins reads.
+type xmlFlaky struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr"`
+	Text    string `xml:"stackTrace"`
 }
 
 // xmlDetail repeats its message in its text: some readers show only one of them.
@@ -86,8 +98,9 @@ type xmlDetail struct {
 func (j *Report) Observe(e runlog.Event, tail []byte) {
 	if e.Kind == runner.Restarted {
 		j.results = slices.DeleteFunc(j.results, func(earlier jobResult) bool { return earlier.id == e.ID })
+		delete(j.retried, e.ID)
 	}
-	if e.Kind != runner.Ended || e.Retrying {
+	if e.Kind != runner.Ended || e.Retrying && e.Value.Service {
 		return
 	}
 	result := jobResult{
@@ -100,7 +113,17 @@ func (j *Report) Observe(e runlog.Event, tail []byte) {
 	if e.Status.IsFailure() {
 		result.tail = string(tail)
 	}
-	j.results = append(j.results, result)
+	const mostRetried = 10
+	earlier := j.retried[e.ID]
+	if !e.Retrying {
+		delete(j.retried, e.ID)
+		if e.Status == runner.OK && !e.UpToDate {
+			result.earlier = earlier
+		}
+		j.results = append(j.results, result)
+	} else if len(earlier) < mostRetried {
+		j.retried[e.ID] = append(earlier, result)
+	}
 }
 
 // Resumed notes how many jobs were left out because they had already succeeded.
@@ -164,6 +187,11 @@ func (r jobResult) testCase(clean func(string) string) xmlCase {
 	case r.upToDate:
 		c.Skipped = &xmlDetail{Message: "up to date"}
 	case r.status == runner.OK:
+		for _, failed := range r.earlier {
+			why := clean(failed.reason)
+			text := fmt.Sprintf("%s\n$ %s\n%s", why, j.Cmd, clean(failed.tail))
+			c.Flaky = append(c.Flaky, xmlFlaky{why, string(failed.status), text})
+		}
 	case r.status.IsFailure():
 		if r.attempts > 1 {
 			reason += fmt.Sprintf(" (%d attempts)", r.attempts)

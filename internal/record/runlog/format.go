@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/taskq/taskq/internal/job"
@@ -169,3 +170,6 @@ func parseHeader(path string, number int, line []byte) (Header, error) {
 func damaged(path string, number int) error {
 	return hint.Errorf("mend or delete that line, or name another file", "%s:%d: the run log is damaged", path, number)
 }
+
+// ExcerptPath returns the file beside a failed record's Stdout that holds an excerpt with no secrets.
+func ExcerptPath(stdout string) string { return strings.TrimSuffix(stdout, ".out") + ".failure" }

@@ -11,7 +11,8 @@ import (
 
 // advice says how far a run was from its lower bound, and what would help.
 type advice struct {
-	bound    string
+	least    time.Duration
+	bound    string // least, in words
 	remedies []string
 }
 
@@ -31,6 +32,7 @@ func (t *Timeline) advise() advice {
 	}
 	ratio := float64(t.length) / float64(bound)
 	a := advice{bound: fmt.Sprintf("%s, %s. The run took %.2f times that", brief(bound), cause, ratio)}
+	a.least = bound
 	suggest := func(saving time.Duration, format string, args ...any) {
 		if saving >= max(t.length/20, 10*time.Millisecond) {
 			a.remedies = append(a.remedies, fmt.Sprintf(format, args...))

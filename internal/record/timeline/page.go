@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed" // for the template and its style
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
 
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
@@ -46,10 +48,19 @@ type pageRun struct {
 	Bound          string
 	Remedies       []string
 	Axis           []axisMark
-	SlotUse        string
-	// SlotTops is the graph of slots in use, from 0 at the peak to 100 at none.
-	SlotTops []float64
-	Groups   []group
+	Failures       []pageFailure
+	Flaky          string
+	// The graphs come after Groups, and before All, the long list of a large run.
+	Groups, All []group
+	Graphs      []graph
+}
+
+type pageFailure struct{ Name, Outcome, Cmd, Excerpt string }
+
+type graph struct {
+	Title, Remark string
+	// Tops go from 0 at the peak to 100 at none.
+	Tops []float64
 }
 
 type axisMark struct {
@@ -108,14 +119,18 @@ func (r Runs) WriteHTML(w io.Writer) error {
 }
 
 func newPageRun(t *Timeline, name string) pageRun {
-	const slotColumns = 600
-	advice, use := t.advise(), t.slotUse(slotColumns)
+	const mostFailures = 10
+	advice, failures := t.advise(), t.failures()
 	run := pageRun{
-		Headline: t.headline(), Name: name, Start: t.start,
-		Bound: advice.bound, Remedies: advice.remedies, SlotUse: use.String(), Groups: groupsOf(t),
+		Headline: t.headline(), Name: name, Start: t.start, Flaky: describeFlaky(t.flaky),
+		Bound: advice.bound, Remedies: advice.remedies, Groups: groupsOf(t), Graphs: graphsOf(t),
 	}
-	for _, running := range use.columns {
-		run.SlotTops = append(run.SlotTops, math.Round(100-100*running/float64(max(use.peak, 1))))
+	if last := len(run.Groups) - 1; len(t.jobs) > screenful {
+		run.Groups, run.All = run.Groups[:last], run.Groups[last:]
+	}
+	for _, job := range failures[:min(len(failures), mostFailures)] {
+		failure := pageFailure{oneLine(job.name), job.outcome(), screen.Plain(job.cmd), t.excerptOf(job)}
+		run.Failures = append(run.Failures, failure)
 	}
 	step := axisStep(t.length)
 	for n := range t.length/step + 1 {
@@ -124,6 +139,31 @@ func newPageRun(t *Timeline, name string) pageRun {
 		}
 	}
 	return run
+}
+
+// graphsOf leaves out what was not measured. A log has one figure for each attempt, not its course.
+func graphsOf(t *Timeline) (graphs []graph) {
+	const columns = 600
+	add := func(title, remark string, peak float64, averages []float64) {
+		if peak <= 0 {
+			return
+		}
+		g := graph{Title: title, Remark: remark}
+		for _, average := range averages {
+			g.Tops = append(g.Tops, math.Round(100-100*average/peak))
+		}
+		graphs = append(graphs, g)
+	}
+	use := t.slotUse(columns)
+	add("Slots in use", use.String(), float64(use.peak), use.columns)
+	_, cores := t.sum(columns, func(_ *track, a attempt) float64 {
+		return a.cpu / max(a.end-a.start, time.Millisecond).Seconds()
+	})
+	most := slices.Max(cores)
+	add("CPU", fmt.Sprintf("%.1f cores at most, with each job's time spread evenly", most), most, cores)
+	peak, memory := t.sum(columns, func(_ *track, a attempt) float64 { return float64(a.memory) })
+	add("Memory", phrase.Size(int64(peak))+" at most, with each job at its peak", peak, memory)
+	return graphs
 }
 
 // axisStep is the shortest round step that needs at most eight marks.

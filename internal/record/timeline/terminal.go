@@ -53,6 +53,9 @@ func (r Runs) WriteText(w io.Writer, options TextOptions) error {
 		if len(jobs) > 0 {
 			newChart(t, jobs, options).draw(out, jobs)
 		}
+		if len(t.flaky) > 0 {
+			fmt.Fprintf(out, "Flaky, over all runs of the log: %s\n", describeFlaky(t.flaky))
+		}
 	}
 	return out.Flush()
 }

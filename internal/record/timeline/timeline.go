@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/taskq/taskq/internal/text/screen"
 
 	"github.com/taskq/taskq/internal/job/shard"
 	"github.com/taskq/taskq/internal/text/phrase"
@@ -27,6 +31,10 @@ type Timeline struct {
 	jobs []*track
 	// critical is the chain of needs that leads to the job that ended last.
 	critical []*track
+	// flaky goes by all the runs of the log.
+	flaky []flakiness
+	// dir is where the run took place.
+	dir string
 }
 
 // open reads the last run of the log at path.
@@ -44,9 +52,13 @@ func read(path string, r io.Reader) (*Timeline, error) {
 	var (
 		t      *Timeline
 		tracks map[int]*track
+		flaky  = flakyCounter{}
 	)
 	err := runlog.Scan(path, r, func(h runlog.Header) {
 		t, tracks = &Timeline{path: path, setup: h.Setup, start: h.Start}, map[int]*track{}
+		if h.Dir != "" {
+			t.dir = under(filepath.Dir(path), h.Dir)
+		}
 	}, func(rec *runlog.Record) {
 		if rec.IsSuccessfulCleanup() { // It would end every critical path.
 			return
@@ -56,6 +68,7 @@ func read(path string, r io.Reader) (*Timeline, error) {
 			t.jobs = append(t.jobs, tracks[rec.Job])
 		}
 		t.add(tracks[rec.Job], rec)
+		flaky.add(rec)
 	})
 	if err != nil {
 		return nil, err
@@ -67,12 +80,14 @@ func read(path string, r io.Reader) (*Timeline, error) {
 		return cmp.Or(cmp.Compare(t.firstStart(a), t.firstStart(b)), cmp.Compare(a.number, b.number))
 	})
 	t.findCriticalPath()
+	t.flaky = flaky.worstFirst()
 	return t, nil
 }
 
 func (t *Timeline) add(job *track, rec *runlog.Record) {
 	job.name, job.cmd, job.status, job.reason = rec.Name, rec.Cmd, rec.Status, rec.Reason
 	job.needs, job.service, job.allowFailure, job.upToDate = rec.Needs, rec.Service, rec.AllowFailure, rec.UpToDate
+	job.cached, job.flaky, job.stdout = rec.Cached, isFlaky(rec), rec.Stdout
 	job.slots = max(rec.Slots, 1)
 	if limit := t.setup.Limit; limit != nil && *limit > 0 {
 		job.slots = min(job.slots, *limit)
@@ -86,6 +101,7 @@ func (t *Timeline) add(job *track, rec *runlog.Record) {
 	}
 	a := attempt{status: rec.Status, start: since(*rec.Start, 0)}
 	a.due, a.end = min(since(*cmp.Or(rec.Due, rec.Start), 0), a.start), since(rec.End, a.start)
+	a.cpu, a.memory = rec.CPU, rec.Memory
 	job.attempts = append(job.attempts, a)
 	t.length = max(t.length, a.end)
 }
@@ -155,33 +171,65 @@ type slotUse struct {
 }
 
 func (t *Timeline) slotUse(columns int) slotUse {
+	peak, averages := t.sum(columns, func(job *track, _ attempt) float64 {
+		if job.service {
+			return 0
+		}
+		return float64(job.slots)
+	})
+	use := slotUse{peak: int(peak), columns: averages}
+	for _, average := range averages {
+		use.average += average / float64(columns)
+	}
+	return use
+}
+
+// sum adds up a figure of the attempts that run at one time. It returns the most
+// that this came to, and its averages over equal parts of the run.
+func (t *Timeline) sum(columns int, figure func(*track, attempt) float64) (peak float64, averages []float64) {
 	type change struct {
 		at    time.Duration
-		delta int
+		delta float64
 	}
 	var changes []change
 	for _, job := range t.jobs {
 		for _, a := range job.attempts {
-			if !job.service {
-				changes = append(changes, change{a.start, +job.slots}, change{a.end, -job.slots})
+			if value := figure(job, a); value > 0 {
+				changes = append(changes, change{a.start, value}, change{a.end, -value})
 			}
 		}
 	}
-	// At one instant, an end frees the slot that a start takes.
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), a.delta-b.delta) })
-
-	use := slotUse{columns: make([]float64, columns)}
-	running, from := 0, 0.0
+	// At one instant, an end frees what a start takes.
+	slices.SortFunc(changes, func(a, b change) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.delta, b.delta))
+	})
+	averages = make([]float64, columns)
+	running, from := 0.0, 0.0
 	for _, c := range changes {
 		to := t.share(c.at) * float64(columns)
 		for i := int(from); i < columns && float64(i) < to; i++ {
-			use.columns[i] += float64(running) * (min(to, float64(i+1)) - max(from, float64(i)))
+			averages[i] += running * (min(to, float64(i+1)) - max(from, float64(i)))
 		}
-		use.average += float64(running) * (to - from) / float64(columns)
 		running, from = running+c.delta, to
-		use.peak = max(use.peak, running)
+		peak = max(peak, running)
 	}
-	return use
+	return peak, averages
+}
+
+// excerptOf returns what the run kept of a failed job's output, or "" if that is not to be found.
+func (t *Timeline) excerptOf(job *track) string {
+	if job.stdout == "" || !job.status.IsFailure() {
+		return ""
+	}
+	text, _ := os.ReadFile(under(t.dir, runlog.ExcerptPath(job.stdout)))
+	return strings.TrimSpace(screen.Plain(string(text)))
+}
+
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
 }
 
 func (u slotUse) String() string {

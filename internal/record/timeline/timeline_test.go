@@ -171,3 +171,13 @@ func wantParts(t *testing.T, text string, parts ...string) {
 		}
 	}
 }
+
+func TestPageDrawsOnlyWhatWasMeasured(t *testing.T) {
+	a, b := ran(1, "a", 0, 0, 4), ran(2, "b", 0, 2, 4)
+	if _, page := drawn(t, timelineOf(t, a, b), TextOptions{}); strings.Contains(page, "<h2>CPU") {
+		t.Error("a graph of CPU time, with none in the log")
+	}
+	a.CPU, a.Memory, b.CPU, b.Memory = 2, 100<<20, 2, 200<<20
+	_, page := drawn(t, timelineOf(t, a, b), TextOptions{})
+	wantParts(t, page, "1.5 cores at most", "300MiB at most", "V67h1V0h1")
+}

@@ -22,7 +22,9 @@ type track struct {
 	service       bool
 	allowFailure  bool
 	upToDate      bool
+	cached, flaky bool
 	critical      bool
+	stdout        string // the file that holds that of the last attempt
 	attempts      []attempt
 	// released is when its dependants could start.
 	released time.Duration
@@ -34,6 +36,9 @@ type track struct {
 type attempt struct {
 	due, start, end time.Duration
 	status          runner.Status
+	// cpu is in seconds, and memory is the peak in bytes. They are zero if not measured.
+	cpu    float64
+	memory int64
 }
 
 func (j *track) failed() bool { return j.status.IsFailure() && !j.allowFailure }
@@ -73,7 +78,9 @@ func (j *track) outcome() string {
 	var parts []string
 	switch {
 	case j.upToDate:
-		parts = append(parts, "up to date")
+		parts = append(parts, j.kind())
+	case j.flaky:
+		parts = append(parts, "flaky")
 	case j.status == runner.OK:
 	case j.status.IsFailure() && j.allowFailure:
 		parts = append(parts, j.reason, "allowed")
@@ -91,27 +98,31 @@ func (j *track) outcome() string {
 	return oneLine(strings.Join(parts, ", "))
 }
 
+// kind is the word that the job is counted under.
+func (j *track) kind() string {
+	switch {
+	case j.failed():
+		return string(runner.Failed)
+	case j.status.IsFailure():
+		return "allowed to fail"
+	case j.cached:
+		return "cached"
+	case j.upToDate:
+		return "up to date"
+	}
+	return string(j.status)
+}
+
 // outcomes is such as "11 ok, 1 failed".
 func outcomes(jobs []*track) string {
-	const allowed, upToDate = "allowed to fail", "up to date"
-	counts := map[runner.Status]int{}
+	counts := map[string]int{}
 	for _, job := range jobs {
-		switch {
-		case job.failed():
-			counts[runner.Failed]++
-		case job.status.IsFailure():
-			counts[allowed]++
-		case job.upToDate:
-			counts[upToDate]++
-		default:
-			counts[job.status]++
-		}
+		counts[job.kind()]++
 	}
 	var parts []string
-	order := []runner.Status{runner.OK, upToDate, runner.Failed, allowed, runner.Cancelled, runner.Skipped}
-	for _, status := range order {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+	for _, kind := range []string{"ok", "cached", "up to date", "failed", "allowed to fail", "cancelled", "skipped"} {
+		if counts[kind] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[kind], kind))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -15,7 +15,9 @@ const stepSummaryLimit = 1 << 20
 type StepSummary struct {
 	Heading  string
 	Failures []Result
-	Slowest  []Result
+	// Flaky is one line that names the jobs which passed only on a retry.
+	Flaky   string
+	Slowest []Result
 }
 
 // Result is how one piece of work ended.
@@ -46,6 +48,9 @@ func (s StepSummary) parts() []string {
 		fence := "``" + backticksFor(r.Excerpt)
 		heading := fmt.Sprintf("\n**Failed: %s**: %s\n\n", r.title(), code(r.Reason))
 		parts = append(parts, heading+fence+"\n"+r.Excerpt+fence+"\n")
+	}
+	if s.Flaky != "" {
+		parts = append(parts, "\n**Flaky**: "+code(s.Flaky)+"\n")
 	}
 	for i, r := range s.Slowest {
 		r.Title = inCell(r.Title)
