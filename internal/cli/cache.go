@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/docker/go-units"
 	"github.com/urfave/cli/v2"
 
 	"github.com/taskq/taskq/internal/files/cas"
+	"github.com/taskq/taskq/internal/files/shared"
 	"github.com/taskq/taskq/internal/queue/transfer"
 	"github.com/taskq/taskq/internal/run"
 	"github.com/taskq/taskq/internal/text/hint"
@@ -73,4 +75,26 @@ func showOrClearCache(c *invocation) error {
 	}
 	size, limit := units.BytesSize(float64(store.Size())), units.BytesSize(float64(store.Limit()))
 	return show(fmt.Sprintf("%s of %s in %s\n", size, limit, dir))
+}
+
+func (c *invocation) applySharedCache(config *run.Config) {
+	options := shared.Options{
+		Address:  c.text("shared-cache"),
+		Token:    os.Getenv("TASKQ_SHARED_CACHE_TOKEN"),
+		Password: os.Getenv("TASKQ_SHARED_CACHE_PASSWORD"),
+		Write:    c.isOn("cache-write"),
+	}
+	if !c.given("shared-cache") {
+		options.Address = os.Getenv("TASKQ_SHARED_CACHE")
+	}
+	if options.Address == "" {
+		if options.Write {
+			c.refuse("add --shared-cache, or set TASKQ_SHARED_CACHE", "--cache-write needs a shared cache")
+		}
+		return
+	}
+	store, err := shared.New(options)
+	if c.fail(err); err == nil {
+		config.SharedCache = store
+	}
 }

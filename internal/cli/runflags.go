@@ -69,6 +69,9 @@ func runFlags() []cli.Flag {
 		reports.text("output-dir", "also write each job's stdout and stderr to files in `DIR`"),
 
 		cacheGroup.toggle("cache", "restore the outputs of a job that has succeeded before with the same inputs"),
+		cacheGroup.textOr("shared-cache", "also restore cached jobs from `PLACE`: a directory, or a server's URL",
+			"TASKQ_SHARED_CACHE"),
+		cacheGroup.toggle("cache-write", "also store results in the shared cache"),
 	}, storeFlags(), jobFlags(), queueFlags(
 		queueGroup.toggle("transfer", "with --remote, run each job in a fresh directory that holds its declared "+
 			"inputs, and bring only its declared outputs back"),
@@ -153,6 +156,7 @@ func configure(c *invocation, request input.Request) (run.Config, error) {
 	c.applyInput(&config, in)
 	c.applyOutput(&config)
 	c.applyCache(&config)
+	c.applySharedCache(&config)
 	c.applyLimits(&config, cmp.Or(limit, in.Concurrency))
 	c.applyRemote(&config) // Last, since it opens the queue.
 	return config, c.err

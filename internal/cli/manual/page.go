@@ -44,6 +44,12 @@ After INT, TERM, HUP, QUIT or a closed stdout, taskq stops its jobs
 and ends so that a shell sees 128 plus the signal's number.
 .SH ENVIRONMENT
 .TP
+.B TASKQ_SHARED_CACHE
+The shared cache, as a directory or a URL.
+.TP
+.B TASKQ_SHARED_CACHE_TOKEN, TASKQ_SHARED_CACHE_PASSWORD
+Its bearer token, or the password of the user in its URL.
+.TP
 .B TASKQ_JOBS
 The default for \fB\-j\fR.
 .TP

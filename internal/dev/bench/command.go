@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type command struct {
 	// stdout, if set, reads the output to its end through a pipe, and returns
 	// what is wrong with it. Otherwise the output goes to /dev/null.
 	stdout func(io.Reader) error
-	// fresh names a file that is removed before each run.
+	// fresh has globs, with spaces between them, for what is removed before each run.
 	fresh string
 	// status and says are the exit status and a part of the stderr of a good run.
 	status int
@@ -89,13 +90,18 @@ func (b *bench) process(argv ...string) *exec.Cmd {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	// The caller's settings for CI, make or taskq must not change what is measured.
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "TMPDIR=" + b.dir, "LC_ALL=C"}
+	cmd.Env = append(cmd.Env, "DO_NOT_TRACK=1") // or turbo would report to its makers
 	return cmd
 }
 
 // measure runs a command once. A run that goes wrong ends the scenario.
 func (b *bench) measure(c command) result {
-	if c.fresh != "" {
-		check(os.RemoveAll(b.path(c.fresh)))
+	for glob := range strings.FieldsSeq(c.fresh) {
+		names, err := filepath.Glob(b.path(glob))
+		check(err)
+		for _, name := range names {
+			check(os.RemoveAll(name))
+		}
 	}
 	if c.piped != "" {
 		c.argv = append([]string{"sh", "-c", "cat " + c.piped + ` | "$@"`, "sh"}, c.argv...)

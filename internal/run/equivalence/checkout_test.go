@@ -96,12 +96,15 @@ type process struct {
 	ended  chan struct{}
 }
 
-func (c *checkout) start(args ...string) *process {
+func (c *checkout) start(args ...string) *process { return c.startWith(nil, args...) }
+
+// startWith gives taskq further descriptors, which its jobs inherit.
+func (c *checkout) startWith(inherited []*os.File, args ...string) *process {
 	stderr, err := os.CreateTemp(c.TempDir(), "")
 	c.check(err)
 	defer stderr.Close()
 	p := &process{Cmd: exec.Command(testbin.Path(c), args...), stderr: stderr.Name(), ended: make(chan struct{})}
-	p.Dir, p.Stdout, p.Stderr = c.dir, &p.stdout, stderr
+	p.Dir, p.Stdout, p.Stderr, p.ExtraFiles = c.dir, &p.stdout, stderr, inherited
 	p.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.TempDir(), "FLAVOUR=" + c.flavour, testbin.FailOnRace(c)}
 	c.check(p.Start())
 	go func() {

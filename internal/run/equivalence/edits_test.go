@@ -12,6 +12,9 @@ import (
 func TestAfterAnyEditEveryKindOfRunLeavesWhatAFreshOneDoes(t *testing.T) {
 	forEachSeed(t, func(t *testing.T, random *rand.Rand) {
 		plain, resumed, watched := newCheckout(t), newCheckout(t), newCheckout(t)
+		flagsOf := map[*checkout][]string{
+			plain: nil, resumed: {"--log=log", "--resume"}, newCheckout(t): {"--cache", "--cache-dir", t.TempDir()},
+		}
 		var watcher *process
 		history, edit := []project{newProject(random, kinds)}, "the first run"
 		for range 7 {
@@ -33,7 +36,7 @@ func TestAfterAnyEditEveryKindOfRunLeavesWhatAFreshOneDoes(t *testing.T) {
 				t.Fatalf("the last task made nothing:\n%s", want)
 			}
 
-			for c, flags := range map[*checkout][]string{plain: nil, resumed: {"--log=log", "--resume"}} {
+			for c, flags := range flagsOf {
 				c.update(p, jobfile)
 				if said := c.run(flags...).said(); c.outputs() != want {
 					t.Fatalf("with the flags %q, got:\n%swant:\n%s%s", flags, c.outputs(), want, said)
