@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,17 +15,19 @@ import (
 type draft struct {
 	job.Job
 	at, nameAt position
-	// needs are as they were written. needed has the job that each names, or nil;
-	// where they hold a matrix variable, it has a row of them for each member.
-	needs  []need
-	needed []*draft
+	// needs and after are as they were written, and edges lead to the jobs that they name.
+	needs, after []need
+	edges        []edge
+	// file and order place it in its project. They are unset in a stream.
+	file  *unit
+	order int
 
 	matrix matrix
 	// members holds the names of the matrix's jobs, if they have any.
 	members []string
 	// memberNeeds is nil unless a need holds a matrix variable, and dirVaries false unless dir does.
-	memberNeeds [][]string
-	dirVaries   bool
+	memberNeeds, memberAfter [][]string
+	dirVaries                bool
 	// isDefaults marks the draft that holds a file's defaults, and is no job.
 	isDefaults bool
 }
@@ -58,6 +61,9 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 		if d.memberNeeds != nil {
 			j.Needs = d.memberNeeds[member]
 		}
+		if d.memberAfter != nil {
+			j.After = d.memberAfter[member]
+		}
 		if d.Name != "" {
 			j.Name = d.members[member]
 		} else {
@@ -73,7 +79,7 @@ func (d *draft) memberTitle(pairs []string) string {
 	var title strings.Builder
 	title.WriteString(d.Title())
 	separator := ":"
-	for i, pair := range pairs {
+	for i, pair := range pairs[len(pairs)-len(d.matrix):] {
 		title.WriteString(separator)
 		title.WriteString(pair[len(d.matrix[i].name)+1:])
 		separator = ","
@@ -88,7 +94,7 @@ func (d *draft) valuesPerMember() int {
 		longest := slices.MaxFunc(a.pairs, func(x, y string) int { return len(x) - len(y) })
 		nameSize += len(longest) - len(a.name)
 	}
-	values := len(d.Env) + len(d.matrix) + nameSize/bytesPerValue
+	values := len(d.Env) + d.matrix.width() + nameSize/bytesPerValue
 	for _, text := range slices.Concat(d.Inputs, d.Outputs, []string{d.Dir}) {
 		if d.matrix.varies(text) || text != d.Dir {
 			values += 1 + (len(text)+strings.Count(text, "$")*nameSize)/bytesPerValue
@@ -138,6 +144,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 		d.Cmd = p.command(entry{"the command", n, n})
 		p.checkBareCommand(n)
 		p.expandDir(d)
+		d.Dir = p.inFolder(d.Dir)
 		return
 	}
 	entries := p.entries(n, keyName)
@@ -152,6 +159,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	}
 	// These wait for all of the keys, since dir and matrix may come in any order.
 	p.expandDir(d)
+	d.Dir = p.inFolder(d.Dir)
 	p.checkVariables(d, entries)
 	p.matchGlobs(d)
 	if d.matrix != nil {
@@ -200,5 +208,21 @@ func (p *parser) unknownJobKey(e entry) {
 		p.unknownKey(e, keyNames(0), "inside {…} a comma ends a value: quote a command that holds one")
 	default:
 		p.unknownKey(e, append(keyNames(0), "command"), "a job takes "+strings.Join(keyNames(0), ", "))
+	}
+}
+
+// namesOutside yields each name in needs and after that leads out of the file's folder.
+func (d *draft) namesOutside() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, n := range append(slices.Clip(d.needs), d.after...) {
+			if !strings.HasPrefix(n.name, "../") {
+				continue
+			}
+			for _, pairs := range d.matrix.combinations() {
+				if !yield(substitute(n.name, pairs, asTyped)) {
+					return
+				}
+			}
+		}
 	}
 }

@@ -1,12 +1,14 @@
 package jobfile
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/text/dotenv"
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
@@ -41,13 +43,21 @@ func (p *parser) expandDir(d *draft) {
 	}
 	fixed := slices.Clone(d.Env)
 	for _, a := range d.matrix {
-		fixed = append(fixed, a.name+"=${"+a.name+"}")
+		for _, name := range append(slices.Clip(a.columns), a.name) {
+			fixed = append(fixed, name+"=${"+name+"}")
+		}
 	}
+	template := replaceVariables(d.Dir, func(name, edit string) (string, bool) {
+		return `\${` + name + edit + "}", d.matrix.has(name)
+	})
 	if d.matrix.varies(d.Dir) && isDirectory(d.Dir) || !p.spend(d.at, len(fromFlags)+len(fixed)+len(d.EnvTemplates)) {
 		return // A directory may really have a $ in its name.
 	}
-	variables, _ := expandAll(fromFlags, d.EnvTemplates, fixed) // One that fails is unset, if dir names it.
-	switch dir, err := expand(variables, "dir", d.Dir); {
+	// One that fails or is computed is unset, if dir names it.
+	variables, _ := expandAll(fromFlags, d.EnvTemplates, fixed, func(*dotenv.Variables, string) (string, error) {
+		return "", errors.ErrUnsupported
+	})
+	switch dir, err := expand(variables, "dir", template); {
 	case err != nil:
 		d.Fault = err
 	case dir == "":
@@ -74,7 +84,11 @@ func (p *parser) env(section entry) []string {
 			if e.name == "" || strings.ContainsAny(e.name, "= \t\n\x00") {
 				p.fail(e.key, "write NAME: value", "%.60q cannot be the name of a variable", e.name)
 			}
-			add(e.value, e.name, p.variable(e))
+			if e.value.Kind == yaml.MappingNode {
+				pairs = append(pairs, e.name+"="+computedMark+p.computed(e))
+			} else {
+				add(e.value, e.name, p.variable(e))
+			}
 		}
 	default:
 		seen := map[string]bool{}
@@ -96,6 +110,20 @@ func (p *parser) env(section entry) []string {
 		}
 	}
 	return pairs
+}
+
+// computedMark begins a template that is a command. No text can hold it.
+const computedMark = "\x00"
+
+// computed reads {sh: COMMAND}.
+func (p *parser) computed(variable entry) string {
+	entries := p.entries(variable.value, keyName)
+	if len(entries) != 1 || entries[0].name != "sh" || p.isStream {
+		p.fail(variable.value, "if that is text, put it in quotes; in a jobfile, {sh: COMMAND} computes it",
+			"%.60s must be a single value, not a mapping", variable.name)
+		return ""
+	}
+	return p.command(entries[0])
 }
 
 // variable reads the value of a variable, which may be empty.
@@ -142,6 +170,9 @@ func (p *parser) addEnvFiles(d *draft, e entry) {
 			item, file.Optional = entries[0].value, true
 		}
 		file.Path, _ = p.word(entry{"env_file", item, item})
+		if d.isDefaults {
+			file.Path = p.inFolder(file.Path)
+		}
 		d.UnreadEnvFiles = append(d.UnreadEnvFiles, file)
 	}
 }

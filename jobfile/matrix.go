@@ -31,6 +31,9 @@ type axis struct {
 	pairs []string
 	// glob, if set, gives the values once the job's directory is known.
 	glob string
+	// columns are the other variables of a table, and rows has their pairs for each value.
+	columns []string
+	rows    [][]string
 }
 
 // size is the number of jobs, capped just over the limit. A glob counts once it has been matched.
@@ -43,22 +46,35 @@ func (m matrix) size() int {
 }
 
 func (m matrix) has(name string) bool {
-	return slices.ContainsFunc(m, func(a axis) bool { return a.name == name })
+	return slices.ContainsFunc(m, func(a axis) bool { return a.name == name || slices.Contains(a.columns, name) })
 }
 
 func (m matrix) varies(text string) bool {
 	return m != nil && slices.ContainsFunc(variablesIn(text), m.has)
 }
 
-// combinations yields the pairs of each member, the last axis varying fastest.
-// The slice is reused.
+// width is the number of variables that each member has.
+func (m matrix) width() int {
+	width := len(m)
+	for _, a := range m {
+		width += len(a.columns)
+	}
+	return width
+}
+
+// combinations yields the pairs of each member, the last axis varying fastest. Those
+// of the axes come last, after any columns. The slice is reused.
 func (m matrix) combinations() iter.Seq2[int, []string] {
 	return func(yield func(int, []string) bool) {
-		pairs := make([]string, len(m))
+		pairs := make([]string, m.width())
 		for member := range m.size() {
-			rest := member
+			rest, columns, axes := member, pairs, pairs[len(pairs)-len(m):]
 			for i, a := range slices.Backward(m) {
-				pairs[i], rest = a.pairs[rest%len(a.pairs)], rest/len(a.pairs)
+				value := rest % len(a.pairs)
+				axes[i], rest = a.pairs[value], rest/len(a.pairs)
+				if a.rows != nil {
+					columns = columns[copy(columns, a.rows[value]):]
+				}
 			}
 			if !yield(member, pairs) {
 				return
@@ -93,11 +109,11 @@ func (p *parser) matrix(section entry) (m matrix) {
 			p.fail(e.key, "use letters, digits and _, and no digit first",
 				"a shell cannot read a variable named %.60q", e.name)
 		}
-		if e.value.Kind == yaml.MappingNode {
-			m = append(m, axis{name: e.name, glob: p.globPattern(e)})
-		} else {
-			m = append(m, axis{name: e.name, pairs: p.axisPairs(e)})
+		a := p.axis(e)
+		if taken := slices.IndexFunc(append(a.columns, a.name), m.has); taken >= 0 {
+			p.fail(e.key, "rename the column", "a table and the rest of the matrix have a variable in common")
 		}
+		m = append(m, a)
 	}
 	if m.size() > mostJobs {
 		p.abort(positionOf(section.key), streamHint, matrixTooLarge)
@@ -138,20 +154,26 @@ func (p *parser) axisPairs(e entry) []string {
 	return pairs
 }
 
-// globPattern reads {glob: PATTERN}.
-func (p *parser) globPattern(variable entry) string {
+// axis reads a list of values, {glob: PATTERN} or {table: PATH}.
+func (p *parser) axis(variable entry) axis {
+	if variable.value.Kind != yaml.MappingNode {
+		return axis{name: variable.name, pairs: p.axisPairs(variable)}
+	}
 	entries := p.entries(variable.value, keyName)
-	if len(entries) != 1 || entries[0].name != "glob" {
-		p.fail(variable.value, `write a list, or {glob: "PATTERN"}`,
-			"%.60s must be a list of values, or a glob", variable.name)
-		return ""
+	if len(entries) != 1 || entries[0].name != "glob" && entries[0].name != "table" {
+		p.fail(variable.value, `write a list, {glob: "PATTERN"} or {table: FILE}`,
+			"%.60s must be a list of values, or a glob or a table", variable.name)
+		return axis{}
+	}
+	if entries[0].name == "table" {
+		return p.tableAxis(variable.name, entries[0])
 	}
 	pattern, ok := p.word(entries[0])
 	if ok && !doublestar.ValidatePattern(pattern) {
 		p.fail(entries[0].value, `close the bracket or brace, or write \ before a literal one`,
 			"%.60q is not a valid glob", pattern)
 	}
-	return pattern
+	return axis{name: variable.name, glob: pattern}
 }
 
 // matchGlobs gives values to the axes that are globs, or else drops the matrix.

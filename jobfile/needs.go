@@ -17,26 +17,48 @@ const mostSearches = 10
 type need struct {
 	name string
 	at   position
+	// isText is set if only a value of the matrix makes it look like a glob.
+	isText bool
+}
+
+// edge leads to a job that a draft needs, or only comes after.
+type edge struct {
+	to         *draft
+	at         position
+	onlyOrders bool
 }
 
 // target is what a name stands for.
 type target struct {
 	// members is nil unless the name is a matrix's.
-	members []string
-	draft   *draft
-	line    int
-	repeats bool
+	members            []string
+	draft              *draft
+	line               int
+	repeats, isService bool
 }
 
-// nameIndex holds the names of a file, or those of a stream so far.
+// namesOf returns the single jobs that the target of a key stands for.
+func (t target) namesOf(key string) []string {
+	switch {
+	case t.members != nil:
+		return t.members
+	case t.draft != nil && t.draft.file.base != "":
+		key = t.draft.file.prefix + key[len(t.draft.file.base):]
+	}
+	return []string{key}
+}
+
+// nameIndex holds the names of a project, each after its file's base, or those of a stream so far.
 type nameIndex struct {
 	targets map[string]target
 	// streamed keeps drafts out of the index, which outlives them.
 	streamed bool
 	searches int
+	// sorted holds the keys of targets, once a glob has needed them.
+	sorted []string
 }
 
-func (names *nameIndex) hintFor(name string) string {
+func (names *nameIndex) hintFor(from *place, name string) string {
 	otherwise := "needs takes the name of another job"
 	switch {
 	case names.streamed:
@@ -48,7 +70,40 @@ func (names *nameIndex) hintFor(name string) string {
 	if names.searches > mostSearches {
 		return otherwise
 	}
-	return suggest(name, slices.Sorted(maps.Keys(names.targets)), otherwise)
+	var candidates []string
+	for key := range names.targets {
+		if own, isBelow := strings.CutPrefix(key, from.base); isBelow {
+			candidates = append(candidates, own)
+		}
+	}
+	if from.prefix != "" && !strings.HasPrefix(name, "../") {
+		otherwise = "name a job of another folder by its path, as in ../lib/build"
+	}
+	slices.Sort(candidates)
+	return suggest(name, candidates, otherwise)
+}
+
+// matching returns the keys that a glob matches. It tries only those that share its fixed start.
+func (names *nameIndex) matching(from *place, glob string) (keys []string) {
+	if names.streamed || !isGlob(glob) {
+		return nil
+	}
+	if names.sorted == nil {
+		names.sorted = slices.Sorted(maps.Keys(names.targets))
+	}
+	fixed := strings.IndexAny(glob, `*?[\`)
+	start := from.keyOf(glob[:fixed])
+	first, _ := slices.BinarySearch(names.sorted, start)
+	for _, key := range names.sorted[first:] {
+		rest, shares := strings.CutPrefix(key, start)
+		if !shares {
+			break
+		}
+		if matches, _ := job.MatchName(glob[fixed:], rest); matches {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 func (p *parser) needs(e entry) []need {
@@ -69,18 +124,25 @@ func (p *parser) declare(d *draft, names *nameIndex) {
 	if d.Name == "" || p.aborted {
 		return
 	}
-	single := target{line: d.Line, repeats: d.Repeats()}
+	d.Name = p.prefix + d.Name
+	single := target{line: d.Line, repeats: d.Repeats(), isService: d.Service}
 	if !names.streamed {
 		single.draft = d
 	}
 	enter := func(name string, t target) bool {
-		earlier, taken := names.targets[name]
+		key := p.base + name[len(p.prefix):]
+		earlier, taken := names.targets[key]
+		if taken && earlier.draft != nil && earlier.draft.file != d.file {
+			p.failAt(d.nameAt, "give each job a name of its own",
+				"the name %.60q is taken by the job at %s:%d", name, earlier.draft.file.name, earlier.line)
+			return false
+		}
 		if taken {
 			p.failAt(d.nameAt, "give each job a name of its own",
 				"the name %.60q is taken by the job on line %d", name, earlier.line)
 			return false
 		}
-		names.targets[name] = t
+		names.targets[key] = t
 		return true
 	}
 	whole := single
@@ -97,55 +159,89 @@ func (p *parser) declare(d *draft, names *nameIndex) {
 	}
 }
 
-// link looks up a draft's needs, for each member of its matrix if they hold one of its variables.
 func (p *parser) link(d *draft, names *nameIndex) {
+	d.Needs, d.memberNeeds = p.linkList(d, d.needs, names, false)
+	d.After, d.memberAfter = p.linkList(d, d.after, names, true)
+}
+
+// linkList looks up a list of names, for each member of the matrix if they hold one of its variables.
+func (p *parser) linkList(d *draft, list []need, names *nameIndex, onlyOrders bool) (shared []string, own [][]string) {
 	varies := func(n need) bool {
-		_, isName := names.targets[n.name] // A job may really be named so.
+		_, isName := names.targets[p.keyOf(n.name)] // A job may really be named so.
 		return !isName && d.matrix.varies(n.name)
 	}
-	if d.matrix == nil || !slices.ContainsFunc(d.needs, varies) {
-		d.Needs = p.lookUp(d, d.needs, d.matrix.size(), names)
-		return
+	if d.matrix == nil || !slices.ContainsFunc(list, varies) {
+		return p.lookUp(d, list, d.matrix.size(), names, onlyOrders), nil
 	}
-	before, own := p.failures, slices.Clone(d.needs)
+	before, filled := p.failures, slices.Clone(list)
+	for _, n := range list {
+		p.checkEdits(n.at, d, n.name)
+	}
 	for _, pairs := range d.matrix.combinations() {
-		for i, n := range d.needs {
+		if p.failures > before || p.aborted {
+			break
+		}
+		for i, n := range list {
 			if varies(n) {
-				own[i].name = substitute(n.name, pairs, asTyped)
-				p.spend(n.at, len(own[i].name)/bytesPerValue)
+				filled[i].name = substitute(n.name, pairs, asTyped)
+				filled[i].isText = !isGlob(substitute(n.name, pairs, func(string) string { return "" }))
+				p.spend(n.at, len(filled[i].name)/bytesPerValue)
 			}
 		}
-		d.memberNeeds = append(d.memberNeeds, p.lookUp(d, own, 1, names))
-		if p.failures > before || p.aborted {
-			return
-		}
+		own = append(own, p.lookUp(d, filled, 1, names, onlyOrders))
 	}
+	return nil, own
+}
+
+// keysOf returns that of the job which a need names, or those of the other jobs that it matches.
+func (p *parser) keysOf(d *draft, n need, names *nameIndex) []string {
+	key := p.keyOf(n.name)
+	if _, known := names.targets[key]; known {
+		return []string{key}
+	}
+	if n.isText {
+		return nil
+	}
+	// A matrix whose glob matched nothing has no members. A Resolver refuses it if it is to run.
+	whole, _, _ := strings.Cut(n.name, ":")
+	if t := names.targets[p.keyOf(whole)]; t.draft != nil && t.draft.UnmatchedGlob != "" && isGlob(n.name) {
+		return []string{p.keyOf(whole)}
+	}
+	matches := names.matching(&p.place, n.name)
+	p.spend(n.at, len(matches))
+	return slices.DeleteFunc(matches, func(key string) bool { return names.targets[key].draft == d })
 }
 
 // lookUp returns the single jobs that needs stand for, each once. So many of the draft's jobs share the list.
-func (p *parser) lookUp(d *draft, needs []need, sharers int, names *nameIndex) (found []string) {
+func (p *parser) lookUp(d *draft, needs []need, sharers int, names *nameIndex, onlyOrders bool) (found []string) {
+	parts := 0
 	for _, n := range needs {
-		t, known := names.targets[n.name]
-		switch {
-		case !known && d.UnmatchedGlob != "" && variablesIn(n.name) != nil:
-			// The matrix has no values to put in. A Resolver refuses the job if it is to run.
-		case !known:
-			p.failAt(n.at, names.hintFor(n.name), "no job is named %.60q", n.name)
-		case t.repeats:
-			p.failAt(n.at, "a job that repeats never ends; need another",
-				"%.60q repeats, so it cannot be needed", n.name)
-		case names.streamed && t.line == d.Line:
-			p.failAt(n.at, "remove this need", "job %.60q needs itself", d.Name)
-		case !p.spend(n.at, min(sharers*max(len(t.members), 1), mostValues+1)):
-			return nil
-		case t.members != nil:
-			found = append(found, t.members...)
-		default:
-			found = append(found, n.name)
+		keys := p.keysOf(d, n, names)
+		// Where the matrix has no values to put in, a Resolver refuses the job if it is to run.
+		if len(keys) == 0 && (d.UnmatchedGlob == "" || variablesIn(n.name) == nil) {
+			p.failAt(n.at, names.hintFor(&p.place, n.name), "no job is named %.60q", n.name)
 		}
-		d.needed = append(d.needed, t.draft)
+		for _, key := range keys {
+			t := names.targets[key]
+			switch {
+			case t.repeats:
+				p.failAt(n.at, "a job that repeats never ends; need another",
+					"%.60q repeats, so it cannot be needed", t.namesOf(key)[0])
+			case t.isService && onlyOrders:
+				p.failAt(n.at, "use needs", "%.60q is a service, so no job can come after it", t.namesOf(key)[0])
+			case names.streamed && t.line == d.Line:
+				p.failAt(n.at, "remove this need", "job %.60q needs itself", d.Name)
+			case !p.spend(n.at, min(sharers*max(len(t.members), 1), mostValues+1)):
+				return nil
+			default:
+				found, parts = append(found, t.namesOf(key)...), parts+1
+			}
+			if e := (edge{t.draft, n.at, onlyOrders}); e.to != nil && (d.edges == nil || d.edges[len(d.edges)-1] != e) {
+				d.edges = append(d.edges, e)
+			}
+		}
 	}
-	if len(needs) < 2 {
+	if parts < 2 {
 		return found
 	}
 	seen := make(map[string]bool, len(found))
@@ -157,30 +253,27 @@ func (p *parser) lookUp(d *draft, needs []need, sharers int, names *nameIndex) (
 }
 
 // refuseCycles reports a cycle at its last need, drops that need and searches again.
-func (p *parser) refuseCycles(drafts []*draft) {
+func refuseCycles(drafts []*draft) {
 	// Every cycle has a job that needs itself or a later one. Most files have none.
 	starts := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool {
-		return !slices.ContainsFunc(d.needed, func(need *draft) bool { return need != nil && need.Line >= d.Line })
+		return !slices.ContainsFunc(d.edges, func(e edge) bool { return e.to.order >= d.order })
 	})
 	for range mostSearches {
-		_, err := job.NeedsFirst(starts, func(d *draft) []*draft {
-			if d == nil {
-				return nil
+		_, err := job.NeedsFirst(starts, func(d *draft) (needed []*draft) {
+			for _, e := range d.edges {
+				needed = append(needed, e.to)
 			}
-			return d.needed
+			return needed
 		})
 		found, isCycle := errors.AsType[*job.CycleError[*draft]](err)
-		if !isCycle || p.aborted {
+		if !isCycle {
 			return
 		}
-		first, last := found.Cycle[0], found.Cycle[len(found.Cycle)-1]
-		at := last.needs[slices.Index(last.needed, first)%len(last.needs)].at
-		p.failAt(at, "remove one of these needs", "needs form a cycle: %s", describeCycle(found.Cycle))
-		for i, need := range last.needed {
-			if need == first {
-				last.needed[i] = nil
-			}
-		}
+		last := found.Cycle[len(found.Cycle)-1]
+		closes := func(e edge) bool { return e.to == found.Cycle[0] }
+		last.file.failAt(last.edges[slices.IndexFunc(last.edges, closes)].at, "remove one of these needs",
+			"needs form a cycle: %s", describeCycle(found.Cycle))
+		last.edges = slices.DeleteFunc(last.edges, closes)
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 // would take quadratic time and lose positions.
 type parser struct {
 	problems
+	place
 	root   *yaml.Node
 	isJSON bool
 	// aliased holds the nodes that an alias points to. It is filled on first use.
@@ -36,6 +37,9 @@ type parser struct {
 	owners map[string]owner
 	// resources are those that jobs may use.
 	resources job.Resources
+	// readSheet is that of the Defaults, and sheets holds the paths that it has read.
+	readSheet func(path, column string) (*Sheet, error)
+	sheets    []string
 	// flagEnv holds the pairs that beat those of any env.
 	flagEnv []string
 	// isStream is set for JSON Lines, whose values are never expanded.
@@ -47,7 +51,9 @@ type parser struct {
 }
 
 func newParser(name string, source *source, d Defaults) *parser {
-	return &parser{problems: problems{name: name, source: source}, resources: d.Resources, flagEnv: d.Env}
+	return &parser{
+		problems: problems{name: name, source: source}, resources: d.Resources, flagEnv: d.Env, readSheet: d.ReadSheet,
+	}
 }
 
 // remember makes the map on first use, since a stream has a parser for each line.

@@ -34,11 +34,44 @@ type File struct {
 	Resources job.Resources
 	// Order is empty if the file does not set it.
 	Order job.Order
+	// Sources are the other files that were read: included ones, and tables.
+	Sources []string
 }
 
-// Read reads a YAML or JSON jobfile. The error lists all that is wrong with
-// it, each with name, line and column, the line itself and a hint.
+// Read reads a YAML or JSON jobfile, and those that it includes. The error lists all
+// that is wrong with them, each with name, line and column, the line itself and a hint.
 func Read(name string, r io.Reader, d Defaults) (*File, error) {
+	data, err := readAll(name, r)
+	if err != nil {
+		return nil, err
+	}
+	pr := &project{defaults: d}
+	if err := pr.add(name, data, place{}, false); err != nil {
+		return nil, err
+	}
+	if err := pr.reachOutside(); err != nil {
+		return nil, err
+	}
+	drafts := pr.link()
+	file := pr.files[0].File
+	file.Resources = pr.resources()
+	if err := pr.err(); err != nil {
+		return nil, err
+	}
+	for i, u := range pr.files {
+		if i > 0 {
+			file.Sources = append(file.Sources, u.name)
+		}
+		file.Sources = append(file.Sources, u.sheets...)
+	}
+	file.Jobs = slices.Grow(file.Jobs, pr.jobs)
+	for _, d := range drafts {
+		file.Jobs = d.appendJobs(file.Jobs)
+	}
+	return &file, nil
+}
+
+func readAll(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, largestFile+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
@@ -47,27 +80,31 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 		tooLarge := problem{message: "the jobfile is larger than the limit of 8 MiB", hint: streamHint}
 		return nil, problemIn(name, "", tooLarge)
 	}
+	return data, nil
+}
+
+// parse makes the drafts of one file. What is wrong with them is among its problems.
+func parse(name string, data []byte, at place, d Defaults) (*unit, error) {
 	var text strings.Builder
 	text.Grow(len(data))
 	if _, err := io.Copy(&text, records.Text(bytes.NewReader(data))); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	p := newParser(name, newSource(text.String(), 1, lineBreaks), d)
-	f := &fileDraft{defaults: draft{Job: job.Job{Backoff: standardBackoff}, isDefaults: true}}
+	u := &unit{parser: newParser(name, newSource(text.String(), 1, lineBreaks), d)}
+	p, f := u.parser, &u.fileDraft
+	p.place, f.defaults = at, draft{Job: job.Job{Backoff: standardBackoff}, isDefaults: true}
+	if at.folder != "" {
+		f.defaults.From = &job.Included{Path: name, Prefix: at.prefix}
+	}
 	if root := p.document(data); root != nil {
 		p.topLevel(root, f)
-		drafts := p.jobs(f.jobs, d.over(f.defaults.Job))
+		u.drafts, u.isRead = p.jobs(f.jobs, d.over(f.defaults.Job)), true
 		p.releaseTree(f)
-		f.Jobs, f.Resources = p.expand(drafts, f.defaultJobs), p.resources
-		p.hintAtNoBreakSpaces()
 	}
-	if !f.listsJobs && len(p.list) == 0 {
+	if !f.listsJobs && len(f.includes) == 0 && len(p.list) == 0 {
 		p.add(problem{message: "the jobfile has no jobs", hint: "write some under jobs, or jobs: [] if there are none"})
 	}
-	if err := p.err(); err != nil {
-		return nil, err
-	}
-	return &f.File, nil
+	return u, nil
 }
 
 // releaseTree drops the nodes, which take 30 times the room of their text. Their
@@ -84,6 +121,9 @@ type fileDraft struct {
 	File
 	jobs        *yaml.Node
 	defaultJobs []need
+	// includes are folders, or globs of them.
+	includes    []need
+	resourcesAt position
 	defaults    draft
 	// listsJobs is set if the file says what its jobs are, even that it has none.
 	listsJobs bool
@@ -107,7 +147,12 @@ var fileKeys = []fileKey{
 	{"order", "Which ready job starts first: fifo, or longest for the longest remaining path by past durations.",
 		orderSchema, func(p *parser, f *fileDraft, e entry) { f.Order = p.order(e) }},
 	{"resources", "What jobs take turns with: for each name a count, or a list of its units.", resourcesSchema,
-		func(p *parser, _ *fileDraft, e entry) { p.declareResources(e) }},
+		func(p *parser, f *fileDraft, e entry) {
+			f.resourcesAt = positionOf(e.key)
+			p.declareResources(e)
+		}},
+	{"include", "Folders, or globs of them, whose taskq.yaml is taken in. Its jobs are named by their path.",
+		textsSchema, func(p *parser, f *fileDraft, e entry) { f.includes = p.needs(e) }},
 }
 
 func topLevelKeys() (names []string) {
@@ -214,30 +259,4 @@ func (p *parser) jobs(node *yaml.Node, base job.Job) []*draft {
 		}
 	}
 	return drafts
-}
-
-// expand checks the drafts against each other and makes jobs of them.
-func (p *parser) expand(drafts []*draft, defaultJobs []need) []job.Job {
-	names, total := &nameIndex{targets: make(map[string]target, len(drafts))}, 0
-	for _, d := range drafts {
-		p.declare(d, names)
-		total += d.matrix.size()
-	}
-	for _, d := range drafts {
-		p.link(d, names)
-	}
-	for _, n := range defaultJobs {
-		if _, known := names.targets[n.name]; !known {
-			p.failAt(n.at, names.hintFor(n.name), "no job is named %.60q", n.name)
-		}
-	}
-	p.refuseCycles(drafts)
-	if len(p.list) > 0 || total == 0 {
-		return nil
-	}
-	jobs := make([]job.Job, 0, total)
-	for _, d := range drafts {
-		jobs = d.appendJobs(jobs)
-	}
-	return jobs
 }

@@ -3,6 +3,7 @@ package jobfile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,8 +12,10 @@ import (
 	"unique"
 
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/command"
 	"github.com/taskq/taskq/internal/text/dotenv"
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 )
 
 // Resolver completes the jobs that are about to run. Reading a jobfile leaves
@@ -40,11 +43,20 @@ func (r *Resolver) Resolve(j *job.Job) error {
 			"job %q would never run: no file matches %q", j.Title(), j.UnmatchedGlob)
 	}
 	if len(j.UnreadEnvFiles)+len(j.EnvTemplates) > 0 {
-		if len(j.Needs) > 0 && canReread(j) {
+		isLate := len(j.Needs)+len(j.After) > 0 && canReread(j)
+		j.Computes = slices.ContainsFunc(j.EnvTemplates, isComputed)
+		if isLate || j.Computes {
 			j.Unresolved = new(*j)
 		}
-		err := r.resolveEnv(j)
-		if canWait := j.Unresolved != nil || j.If != ""; err != nil && (!canWait || !errors.Is(err, fs.ErrNotExist)) {
+		if j.Computes && !isLate { // Its files are read only once.
+			pairs, _ := r.read(new(*j))
+			j.Unresolved.UnreadEnvFiles = []job.EnvFile{{Pairs: pairs}}
+		}
+		err := r.resolveEnv(j, nil)
+		if !isLate && j.Computes {
+			j.Unresolved.EnvFiles, j.Unresolved.Fault = j.EnvFiles, cmp.Or(j.Unresolved.Fault, err)
+		}
+		if canWait := isLate || j.If != ""; err != nil && (!canWait || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
 	}
@@ -69,12 +81,29 @@ func (r *Resolver) ResolveAll(jobs []*job.Job) error {
 	return nil
 }
 
-// Reread returns a copy of a job that has Unresolved, with its env files as they are now.
-func Reread(j *job.Job) *job.Job {
+// Compute returns the output of a command.
+type Compute func(command.Spec) (string, error)
+
+func isComputed(template string) bool { return strings.Contains(template, computedMark) }
+
+// Reread returns a copy of a job that has Unresolved, with its env files as they are
+// now. Without compute, the text $(COMMAND) stands for each computed value.
+func Reread(j *job.Job, compute Compute) *job.Job {
 	now, current := *j.Unresolved, *j
-	_ = new(Resolver).resolveEnv(&now) // The error is also its Fault.
+	_ = new(Resolver).resolveEnv(&now, compute) // The error is also its Fault.
 	current.Env, current.EnvFiles, current.Fault = now.Env, now.EnvFiles, now.Fault
 	return &current
+}
+
+// scriptFor returns the command of a computed value. It gets PATH and the variables
+// that it names, and no others of the job's, so that jobs can share its output.
+func scriptFor(j *job.Job, variables *dotenv.Variables, script string) command.Spec {
+	names := append(shell.Parse(script).Variables(), "PATH")
+	env := slices.DeleteFunc(variables.Pairs(), func(pair string) bool {
+		return !slices.Contains(names, variableOf(pair))
+	})
+	slices.Sort(env)
+	return command.Spec{Cmd: script, Env: env, Dir: j.Dir, Shell: j.Shell, Timeout: j.Timeout}
 }
 
 // canReread is true of a job with an env file, unless one is a pipe, which gives its text once.
@@ -96,12 +125,18 @@ func pathOf(file job.EnvFile, j *job.Job) string {
 }
 
 // resolveEnv puts the first error in Fault, and returns that of the env files.
-func (r *Resolver) resolveEnv(j *job.Job) error {
+func (r *Resolver) resolveEnv(j *job.Job, compute Compute) error {
 	pairs, err := r.read(j)
 	var unset error
 	if len(j.EnvTemplates) > 0 {
 		var variables *dotenv.Variables
-		variables, unset = expandAll(pairs, j.EnvTemplates, j.Env)
+		variables, unset = expandAll(pairs, j.EnvTemplates, j.Env,
+			func(soFar *dotenv.Variables, script string) (string, error) {
+				if compute == nil {
+					return "$(" + script + ")", nil
+				}
+				return compute(scriptFor(j, soFar, script))
+			})
 		pairs = variables.Pairs()
 		for i, pair := range pairs { // Thousands of jobs may have the same long PATH.
 			pairs[i] = unique.Make(pair).Value()
@@ -141,7 +176,8 @@ func (r *Resolver) read(j *job.Job) (merged []string, err error) {
 
 // expandAll sets the templates in their order, over the base and under the fixed
 // pairs. It leaves out one that it cannot expand, and returns the first such error.
-func expandAll(base, templates, fixed []string) (variables *dotenv.Variables, first error) {
+func expandAll(base, templates, fixed []string, compute func(*dotenv.Variables, string) (string, error),
+) (variables *dotenv.Variables, first error) {
 	variables = new(dotenv.Variables)
 	variables.SetAll(slices.Concat(base, fixed))
 	for i, pair := range templates {
@@ -150,7 +186,15 @@ func expandAll(base, templates, fixed []string) (variables *dotenv.Variables, fi
 		if slices.ContainsFunc(fixed, sameName) {
 			continue
 		}
-		value, err := expand(variables, name, template)
+		var value string
+		var err error
+		if script, isScript := strings.CutPrefix(template, computedMark); !isScript {
+			value, err = expand(variables, name, template)
+		} else if isReplaced(name, templates[i+1:]) {
+			continue
+		} else if value, err = compute(variables, script); err != nil {
+			err = fmt.Errorf("the command for %s: %w", name, err)
+		}
 		if err == nil {
 			variables.Set(name, value)
 		} else if !slices.ContainsFunc(templates[i+1:], sameName) { // A job may replace a default that it cannot have.
@@ -160,9 +204,22 @@ func expandAll(base, templates, fixed []string) (variables *dotenv.Variables, fi
 	return variables, first
 }
 
+// isReplaced reports whether later templates set a variable anew, with no use of its value.
+func isReplaced(name string, later []string) bool {
+	for _, pair := range later {
+		if slices.Contains(variablesIn(pair), name) {
+			return false
+		}
+		if variableOf(pair) == name {
+			return true
+		}
+	}
+	return false
+}
+
 // needsExpansion reports whether expand could change a value.
 func needsExpansion(value string) bool {
-	return strings.Contains(value, "$") || strings.HasPrefix(value, "~/")
+	return strings.ContainsAny(value, "$"+computedMark) || strings.HasPrefix(value, "~/")
 }
 
 // expand takes the value of the named variable or key.

@@ -40,12 +40,15 @@ const (
 	merges    = `"patternProperties": {` + mergeKey + `}`
 	variable  = `{"type": ["string", "number", "boolean", "null"]}`
 	envSchema = `"type": ["object", "array", "string", "null"], "pattern": "^[^=\\s]+=\\S*$", ` + merges + `,
-		"additionalProperties": ` + variable + `, "items": {"type": "string", "pattern": "^[^=]+="}`
+		"items": {"type": "string", "pattern": "^[^=]+="}, "additionalProperties": {
+			"type": ["string", "number", "boolean", "null", "object"],
+			"required": ["sh"], "additionalProperties": false, "properties": {"sh": {` + scalarSchema + `}}}`
 	matrixSchema = `"type": ["object", "null"], "minProperties": 1,
 		"propertyNames": {"pattern": "^([A-Za-z_][A-Za-z0-9_]*|<<)$"}, ` + merges + `,
 		"additionalProperties": {
 			"type": ["array", "string", "number", "boolean", "object"], "minItems": 1, "items": ` + variable + `,
-			"required": ["glob"], "additionalProperties": false, "properties": {
+			"minProperties": 1, "maxProperties": 1, "additionalProperties": false, "properties": {
+				"table": {"description": "A sheet, with a member for each row.", "type": "string", "minLength": 1},
 				"glob": {"description": "The paths that match, relative to dir.", "type": "string", "minLength": 1}}}`
 
 	oneJob     = `{"$ref": "#/definitions/job"}`

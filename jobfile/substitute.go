@@ -25,19 +25,19 @@ func cutWhile(text string, matches func(rune) bool) (head, rest string) {
 	return text[:len(text)-len(rest)], strings.TrimLeftFunc(rest, unicode.IsSpace)
 }
 
-// replaceVariables replaces each $name and ${name} for which value has an answer.
+// replaceVariables replaces each $name, ${name} and ${name…} for which value has an answer.
 // A $ after a backslash is left alone.
-func replaceVariables(text string, value func(name string) (string, bool)) string {
+func replaceVariables(text string, value func(name, edit string) (string, bool)) string {
 	var replaced strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "$")
 		if !found {
 			return replaced.String() + text
 		}
-		name, rest := cutName(after)
+		name, edit, rest := cutName(after)
 		replacement, known := "", false
 		if isShellName(name) && !strings.HasSuffix(before, `\`) {
-			replacement, known = value(name)
+			replacement, known = value(name, edit)
 		}
 		if !known {
 			replacement, rest = "$", after
@@ -47,22 +47,22 @@ func replaceVariables(text string, value func(name string) (string, bool)) strin
 	}
 }
 
-// cutName splits off the name or {name} that text begins with, if any.
-func cutName(text string) (name, rest string) {
+// cutName splits off the name or {name…} that text begins with, if any. Edit is what follows the name in the braces.
+func cutName(text string) (name, edit, rest string) {
 	inner, braced := strings.CutPrefix(text, "{")
 	rest = strings.TrimLeftFunc(inner, isShellCharacter)
 	name = inner[:len(inner)-len(rest)]
 	if !braced {
-		return name, rest
+		return name, "", rest
 	}
-	if beyond, closed := strings.CutPrefix(rest, "}"); closed {
-		return name, beyond
+	if edit, beyond, closed := strings.Cut(rest, "}"); closed {
+		return name, edit, beyond
 	}
-	return "", text
+	return "", "", text
 }
 
 func variablesIn(text string) (names []string) {
-	replaceVariables(text, func(name string) (string, bool) {
+	replaceVariables(text, func(name, _ string) (string, bool) {
 		names = append(names, name)
 		return "", true
 	})
@@ -71,10 +71,10 @@ func variablesIn(text string) (names []string) {
 
 // substitute puts in the values of one member of a matrix, each passed through quote.
 func substitute(text string, pairs []string, quote func(string) string) string {
-	return replaceVariables(text, func(name string) (string, bool) {
+	return replaceVariables(text, func(name, edit string) (string, bool) {
 		for _, pair := range pairs {
-			if value, found := strings.CutPrefix(pair, name+"="); found {
-				return quote(value), true
+			if value, found := strings.CutPrefix(pair, name+"="); found && isEdit(edit) {
+				return quote(applyEdit(value, edit)), true
 			}
 		}
 		return "", false
@@ -85,7 +85,11 @@ func substitute(text string, pairs []string, quote func(string) string) string {
 func (p *parser) checkVariables(d *draft, entries []entry) {
 	// A directory may really have a $ in its name.
 	d.dirVaries = d.matrix.varies(d.Dir) && (strings.HasPrefix(d.Dir, "$") || !isDirectory(d.Dir))
+	if d.dirVaries {
+		p.checkEdits(d.at, d, d.Dir)
+	}
 	refuseOthers := func(key, pattern string) {
+		p.checkEdits(positionOf(find(entries, key).value), d, pattern)
 		if names := slices.DeleteFunc(variablesIn(pattern), d.matrix.has); len(names) > 0 {
 			p.fail(find(entries, key).value,
 				`only the variables of the job's matrix are; for a $ in a file's name, write \$`,
@@ -100,4 +104,15 @@ func (p *parser) checkVariables(d *draft, entries []entry) {
 	for _, pattern := range d.Outputs {
 		refuseOthers("outputs", pattern)
 	}
+}
+
+// checkEdits refuses a form of the shell that is not carried out for a variable of the matrix.
+func (p *parser) checkEdits(at position, d *draft, text string) {
+	replaceVariables(text, func(name, edit string) (string, bool) {
+		if d.matrix.has(name) && !isEdit(edit) {
+			p.failAt(at, "the forms are ${name%x}, ${name#x} and ${name/x/y}, or doubled, with no variable inside",
+				"%.60s cannot be worked out", "${"+name+edit+"}")
+		}
+		return "", true
+	})
 }

@@ -48,13 +48,22 @@ func init() {
 		value: duration.in(func(d *draft) *time.Duration { return &d.Timeout }),
 	}, {
 		name: "needs", traits: reserved,
-		about:   "The jobs that must succeed first.",
+		about:   "The jobs that must succeed first: names, or globs of names.",
 		value:   value{textsSchema, func(p *parser, d *draft, e entry) { d.needs = p.needs(e) }},
-		foreign: []string{"depends_on", "depends", "deps", "dependencies", "after", "requires"},
+		foreign: []string{"depends_on", "depends", "deps", "dependencies", "requires"},
 		check: func(d *draft) error {
 			return forbid(d.Repeats() && len(d.needs) > 0,
 				"a job that repeats cannot have needs", "let its command wait for what it needs")
 		},
+	}, {
+		name: "after", traits: commonName,
+		about: "The jobs that must end first, in whatever way, if they are in the run.",
+		value: value{textsSchema, func(p *parser, d *draft, e entry) { d.after = p.needs(e) }},
+		check: func(d *draft) error {
+			return forbid(d.Repeats() && len(d.after) > 0, "a job that repeats cannot have after", "remove it")
+		},
+		usedBy:    func(j *job.Job) bool { return len(j.After) > 0 },
+		notQueued: reason{"has after, which a queued job cannot have", "use needs"},
 	}, {
 		name: "retries", traits: reserved | inDefaults,
 		about:   "Extra attempts after a failure or a timeout, or forever.",
@@ -71,9 +80,12 @@ func init() {
 		foreign: []string{"continue_on_error", "ignore_error", "ignore_errors"},
 	}, {
 		name: "env", traits: reserved | commonName | inDefaults, identity: job.Variables,
-		about:   "Variables to add to the environment. $NAME, ${NAME:-default} and a leading ~/ are expanded.",
-		value:   value{envSchema, (*parser).addEnv},
-		foreign: []string{"environment", "variables", "vars"},
+		about: "Variables to add to the environment. $NAME, ${NAME:-default} and a leading ~/ are expanded, " +
+			"and {sh: COMMAND} is its output.",
+		value:     value{envSchema, (*parser).addEnv},
+		foreign:   []string{"environment", "variables", "vars"},
+		usedBy:    func(j *job.Job) bool { return j.Computes },
+		notQueued: reason{"has {sh: …} in its env, which a queued job cannot have", "use $(…) in its command"},
 	}, {
 		name: "dir", traits: reserved | inDefaults, identity: job.Directory,
 		about:   "The working directory, relative to the current one. It is expanded as env is.",

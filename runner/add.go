@@ -91,6 +91,7 @@ func (r *Runner[T]) add(tasks []Task[T], now time.Time) {
 	}
 	for _, e := range entries {
 		r.link(e)
+		r.follow(e)
 	}
 	if r.ready.ordered {
 		r.inheritPriorities(entries)

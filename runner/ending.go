@@ -78,6 +78,7 @@ func (r *Runner[T]) end(e *entry[T], event Event[T]) {
 	r.clearAlarms(e)
 	delete(r.live, e.id)
 	r.leaveServices(e)
+	r.releaseFollowers(e, event.End)
 	switch {
 	case event.ByHand, event.Status == OK, event.Status == Skipped && event.Attempt > 0:
 	case event.Status == Skipped:

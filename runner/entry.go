@@ -45,6 +45,10 @@ type entry[T any] struct {
 	// failure is why dependants cannot start, and names the root cause.
 	failure string
 
+	// followers have it in their After, and passed is set once its end has released them.
+	followers []*entry[T]
+	passed    bool
+
 	// setBack is set while it is blocked again, after its delay had passed.
 	setBack bool
 

@@ -25,6 +25,7 @@ func (r *Runner[T]) Restart(ids ...int) {
 		for _, e := range tasks {
 			e.failure = ""
 			e.holdDependants()
+			e.holdFollowers()
 		}
 		r.interrupt(tasks, ErrRestarted, now)
 	})

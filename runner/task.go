@@ -13,6 +13,8 @@ type Task[T any] struct {
 	Name string
 	// Needs names the tasks that must succeed first.
 	Needs []string
+	// After names tasks that must end first, in whatever way. One that has not been added does not count.
+	After []string
 	// Empty marks a task with no work. It succeeds as soon as it is due, with no
 	// slot and no call of the Executor.
 	Empty bool

@@ -23,6 +23,7 @@ func Plan(j *job.Job, reason string) string {
 	rule(j.Service, "service", "")
 	rule(j.Ready != "", "ready when", j.Ready)
 	rule(len(j.Needs) > 0, "needs", strings.Join(j.Needs, ", "))
+	rule(len(j.After) > 0, "after", strings.Join(j.After, ", "))
 	rule(j.Priority != 0, "priority", fmt.Sprint(j.Priority))
 	rule(j.Slots > 1, "slots", fmt.Sprint(j.Slots))
 	for _, use := range j.Uses {

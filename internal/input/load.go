@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/taskq/taskq/internal/input/blocks"
+	"github.com/taskq/taskq/internal/input/each"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/shard"
 	"github.com/taskq/taskq/internal/job/timings"
@@ -67,8 +68,9 @@ type Input struct {
 	// Format is empty for arguments.
 	Format string
 
-	source   *notingReader
-	envFiles []string
+	source *notingReader
+	// otherFiles are the included files and the tables.
+	otherFiles, envFiles []string
 	// Notes say what the format has that the jobs do not.
 	Notes []string
 }
@@ -114,12 +116,13 @@ func Open(path, format string, defaults jobfile.Defaults) (*Input, error) {
 		return in, in.readProcfile(name, source, defaults)
 	default:
 		defer closeUnlessStdin(source)
+		defaults.ReadSheet = each.ReadSheet
 		file, err := jobfile.Read(name, source, defaults)
 		if err != nil {
 			return nil, err
 		}
 		in.Jobs, in.Concurrency, in.Default = file.Jobs, file.Concurrency, file.Default
-		in.Resources, in.Order = file.Resources, file.Order
+		in.Resources, in.Order, in.otherFiles = file.Resources, file.Order, file.Sources
 	}
 	return in, nil
 }

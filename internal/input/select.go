@@ -155,7 +155,7 @@ func (in *Input) Sources() (paths []string) {
 	if in.Path != "" {
 		paths = append(paths, in.Path)
 	}
-	return append(paths, in.envFiles...)
+	return slices.Concat(paths, in.otherFiles, in.envFiles)
 }
 
 // IgnoresArgs reports whether arguments were given to jobs that plainly do not read them.

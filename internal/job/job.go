@@ -39,6 +39,8 @@ type Job struct {
 	Timeout time.Duration // zero is no limit
 	// Needs names single jobs: a matrix is replaced by its members.
 	Needs []string
+	// After names the jobs that must end first, in whatever way, if they are in the run.
+	After []string
 	// If is a command whose failure leaves the job out.
 	If           string
 	Retries      int
@@ -83,6 +85,8 @@ type Job struct {
 
 	// Line is where the job begins in its input, from 1; zero if it has none.
 	Line int
+	// From is nil unless that input is another folder's jobfile.
+	From *Included
 
 	// Matrix is the name that the job shares with the rest of its matrix, or "".
 	Matrix string
@@ -94,14 +98,30 @@ type Job struct {
 	EnvFiles []string
 	// EnvTemplates are NAME=value pairs that are not expanded and in Env yet. Env beats them.
 	EnvTemplates []string
-	// Unresolved is the job before its env files were read, if they are to be read again when its needs have ended.
+	// Unresolved is the job before its env files were read, if its Env is worked out again as it starts.
 	Unresolved *Job
+	// Computes is set if a variable is the output of a command, which Env holds in its place.
+	Computes bool
 	// Fault fails the job once it is about to run: it lacks a variable or an env file.
 	Fault error
 }
 
 // Forever is the number of Retries that never runs out.
 const Forever = math.MaxInt32
+
+// Included is a jobfile that another reaches.
+type Included struct {
+	// Path is relative to the current directory. Prefix begins the name of each of its jobs.
+	Path, Prefix string
+}
+
+// OwnName returns the name that the job has in its own file.
+func (j *Job) OwnName() string {
+	if j.From == nil {
+		return j.Name
+	}
+	return strings.TrimPrefix(j.Name, j.From.Prefix)
+}
 
 // EnvFile is a file of variables that a job names.
 type EnvFile struct {
@@ -157,7 +177,7 @@ func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.
 // CleanupJob returns the job that runs j's cleanup command.
 func (j *Job) CleanupJob() *Job {
 	cleanup := &Job{Label: j.Title() + " cleanup", Line: j.Line, AllowFailure: j.AllowFailure}
-	cleanup.Unresolved, cleanup.Fault = j.Unresolved, j.Fault
+	cleanup.Unresolved, cleanup.Computes, cleanup.Fault = j.Unresolved, j.Computes, j.Fault
 	cleanup.SetProcess(j.Process().Companion(j.Cleanup))
 	if j.Service {
 		cleanup.Timeout = 0 // A service's timeout only bounds its wait to be ready.

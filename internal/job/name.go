@@ -13,6 +13,11 @@ func MatchName(glob, name string) (bool, error) {
 	if name == glob {
 		return true, nil
 	}
+	if rest, anywhere := strings.CutPrefix(glob, "**/"); anywhere { // That includes the top folder.
+		if matched, _ := MatchName(rest, name); matched {
+			return true, nil
+		}
+	}
 	matched, err := path.Match(hideSlashes(glob), hideSlashes(name))
 	if err != nil {
 		return false, hint.Errorf(`close the bracket, or write \[ for a literal one`, "%q: %w", glob, err)

@@ -6,25 +6,36 @@ import (
 	"slices"
 
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/internal/job/command"
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
-// envFilesStage reads a job's env files again, since a job that it needs may have written them.
+// envFilesStage reads a job's env files again, since a need may have written them, and computes its values.
 func envFilesStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return j.Unresolved != nil }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
 		loaded, current := a.Node, *a.Node
-		current.Job = jobfile.Reread(loaded.Job)
-		a.Node, a.Command.Env = &current, slices.Concat(current.Env, a.Command.Env[len(loaded.Env):])
+		current.Job = jobfile.Reread(loaded.Job, nil)
 		if log := r.journal.log; log != nil {
 			log.Rehash(&current)
 		}
-		defer func() { a.Node = loaded }()
 		if w := a.run.watcher; w != nil {
 			w.startedWith.Store(loaded, current.Env)
 		}
+		// The log and the watcher know a computed value by its command, which a later load can compare.
+		if loaded.Computes {
+			current.Job = jobfile.Reread(loaded.Job, func(spec command.Spec) (string, error) {
+				return r.computed.get(ctx, spec)
+			})
+		}
+		if ctx.Err() != nil && current.Fault != nil {
+			return cancelled(ctx)
+		}
+		r.output.LearnSecrets(current.Env)
+		a.Node, a.Command.Env = &current, slices.Concat(current.Env, a.Command.Env[len(loaded.Env):])
+		defer func() { a.Node = loaded }()
 		return a.Next(ctx)
 	}}
 }
@@ -33,7 +44,7 @@ func envFilesStage(r *run) Stage {
 func (w *watcher) withOldEnv() (jobs []*job.Node) {
 	for _, j := range w.run.Input.Selected {
 		env, started := w.startedWith.Load(j.Node)
-		if started && !slices.Equal(env.([]string), jobfile.Reread(j.Job).Env) {
+		if started && !slices.Equal(env.([]string), jobfile.Reread(j.Job, nil).Env) {
 			jobs = append(jobs, j.Node)
 		}
 	}

@@ -179,6 +179,7 @@ func (f *feeder) sayWhatWasLeftOut() {
 func taskOf(j job.Entry) (runner.Task[job.Entry], error) {
 	task := runner.Task[job.Entry]{
 		Value: j, Name: j.Name, Needs: j.WaitNames(), Delay: j.Delay, Times: j.Times,
+		After:   j.After,
 		Retries: j.Retries, Backoff: j.Backoff, AllowFailure: j.AllowFailure, Service: j.Service,
 		Priority: j.Priority, Slots: j.Slots, Conditional: j.If != "",
 		// Any of these keys gives some stage work to do.

@@ -39,7 +39,7 @@ func lockStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return len(j.Outputs) > 0 }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
 		waited := false
-		unlock, err := r.state.Lock(ctx, r.checker.RecordName(a.Node.Job), func() {
+		unlock, err := r.checker.Records(a.Node.Job).Lock(ctx, r.checker.RecordName(a.Node.Job), func() {
 			waited = true
 			r.output.Note(r.output.Title(a.Node.Job) + " is running already; waiting for that to end")
 		})
@@ -63,6 +63,7 @@ type outputOwner struct {
 	title      string
 	definition job.Digest
 	hasIf      bool
+	after      []string
 }
 
 func checkOwners(jobs job.View) error {
@@ -84,7 +85,7 @@ func (o outputOwners) add(n *job.Node) error {
 	if len(n.Outputs) == 0 {
 		return nil
 	}
-	owner := outputOwner{n.ID, n.Title(), n.Digest("", job.Logged|job.Patterns), n.If != ""}
+	owner := outputOwner{n.ID, n.Title(), n.Digest("", job.Logged|job.Patterns), n.If != "", n.After}
 	for _, pattern := range n.Outputs {
 		if strings.HasPrefix(pattern, "!") {
 			continue
@@ -93,6 +94,7 @@ func (o outputOwners) add(n *job.Node) error {
 			pattern = path.Join(tree.Escape(n.Dir), pattern)
 		}
 		other, isTaken := o[pattern]
+		isTaken = isTaken && !slices.Contains(owner.after, other.title) && !slices.Contains(other.after, owner.title)
 		if isTaken && other.definition != owner.definition && (!other.hasIf || !owner.hasIf) && !hasNeed(n, other.id) {
 			return hint.Errorf("give each job outputs of its own, or let one need the other",
 				"jobs %q and %q both make %s, and nothing orders them",

@@ -57,6 +57,7 @@ type run struct {
 	screen   *screen
 	saver    *saver
 	steering *steering
+	computed computedValues
 
 	mu     sync.Mutex
 	result Result
@@ -216,6 +217,7 @@ func (r *run) release() {
 	r.checker.Save()
 	r.cache.Local.Close()
 	r.state.Close()
+	r.checker.Close()
 	r.abort(nil)
 }
 

@@ -46,7 +46,7 @@ func upToDateStage(r *run) Stage {
 	setUps := &setUps{run: r}
 	return Stage{(*job.Job).CanBeUpToDate, func(ctx context.Context, a *Attempt) runner.Result {
 		n := a.Node
-		r.state.Prepare() // Made later, it would pass for a change in a directory of inputs.
+		r.checker.Records(n.Job).Prepare() // Made later, it would pass for a change in a directory of inputs.
 		if a.Restarted || n.If != "" || n.Delay > 0 || n.IsScheduled() {
 			r.checker.Rescan()
 		}

@@ -63,7 +63,7 @@ func (s *scan) upstreamOf(ctx context.Context, n *job.Node) (all upstream) {
 
 func (s *scan) passedBy(ctx context.Context, n *job.Node) *passed {
 	return once(&s.needs, n.ID, func() *passed {
-		p := &passed{key: appendText(nil, n.Name), withNeeds: s.upstreamOf(ctx, n)}
+		p := &passed{key: appendText(nil, n.OwnName()), withNeeds: s.upstreamOf(ctx, n)}
 		all := &p.withNeeds
 		switch {
 		case declaresNothing(n.Job):
@@ -80,7 +80,7 @@ func (s *scan) passedBy(ctx context.Context, n *job.Node) *passed {
 }
 
 func (s *scan) readNeed(ctx context.Context, n *job.Node, p *passed) {
-	last := decode(s.checker.read(s.checker.RecordName(n.Job)))
+	last := decode(s.checker.homeOf(n.Job).read(s.checker.RecordName(n.Job)))
 	stored := last.outputs
 	if len(n.Outputs) > 0 {
 		p.kind, p.lists = "a need's output", []*fileList{s.list(ctx, n.Dir, n.Outputs, stored.entries)}

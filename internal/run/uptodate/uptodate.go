@@ -9,8 +9,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -27,17 +25,16 @@ type Checker struct {
 	// Ask runs one of a job's Probes, and returns what it prints.
 	Ask func(ctx context.Context, j *job.Job, probe string) (string, error)
 
-	records *state.Dir
-	jobfile string
-	files   Files
-	// here is the current directory as seen from .taskq, so that records stay true when the project moves.
-	here   func() string
+	*home
+	files  Files
 	hasher tree.Hasher
 	scan   atomic.Pointer[scan]
 	// shared holds a *sharedList by name, and changes a needChange by the ID of a job that has run.
 	shared, changes sync.Map
 	// roots and answers serve once, for rootOf and answersOf.
 	roots, answers sync.Map
+	// homes holds a *home for each included jobfile.
+	homes sync.Map
 }
 
 // Files says whose files the jobs work on. A success on the one says nothing of the other.
@@ -52,13 +49,7 @@ const (
 // New returns a Checker for the jobfile at path, which is empty for other input.
 // It touches no file.
 func New(records *state.Dir, path string, files Files) *Checker {
-	return &Checker{records: records, jobfile: filepath.Base(path), files: files, here: sync.OnceValue(func() string {
-		// If either fails, so does the job.
-		home, _ := filepath.Abs(records.Path())
-		here, _ := os.Getwd()
-		relative, _ := filepath.Rel(home, here)
-		return relative
-	})}
+	return &Checker{home: newHome(records, path), files: files}
 }
 
 // RecordName identifies a job by its name, or if it has none by its definition.
@@ -67,28 +58,12 @@ func (c *Checker) RecordName(j *job.Job) string {
 	if j.Name == "" {
 		parts = job.Command | job.Directory | job.Variables | job.Patterns
 	}
-	return "job-" + j.Digest(c.jobfile, parts).String()
-}
-
-func (c *Checker) read(name string) []byte {
-	if !c.records.Writable() { // A failure could not have replaced the success before it.
-		return nil
-	}
-	return c.records.Read(name)
-}
-
-func (c *Checker) portable(dir string) string {
-	if filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(c.here(), dir)
+	return "job-" + c.portableJob(j).Digest(c.homeOf(j).jobfile, parts).String()
 }
 
 // keyOf returns all but files that decides what a job makes.
 func (c *Checker) keyOf(j *job.Job) job.Key {
-	portable := *j
-	portable.Dir = c.portable(j.Dir)
-	return portable.Key(job.Command, job.Shell, job.Directory, job.Variables, job.Inherited, job.Options).
+	return c.portableJob(j).Key(job.Command, job.Shell, job.Directory, job.Variables, job.Inherited, job.Options).
 		With("use of --remote or --transfer", strconv.Itoa(int(c.files)))
 }
 
@@ -148,7 +123,7 @@ func (r *reading) err() error {
 // Check compares a job that CanBeUpToDate with its last success. It writes nothing.
 func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
 	check := &Check{checker: c, node: n, name: c.RecordName(n.Job), outputs: tree.New(n.Dir, n.Outputs)}
-	check.stored = c.read(check.name)
+	check.stored = c.homeOf(n.Job).read(check.name)
 	check.past = decode(check.stored)
 	check.now, check.Stdout = check.past, check.past.stdout
 	check.seen = check.read(ctx)
@@ -229,7 +204,7 @@ func (c *Check) readOutputs(ctx context.Context, s *scan) *fileList {
 // touched or copied, so that the next check need not hash them again.
 func (c *Check) Skip() {
 	if data := c.now.encode(); !bytes.Equal(data, c.stored) {
-		_ = c.checker.records.Write(c.name, data) // The old record still holds.
+		_ = c.checker.Records(c.node.Job).Write(c.name, data) // The old record still holds.
 	}
 }
 
@@ -238,9 +213,9 @@ func (c *Check) Skip() {
 func (c *Check) Begin() error {
 	c.began = time.Now()
 	c.now.outcome, c.now.note, c.now.stdout = begun, rand.Text(), Stdout{}
-	err := c.checker.records.Write(c.name, c.now.encode())
+	err := c.checker.Records(c.node.Job).Write(c.name, c.now.encode())
 	if err != nil {
-		c.checker.records.Remove(c.name)
+		c.checker.Records(c.node.Job).Remove(c.name)
 	}
 	return err
 }
@@ -253,7 +228,7 @@ func (c *Check) Restored(ctx context.Context, stdout Stdout) { c.succeed(ctx, st
 
 func (c *Check) succeed(ctx context.Context, stdout Stdout, ran bool) {
 	c.checker.Rescan()
-	records, now, after := c.checker.records, &c.now, c.read(ctx)
+	records, now, after := c.checker.Records(c.node.Job), &c.now, c.read(ctx)
 	outputs := c.readOutputs(ctx, after.scan)
 	// If another run has begun the same job meanwhile, there is no telling whose result this is.
 	if cmp.Or(c.seen.err(), after.err(), outputs.err) != nil || decode(records.Read(c.name)).note != now.note {

@@ -1,0 +1,62 @@
+package jobfile
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestEditsAgreeWithBash(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("no bash")
+	}
+	var script, got strings.Builder
+	for _, value := range []string{"src/a.b/c.c.c", "c", "", "aa b"} {
+		for _, edit := range []string{
+			"%.c", "%%.*", "%.*", "#*/", "##*/", "%/*", "#src/", "%", "/a/b", "//a/", "//[!a-c]/_", "/#src/out",
+			"/%.c/.o", `//\//-`, "/c*/x", "/?", "/a/b/c",
+		} {
+			script.WriteString("v='" + value + "'; w=${v" + edit + "}; echo \"$w\"\n")
+			got.WriteString(applyEdit(value, edit) + "\n")
+		}
+	}
+	want, err := exec.CommandContext(t.Context(), "bash", "-c", script.String()).Output()
+	equal(t, err, nil)
+	equal(t, strings.Split(got.String(), "\n"), strings.Split(string(want), "\n"))
+}
+
+func TestEditsInPathsAndNeeds(t *testing.T) {
+	jobs := jobsOf(t, `
+jobs:
+  a.o: x
+  cc:
+    cmd: x
+    matrix: {src: [lib/a.c]}
+    dir: out/${src%/*}
+    inputs: ${src##*/}
+    outputs: ${src/lib/obj}
+    after: ${src/#*/a.o}
+`)
+	j := jobs[1]
+	equal(t, []string{j.Dir, j.Inputs[0], j.Outputs[0], j.After[0]}, []string{"out/lib", "a.c", "obj/a.c", "a.o"})
+	checkRefusals(t, []refusal{
+		{"- cmd: x\n  matrix: {a: [b]}\n  outputs: ${a^^}", "3:12: ${a^^} cannot be worked out", "${name%x}"},
+		{"- cmd: x\n  outputs: ${a%.c}.o", "2:12: $a is not replaced", "matrix"},
+	})
+}
+
+func TestGlobsInNeeds(t *testing.T) {
+	jobs := jobsOf(t, `
+jobs:
+  a: {cmd: x, matrix: {s: [p, q], n: [1, 2]}}
+  merge: {cmd: x, needs: "a:$s,*", matrix: {s: [q]}}
+  all: {needs: "a*"}
+`)
+	equal(t, jobs[4].Needs, []string{"a:q,1", "a:q,2"})
+	equal(t, jobs[5].Needs, []string{"a:p,1", "a:p,2", "a:q,1", "a:q,2"})
+	checkRefusals(t, []refusal{
+		{"jobs:\n  a: {cmd: x, needs: b*}", `2:22: no job is named "b*"`, "another job"},
+		{"jobs:\n  a: {cmd: x, service: true}\n  b: {cmd: x, after: a}", `3:22: "a" is a service`, "needs"},
+		{"jobs:\n  a: {cmd: x, needs: b}\n  b: {cmd: x, after: a}", "3:22: needs form a cycle", "remove"},
+	})
+}
