@@ -101,6 +101,9 @@ func (p *parser) checkVariables(d *draft, entries []entry) {
 			refuseOthers("inputs", pattern)
 		}
 	}
+	if d.Depfile != "" {
+		refuseOthers("depfile", d.Depfile)
+	}
 	for _, pattern := range d.Outputs {
 		refuseOthers("outputs", pattern)
 	}

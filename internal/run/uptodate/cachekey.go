@@ -30,6 +30,9 @@ func (c *Check) CacheKey(ctx context.Context, salt string) (tree.Digest, error) 
 		if need.OnlyGathers() && len(need.Outputs) == 0 {
 			continue
 		}
+		if need.Computes && len(need.Outputs) == 0 { // Its definition holds the command, and not the value.
+			return tree.Digest{}, errors.New("its need " + need.Name + " has a computed variable, and no outputs")
+		}
 		data := appendText(nil, c.checker.placeOf(need.Dir))
 		if len(need.Outputs) == 0 {
 			data = appendText(c.checker.appendDefinition(ctx, data, need.Job), p.pending)
