@@ -170,7 +170,7 @@ func (s *steering) keyOf(ctx context.Context, n *job.Node) string {
 	for each := range job.WithNeeds(n) {
 		current := each.Job
 		if each.Unresolved != nil {
-			current = jobfile.Reread(each.Job)
+			current = jobfile.Reread(each.Job, nil)
 		}
 		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String())
 	}
