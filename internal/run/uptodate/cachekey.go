@@ -90,12 +90,8 @@ func (c *Check) WhyNotStored(ctx context.Context) error {
 	return c.whyNotCached(ctx, c.after)
 }
 
-// KeyWith returns a key that also covers the files that a depfile has named.
+// KeyWith returns a key that also covers the files that a depfile has named. After Succeed, it must be the new one.
 func (c *Check) KeyWith(ctx context.Context, key tree.Digest, paths []string) (_ tree.Digest, readable bool) {
-	known := c.seen.found.entries
-	if c.after != nil {
-		known = c.after.found.entries
-	}
 	set, data := tree.New(c.node.Dir, escapeAll(paths)), key[:]
 	root := c.checker.rootOf(c.node.Dir)
 	for _, name := range paths {
@@ -104,8 +100,11 @@ func (c *Check) KeyWith(ctx context.Context, key tree.Digest, paths []string) (_
 		}
 		data = appendText(data, name)
 	}
+	if c.after != nil { // They may have been edited since the job ended.
+		return sha256.Sum256(append(data, c.after.found.digest[:]...)), len(c.after.found.unmatched) == 0
+	}
 	found := set.List()
-	entries, err := c.checker.hasher.Hash(ctx, set.Dir, found.Files, known)
+	entries, err := c.checker.hasher.Hash(ctx, set.Dir, found.Files, c.seen.found.entries)
 	digest := digestOf(entries)
 	return sha256.Sum256(append(data, digest[:]...)), err == nil && found.Err == nil && len(found.Unmatched) == 0
 }
