@@ -268,6 +268,12 @@ func init() {
 		about: "In the queue, false fails a job whose worker died instead of restarting it.",
 		value: value{booleanSchema, func(p *parser, d *draft, e entry) { d.NoRerun = !p.boolean(e) }},
 	}, {
+		name: "late", traits: commonName,
+		about: "In the queue, raise an alarm if the job has not started so long after it was due.",
+		value: value{durationSchema, func(p *parser, d *draft, e entry) {
+			d.Late = p.durationAboveZero(e, "say how long it may wait, as in 30m")
+		}},
+	}, {
 		name: "keep", traits: inDefaults,
 		about: "In the queue, how long its runs are remembered; 7d unless set.",
 		value: value{durationSchema, func(p *parser, d *draft, e entry) {

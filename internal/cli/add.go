@@ -176,6 +176,7 @@ func specFlags() []cli.Flag {
 		job.textOr("priority", "start before ready jobs of a lower `N`, from -100 to 100", "0"),
 		job.toggle("allow-failure", "do not let a failure fail wait"),
 		job.textOr("keep", "remember its runs, and the job once it has finished, for `DURATION`", "7d"),
+		job.text("late", "raise an alarm if it has not started `DURATION` after it was due"),
 		job.toggle("no-rerun", "fail the job if its worker dies, instead of starting it again"),
 	}
 }
@@ -197,6 +198,7 @@ func (c *invocation) change() console.Change {
 		Schedule:     c.schedule(),
 		TZ:           optional(c, "tz", c.text),
 		Times:        c.count("times"),
+		Late:         c.duration("late"),
 		Keep:         c.duration("keep"),
 		Priority: parse(c, "priority", parsePriority,
 			"for example --priority 10, or --priority -10 for work that can wait"),

@@ -82,6 +82,8 @@ type Job struct {
 	NoRerun bool
 	// Keep is how long a queue remembers the job's runs. Zero is the queue's default.
 	Keep time.Duration
+	// Late, if set, is how long after it was due a queued job must have started.
+	Late time.Duration
 
 	// Line is where the job begins in its input, from 1; zero if it has none.
 	Line int

@@ -38,6 +38,7 @@ type Index struct {
 	State           State
 	Priority        int
 	WakeAt, StartAt time.Time
+	LateAt          time.Time
 	Awaited         bool
 	// Owner, if set, is notified beside the JobTopic when a worker takes the job.
 	Owner Topic
@@ -124,7 +125,7 @@ func (d *draft) fill(ctx context.Context, c *Change, store OutputStore) (err err
 	})
 	c.Index = Index{
 		State: d.State, Priority: d.Priority(), WakeAt: d.WakeAt(), StartAt: d.StartAt(),
-		Awaited: d.Awaited(), Owner: d.ownerTopic(),
+		LateAt: d.LateAt(), Awaited: d.Awaited(), Owner: d.ownerTopic(),
 	}
 	d.Revision = NewID()
 	c.Revision = d.Revision

@@ -218,7 +218,7 @@ func (q Queue) Unpause(ctx context.Context, names []string) ([]*Record, error) {
 		if !d.Paused {
 			return errUnchanged
 		}
-		d.Paused = false
+		d.Paused, d.Lateness.Unpaused = false, d.now
 		if d.State == Paused {
 			d.awaitAfter(Missed, wasPaused)
 		} else {

@@ -33,7 +33,7 @@ func TestADamagedRecordIsNamedAndTheOthersRun(t *testing.T) {
 		p.setBack()
 		must(p.Add(p.Context(), []string{"ready", "due", "sound"},
 			[]queue.Spec{{}, {When: queue.When{Delay: time.Second}}, {}}))
-		p.overwrite("ready", `{"format":2,"name":"ready","state":"running"}`)
+		p.overwrite("ready", `{"format":3,"name":"ready","state":"running"}`)
 		p.overwrite("due", "\xff")
 		var notes []string
 		ctx := queue.WithNotes(p.Context(), func(text string) { notes = append(notes, text) })

@@ -20,6 +20,8 @@ type Queue struct {
 	starting  *starting
 	// TakesOver lets an add replace the jobs that another file has added.
 	TakesOver bool
+	// Hooks is set for a worker that has any.
+	Hooks *Hooks
 	// OutputEnds is the Output.Ends of the attempts that this worker reports.
 	OutputEnds int64
 }
@@ -130,6 +132,11 @@ func (q Queue) tryUpdate(
 		if d.deleted {
 			after[i] = nil
 		}
+		hooks, err := q.Hooks.pending(d)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, hooks...)
 		if d.deleted && record.needsStopMark() {
 			mark, err := record.markRemoved(now)
 			if err != nil {

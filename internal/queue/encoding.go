@@ -43,7 +43,7 @@ func (s Stored) Record() *Record {
 	if !s.exists() || !s.isJob() {
 		return nil
 	}
-	return s.complete(decode(s.Data))
+	return s.complete(decode(s.Data, Format))
 }
 
 // complete adds what the store keeps beside the data to the result of decoding it.
@@ -110,12 +110,12 @@ func (r *Record) encode() ([]byte, error) {
 	return json.Marshal(&encoded{Format, r, encodedJob{r.Job, r.Spec.stored()}})
 }
 
-func decode(data []byte) (r *Record, err error) {
+func decode(data []byte, format int) (r *Record, err error) {
 	stored := encoded{Record: &Record{}}
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return nil, err
 	}
-	if stored.Format != Format {
+	if stored.Format != format {
 		return nil, errUnknownFormat
 	}
 	r = stored.Record

@@ -11,7 +11,7 @@ import (
 
 // Format is the version of the stored data, and the only one that is written. To
 // raise it, give the format before it a decoder in decodeOld, and store a sample.
-const Format = 2
+const Format = 3
 
 // Migrator is a store that may hold data of an older format.
 type Migrator interface {
@@ -86,8 +86,12 @@ func (q Queue) rewriteOldRecords(ctx context.Context) error {
 
 // decodeOld returns a record of an older format, and any entries that its history is to gain.
 func decodeOld(data []byte) (*Record, []Entry, error) {
-	if formatOf(data) == 1 {
+	switch formatOf(data) {
+	case 1:
 		return decodeFormat1(data)
+	case 2: // Format 3 only adds to it, but a worker of format 2 would drop or misread what it adds.
+		record, err := decode(data, 2)
+		return record, nil, err
 	}
 	return nil, nil, errUnknownFormat
 }

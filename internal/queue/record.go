@@ -45,7 +45,8 @@ type Record struct {
 	latestVerdict Outcome
 	Delay         time.Duration `json:"delay,omitempty"`
 	// Inherited is the highest priority that a dependant has passed on.
-	Inherited *int `json:"inherited,omitempty"`
+	Inherited *int     `json:"inherited,omitempty"`
+	Lateness  Lateness `json:"lateness,omitzero"`
 	// Expires is when the record is deleted.
 	Expires time.Time `json:"expires,omitzero"`
 
@@ -229,7 +230,8 @@ func (r *Record) StartAt() time.Time {
 
 // WakeAt is when the passing of time next changes the record, or zero.
 func (r *Record) WakeAt() time.Time {
-	return earliest(earliest(r.StartAt(), r.Expires), r.trimAt())
+	alarm, _ := r.alarmAt()
+	return earliest(earliest(r.StartAt(), r.Expires), earliest(r.trimAt(), alarm))
 }
 
 func earliest(a, b time.Time) time.Time {

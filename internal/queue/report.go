@@ -34,7 +34,10 @@ func (q Queue) Write(ctx context.Context, claimed *Record, output []Chunk) (*Rec
 // Finish stores the last output and the result of an attempt. If a call whose answer
 // was lost has done that, it returns the job with what that call ended.
 func (q Queue) Finish(ctx context.Context, claimed *Record, output []Chunk, result Result) (*Record, error) {
-	after, err := q.report(ctx, claimed, output, func(d *draft) { d.endAttempt(result) })
+	after, err := q.report(ctx, claimed, output, func(d *draft) {
+		d.raiseAlarm() // It may have started late, and ended before any worker looked.
+		d.endAttempt(result)
+	})
 	if errors.Is(err, ErrNotOwner) {
 		if err := q.stopped(ctx, claimed); err != nil {
 			return nil, err

@@ -35,6 +35,7 @@ func (d *draft) startOver() error {
 			"%q is in the past", d.Spec.When.At)
 	}
 	d.closeStreak()
+	d.Lateness = Lateness{}
 	d.Due, d.Ticks, d.BadRuns, d.Expires = first, Ticks{}, 0, time.Time{}
 	if when.Repeats() {
 		d.Due, d.Ticks = time.Time{}, Ticks{First: first, Next: first}
@@ -170,6 +171,8 @@ func (d *draft) endRun(result Result) {
 	d.Last = &result
 	if result.Status != runner.OK {
 		d.BadRuns++
+	} else {
+		d.Lateness.Missed = time.Time{}
 	}
 	d.moveOn()
 }

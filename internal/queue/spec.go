@@ -40,6 +40,11 @@ type Spec struct {
 	// Their values may be secret, so they stay behind, and the worker must have its own.
 	Expects []string `json:"expects,omitempty"`
 
+	// Late, if set, is how long after it was due a run must have started.
+	Late time.Duration `json:"late,omitempty"`
+	// Environment names the stored variables that the job gets in place of its worker's.
+	Environment string `json:"environment,omitempty"`
+
 	Origin Origin  `json:"origin,omitzero"`
 	When   When    `json:"when,omitzero"`
 	Remote *Remote `json:"remote,omitempty"`
@@ -49,7 +54,7 @@ type Spec struct {
 func SpecOf(j *job.Job) Spec {
 	spec := Spec{
 		Command: j.Process(), Retries: j.Retries, Backoff: j.Backoff, AllowFailure: j.AllowFailure, NoRerun: j.NoRerun,
-		Priority: j.Priority, Keep: j.Keep,
+		Priority: j.Priority, Keep: j.Keep, Late: j.Late,
 		When: When{At: j.At, Delay: j.Delay, Every: j.Every, Cron: j.Cron, TZ: j.TZ, Times: j.Times},
 	}
 	for _, need := range j.Needs {

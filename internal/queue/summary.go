@@ -10,6 +10,8 @@ import (
 const (
 	// RecentFailures is how many failures a pool remembers, whatever became of their jobs.
 	RecentFailures = 20
+	// MostLate is as many late jobs as are named.
+	MostLate = 100
 	// MostOverdue is as far as overdue jobs are counted.
 	MostOverdue = 1000
 )
@@ -28,6 +30,8 @@ type Tally struct {
 	// FirstStart is the earliest StartAt, if there is one.
 	FirstStart time.Time
 	Overdue    int
+	// Late holds up to MostLate jobs whose LateAt is up to overdue+OverdueAfter. They may have started since.
+	Late []Stored
 	// Failures are stored forms, the newest first.
 	Failures [][]byte
 	Paused   bool
@@ -43,6 +47,8 @@ type Summary struct {
 	NextDue time.Time
 	// Overdue counts the jobs for which that time is too long ago.
 	Overdue int
+	// Late names the jobs that are, the earliest first.
+	Late []string
 	// Failures has the newest first.
 	Failures []Failure
 	Paused   bool
@@ -58,12 +64,19 @@ func (q Queue) Summary(ctx context.Context, late time.Duration) (Summary, error)
 	delete(tally.Counts, adding)
 	delete(tally.Counts, submitting)
 	delete(tally.Counts, stopping)
+	delete(tally.Counts, environmentState)
+	delete(tally.Counts, hookState)
 	s := Summary{
 		Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Paused: tally.Paused,
 	}
 	for _, item := range tally.Heads {
 		if head := item.Record(); head != nil && head.State == Ready {
 			s.WaitingSince = earliest(s.WaitingSince, head.Run.Queued)
+		}
+	}
+	for _, item := range tally.Late {
+		if r := item.Record(); r != nil && hasCome(r.LateAt(), q.Now()) {
+			s.Late = append(s.Late, item.Name)
 		}
 	}
 	for _, data := range tally.Failures {

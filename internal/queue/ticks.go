@@ -19,11 +19,11 @@ const (
 // mostTicksCounted bounds the work for a cron rule that nobody has served for long.
 const mostTicksCounted = 100_000
 
-func (d *draft) repeat() schedule.Repeat {
-	repeat := schedule.Repeat{Times: d.Spec.When.Times, Next: func(time.Time) time.Time { return time.Time{} }}
+func (r *Record) repeat() schedule.Repeat {
+	repeat := schedule.Repeat{Times: r.Spec.When.Times, Next: func(time.Time) time.Time { return time.Time{} }}
 	// The schedule was valid when it was stored, but this machine may lack its time zone.
-	if when, err := d.Spec.When.schedule(); err == nil {
-		first := d.Ticks.First
+	if when, err := r.Spec.When.schedule(); err == nil {
+		first := r.Ticks.First
 		repeat.Next = func(after time.Time) time.Time { return when.Next(first, after).UTC() }
 	}
 	return repeat
@@ -94,6 +94,9 @@ func (d *draft) passTicks(status runner.Status, cause Text) (latest time.Time) {
 		for next := after(first); hasCome(next, d.now) && count < mostTicksCounted; next = after(next) {
 			count, last, latest = count+1, latest, next
 		}
+	}
+	if count > 0 && cause == noWorker && d.now.Sub(first) >= OverdueAfter {
+		d.Lateness.Missed = earliest(d.Lateness.Missed, latest)
 	}
 	if count > 0 {
 		d.recordTicks(d.streak(status, cause, first, last, count))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,7 +25,8 @@ func (q Queue) Held(ctx context.Context, worker string) ([]*Record, error) {
 
 // Advance starts what is due, applies verdicts, skips the ticks of busy jobs, deletes
 // what has expired, and ends a bulk add that was abandoned. It returns the jobs that
-// have ticks without a run in JustEnded, and when to call it again, if ever. Any
+// have in JustEnded ticks without a run, an alarm, or a run whose hook was left undone,
+// and when to call it again, if ever. Any
 // number of workers may call it at once.
 func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, err error) {
 	items, next, err := q.Due(ctx, jobsPerStep)
@@ -35,10 +37,18 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 		next = q.Now()
 	}
 	var due []*Record
+	var environments []Stored
 	for _, item := range items {
 		switch b := bulkAddOf(item); {
 		case item.isJob():
 			due = append(due, item.Record())
+		case strings.HasPrefix(item.Name, environmentPrefix):
+			environments = append(environments, item)
+		case strings.HasPrefix(item.Name, hookPrefix):
+			var adopted *Record
+			if adopted, err = q.adoptHook(ctx, item); adopted != nil {
+				skipped = append(skipped, adopted)
+			}
 		case b != nil: // This may take many steps, during which jobs that were started would not run.
 			err = Queue{Store: q.Store}.endIfAbandoned(ctx, b)
 		default: // A runLease or a removedAttempt is over.
@@ -47,6 +57,9 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 		if err != nil {
 			return nil, next, err
 		}
+	}
+	if err := q.checkEnvironments(ctx, environments); err != nil {
+		return nil, next, err
 	}
 	due, err = q.withAffected(ctx, due)
 	frozen := errors.Is(err, ErrFrozen) // Workers are notified when that ends.
@@ -72,6 +85,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 		}
 		d.heldByPool = paused && d.State == Ready
 		d.advance(Missed, noWorker)
+		d.raiseAlarm()
 		return nil
 	})
 	for _, record := range after {

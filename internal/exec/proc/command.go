@@ -25,6 +25,8 @@ type Command struct {
 	Name    string
 	Slot    int
 	Attempt int
+	// Inherit, unless nil, replaces the launcher's environment, but for what names a worker and its queue.
+	Inherit []string
 	// ID, unless it is zero, is the name by which Launcher.Usage finds it.
 	ID int
 }

@@ -43,6 +43,10 @@ func newEnvironment(pairs []string) environment {
 
 // of returns the environment of one command.
 func (env environment) of(command *Command, c *child) environment {
+	if command.Inherit != nil {
+		workers := slices.DeleteFunc(slices.Clone(env.pairs), func(pair string) bool { return !namesWorker(pair) })
+		env = newEnvironment(slices.Concat(command.Inherit, workers))
+	}
 	if command.BareEnv {
 		env = newEnvironment(append(slices.DeleteFunc(slices.Clone(env.pairs), isNotCrons), "SHELL="+shell.System))
 	}
@@ -70,10 +74,15 @@ func (env environment) of(command *Command, c *child) environment {
 // isNotCrons reports whether a pair is neither one that cron sets nor one that names a worker and its queue.
 func isNotCrons(pair string) bool {
 	switch name, _, _ := strings.Cut(pair, "="); name {
-	case "HOME", "LOGNAME", "USER", "PATH", "LANG", "TZ", "TASKQ_WORKER", "TASKQ_QUEUE", "TASKQ_POOL":
+	case "HOME", "LOGNAME", "USER", "PATH", "LANG", "TZ":
 		return false
 	}
-	return true
+	return !namesWorker(pair)
+}
+
+func namesWorker(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return name == "TASKQ_WORKER" || name == "TASKQ_QUEUE" || name == "TASKQ_POOL"
 }
 
 // lastOfEachName drops overridden pairs: programs disagree on which of two counts.

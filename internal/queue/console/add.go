@@ -27,6 +27,8 @@ type Batch struct {
 	// host and file are empty unless the jobs are those of a file or a piped crontab.
 	host, file queue.Text
 	pruning    Pruning
+	// environment is the submitter's, if any job is to get it.
+	environment []string
 	// Force takes over the jobs of other files.
 	Force bool
 	// pools holds the title of a job for each pool that any names. It is nil for a single command.
@@ -89,7 +91,9 @@ func (b *Batch) nameTheRest() {
 		switch {
 		case name != "":
 		case b.specs[i].Repeats() && b.pools != nil: // Adding its input again must not make a second one.
-			stored, _ := json.Marshal(b.specs[i]) // It cannot fail for this type.
+			spec := b.specs[i]
+			spec.Environment = ""
+			stored, _ := json.Marshal(spec) // It cannot fail for this type.
 			copies[string(stored)]++
 			b.names[i] = fmt.Sprintf("job-%.5x", sha256.Sum256(fmt.Append(stored, copies[string(stored)])))
 		default:
@@ -105,7 +109,12 @@ func (c *Console) complete(ctx context.Context, batch *Batch) error {
 	}
 	zone := sync.OnceValue(schedule.LocalZone)
 	c.Queue.TakesOver = batch.Force
+	variables := submittersVariables()
+	environment := queue.EnvironmentName(variables)
 	for i := range batch.specs {
+		if c.Queue.local != nil && !batch.specs[i].BareEnv {
+			batch.specs[i].Environment, batch.environment = environment, variables
+		}
 		c.makeAbsolute(&batch.specs[i], zone)
 	}
 	batch.nameTheRest()
@@ -133,6 +142,9 @@ func (c *Console) Add(ctx context.Context, batch Batch) error {
 	plan, err := c.plan(ctx, &batch)
 	if err == nil {
 		err = c.awaitRemoved(ctx, batch.names)
+	}
+	if err == nil && batch.environment != nil {
+		err = c.Queue.StoreEnvironment(ctx, batch.environment)
 	}
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 type Change struct {
 	Cmd, Dir, Shell        *string
 	Timeout, Backoff, Keep *time.Duration
+	Late                   *time.Duration
 	TTY                    *bool
 	Retries, Priority      *int
 	// Env holds NAME=value pairs, which replace those of the same names.
@@ -41,6 +42,7 @@ func (c Change) apply(spec *queue.Spec) error {
 	set(&spec.Timeout, c.Timeout)
 	set(&spec.Backoff, c.Backoff)
 	set(&spec.Keep, c.Keep)
+	set(&spec.Late, c.Late)
 	set(&spec.TTY, c.TTY)
 	set(&spec.Priority, c.Priority)
 	set(&spec.Retries, c.Retries)

@@ -174,7 +174,7 @@ func (c Connection) Place(spec *queue.Spec) {
 		spec.Dir = filepath.Join(here.dir, spec.Dir)
 	}
 	setsPath := func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }
-	if here.path != "" && !slices.ContainsFunc(spec.Env, setsPath) {
+	if here.path != "" && spec.Environment == "" && !slices.ContainsFunc(spec.Env, setsPath) {
 		spec.Env = append(slices.Clip(spec.Env), here.path)
 	}
 }
@@ -209,4 +209,17 @@ func WithoutCredentials(message string) string {
 		}
 		return scheme + "://" + rest
 	})
+}
+
+// submittersVariables leaves out what is true only of this process, so that one shell has one environment.
+func submittersVariables() []string {
+	pairs := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return slices.Contains([]string{
+			"_", "PWD", "OLDPWD", "SHLVL", "TASKQ_QUEUE", "TASKQ_POOL", "TASKQ_WORKER",
+		}, name) ||
+			strings.HasSuffix(name, "FLAGS") && strings.Contains(value, "--jobserver-")
+	})
+	slices.Sort(pairs)
+	return pairs
 }

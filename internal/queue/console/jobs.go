@@ -83,6 +83,7 @@ type settings struct {
 	// Env has only the names: a listing is no place for secrets.
 	Env      []string `json:"env,omitempty"`
 	Keep     string   `json:"keep,omitempty"`
+	Late     string   `json:"late,omitempty"`
 	Needs    []string `json:"needs,omitempty"`
 	Priority int      `json:"priority,omitempty"`
 	command.Options
@@ -107,6 +108,7 @@ func settingsOf(spec *queue.Spec) settings {
 		Priority: spec.Priority, Retries: retries(spec.Retries), AllowFailure: spec.AllowFailure, Dir: spec.Dir,
 		Shell: spec.Shell, Keep: durationIfSet(spec.Keeps()), Options: spec.Options,
 	}
+	s.Late = durationIfSet(spec.Late)
 	if spec.Retries > 0 {
 		s.Backoff = durationIfSet(spec.Backoff)
 	}

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// overdueAfter is far longer than a live worker takes to answer a tick.
-	overdueAfter = 15 * time.Second
 	// recentFor is how long a failure is shown.
 	recentFor = 24 * time.Hour
 )
@@ -28,11 +26,13 @@ type status struct {
 	// Jobs has every state.
 	Jobs map[queue.State]int `json:"jobs"`
 	// OldestWait is in seconds, and zero if no job is ready.
-	OldestWait float64      `json:"oldest_wait"`
-	Overdue    int          `json:"overdue"`
-	Next       *time.Time   `json:"next"`
-	Failures   []failureRow `json:"failures"`
-	Workers    []workerRow  `json:"workers"`
+	OldestWait float64 `json:"oldest_wait"`
+	Overdue    int     `json:"overdue"`
+	// Late names up to queue.MostLate jobs.
+	Late     []string     `json:"late"`
+	Next     *time.Time   `json:"next"`
+	Failures []failureRow `json:"failures"`
+	Workers  []workerRow  `json:"workers"`
 }
 
 type failureRow struct {
@@ -47,7 +47,7 @@ type failureRow struct {
 
 // readStatus costs the same however many jobs there are.
 func readStatus(ctx context.Context, pool Connection) (status, error) {
-	summary, err := pool.Summary(ctx, overdueAfter)
+	summary, err := pool.Summary(ctx, queue.OverdueAfter)
 	if err != nil {
 		return status{}, err
 	}
@@ -84,6 +84,9 @@ func statusOf(pool string, summary *queue.Summary, workers []queue.Worker, now t
 	}
 	if s.Overdue > 0 && !s.Paused {
 		s.Problems = append(s.Problems, "a tick is overdue")
+	}
+	if s.Late = append([]string{}, summary.Late...); len(s.Late) > 0 && !s.Paused {
+		s.Problems = append(s.Problems, "late: "+phrase.Some(s.Late))
 	}
 	if damaged := s.Jobs[queue.Damaged]; damaged > 0 && !s.Paused {
 		s.Problems = append(s.Problems, "damaged records keep "+phrase.Count(damaged, "job")+" from running")

@@ -18,6 +18,7 @@ type indexRow struct {
 	State    queue.State `json:"s"`
 	Wake     int64       `json:"w,omitempty"`
 	Start    int64       `json:"t,omitempty"`
+	Late int64 `json:"l,omitempty"`
 	Awaited  bool        `json:"a,omitempty"`
 	// Place is its key in readyQueue or held.
 	Place []byte `json:"p,omitempty"`
@@ -66,6 +67,7 @@ func (p *pool) itemOf(name []byte, row indexRow) queue.Stored {
 func (p *pool) reindex(name []byte, was, is indexRow) {
 	p.retime(dueTimes, name, was.Wake, is.Wake)
 	p.retime(starts, name, was.Start, is.Start)
+	p.retime(lateTimes, name, was.Late, is.Late)
 	p.tally(was, -1)
 	p.tally(is, +1)
 	if is.Revision == "" {
@@ -137,6 +139,7 @@ func (p *pool) replace(c *queue.Change, was indexRow) {
 		p.put(jobs, name, c.Data)
 		is.Revision, is.State, is.Awaited = c.Revision, c.Index.State, c.Index.Awaited
 		is.Wake, is.Start = moment(c.Index.WakeAt), moment(c.Index.StartAt)
+		is.Late = moment(c.Index.LateAt)
 		if c.Move == queue.Front || c.Move == queue.Back {
 			is.Place = append(lane(c.Index.Priority, c.Move), number(p.count(joined, +1))...)
 			p.put(readyQueue, is.Place, name)

@@ -25,6 +25,7 @@ const (
 	index      table = "index"    // name: indexRow
 	dueTimes   table = "wake"     // microseconds, name: nothing
 	starts     table = "starts"   // microseconds, name: nothing
+	lateTimes  table = "late"     // microseconds, name: nothing
 	readyQueue table = "line"     // a lane, a sequence number: name
 	held       table = "held"     // worker, NUL, name: nothing
 	workers    table = "workers"  // name: lease's end, description

@@ -90,6 +90,12 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (tally queue.Tally
 			}
 			tally.Overdue++
 		}
+		for key := range p.scan(lateTimes, nil, nil) {
+			if len(tally.Late) == queue.MostLate || readMoment(key).After(overdue.Add(queue.OverdueAfter)) {
+				break
+			}
+			tally.Late = append(tally.Late, p.listed(key[numberSize:]))
+		}
 		for n := p.count(failed, 0); n > 0 && len(tally.Failures) < queue.RecentFailures; n-- {
 			tally.Failures = append(tally.Failures, bytes.Clone(p.get(failures, number(n%queue.RecentFailures))))
 		}

@@ -42,7 +42,7 @@ func (s *Store) Freeze(ctx context.Context, holder string, lease time.Duration) 
 
 // Tally implements queue.Store.
 func (s *Store) Tally(ctx context.Context, overdue time.Time) (queue.Tally, error) {
-	reply, err := s.step(ctx, "tally", overdue.UnixMicro())
+	reply, err := s.step(ctx, "tally", overdue.UnixMicro(), overdue.Add(queue.OverdueAfter).UnixMicro(), queue.MostLate)
 	if err != nil {
 		return queue.Tally{}, err
 	}
@@ -58,6 +58,8 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (queue.Tally, erro
 	for _, failure := range failures {
 		tally.Failures = append(tally.Failures, []byte(failure))
 	}
+	late, reply := cutList(reply)
+	tally.Late = decodeAll(late)
 	tally.Heads, err = s.decodeListed(reply, nil)
 	return tally, err
 }

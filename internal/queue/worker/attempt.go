@@ -42,7 +42,7 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 	}
 	job := command(a.claimed, slot.Slot)
 	job.Env = append(slices.Clip(job.Env), w.options.Resources.Variables(slot.Units)...)
-	outcome := w.launch(a, job, streams)
+	outcome := w.launchInItsEnvironment(a, job, streams)
 	if outcome.OutputCut {
 		// Said in the job's own output, it reaches whoever reads that.
 		fmt.Fprintln(cmp.Or(streams.Stderr, streams.Stdout), "taskq: warning:", proc.OutputCutWarning)

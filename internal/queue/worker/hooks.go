@@ -33,14 +33,18 @@ func (w *Worker) hookCalls(r *queue.Record) (calls []hookCall) {
 		return nil
 	}
 	for _, entry := range r.JustEnded {
-		if w.options.OnFailure != "" && entry.Failed() && !r.Spec.AllowFailure {
+		if w.options.OnFailure != "" && (entry.Failed() && !r.Spec.AllowFailure || entry.Status == queue.Late) {
 			calls = append(calls, hookCall{"--on-failure", w.options.OnFailure, entry})
 		}
-		if w.options.OnEnd != "" && entry.Status != queue.Missed {
+		if w.options.OnEnd != "" && entry.Status != queue.Missed && entry.Status != queue.Late {
 			calls = append(calls, hookCall{"--on-end", w.options.OnEnd, entry})
 		}
 	}
 	return calls
+}
+
+func (w *Worker) hasHookFor(r *queue.Record, e queue.Entry) bool {
+	return len(w.hookCalls(&queue.Record{Job: r.Job, JustEnded: []queue.Entry{e}})) > 0
 }
 
 // startHooks is runHooks for a caller that has no slot, and must not wait. Ticks can be
@@ -79,12 +83,16 @@ func (w *Worker) runHooks(r *queue.Record, awaitRoom runner.AwaitRoom) {
 		if outcome.Reason != "" {
 			w.logf("%q: the %s command: %s", r.Name, call.flag, outcome.Reason)
 		}
+		if outcome.Ending == proc.Stopped { // Another worker runs it again.
+			return
+		}
 	}
+	w.check(w.queue.HooksDone(w.retrying, r))
 }
 
 func hookVariables(e *queue.Entry) []string {
 	run := ""
-	if e.Ticks == 0 {
+	if e.Attempt.Run != 0 {
 		run = strconv.Itoa(e.Attempt.Run)
 	}
 	return []string{

@@ -47,9 +47,14 @@ func (w *Worker) schedule(ctx context.Context) {
 // logTicks tells of the ticks that have just passed without a run.
 func (w *Worker) logTicks(record *queue.Record) {
 	for _, ticks := range record.JustEnded {
-		if ticks.Status == runner.Skipped {
+		switch {
+		case ticks.Status == queue.Late:
+			w.logf("%q is late: %s", record.Name, ticks.Reason)
+		case ticks.Ticks == 0:
+			w.logf("%q: running a hook that another worker left undone", record.Name)
+		case ticks.Status == runner.Skipped:
 			w.logf("%q: skipped a tick, because %s", record.Name, ticks.Reason)
-		} else {
+		default:
 			w.logf("%q: missed %d of its ticks: %s", record.Name, ticks.Ticks, ticks.Reason)
 		}
 	}

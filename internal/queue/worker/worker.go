@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -87,6 +88,8 @@ type Worker struct {
 	hooks     sync.WaitGroup
 	hookSlots *semaphore.Weighted
 	tickHooks sync.Map
+	// environment is the last that a job has named. Jobs that were added together share one.
+	environment atomic.Pointer[namedEnvironment]
 
 	// claiming is read-locked from the claim of a job until it is among the attempts, so
 	// under the write lock no job is in between. It guards closed, which ends all claims.
@@ -116,6 +119,9 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 		cache:    cas.New(options.CacheDir, options.CacheSize),
 		attempts: map[string]*attempt{}, troubles: troubleLog{log: options.Log},
 		hookSlots: semaphore.NewWeighted(mostSlotlessHooks),
+	}
+	if options.OnEnd != "" || options.OnFailure != "" {
+		w.queue.Hooks = &queue.Hooks{Worker: w.name, Wants: w.hasHookFor}
 	}
 	w.retrying, w.giveUp = context.WithCancelCause(queue.WithNotes(context.Background(), w.troubles.note))
 	w.stopping, w.stopJobs = context.WithCancelCause(w.retrying)

@@ -10,7 +10,7 @@ local prefix = KEYS[1]
 local call = redis.call
 local steps = {}
 
-local wake, starts = prefix .. 'wake', prefix .. 'starts'
+local wake, starts, lateTimes = prefix .. 'wake', prefix .. 'starts', prefix .. 'late'
 local names, awaited = prefix .. 'names', prefix .. 'unfinished'
 local workers, leases = prefix .. 'workers', prefix .. 'leases'
 local counts, failures = prefix .. 'counts', prefix .. 'failures'

@@ -138,10 +138,11 @@ function steps.workers()
 end
 
 -- Each list in the reply follows its length.
-function steps.tally(overdue)
+function steps.tally(overdue, lateBy, mostLate)
   local late = call('ZCOUNT', starts, '-inf', overdue)
   local reply = {tostring(paused ~= false), firstScore(starts, '-inf'), tostring(late)}
-  for _, list in ipairs({call('HGETALL', counts), call('LRANGE', failures, 0, -1)}) do
+  local lateJobs = appendJobs({}, call('ZRANGEBYSCORE', lateTimes, '-inf', lateBy, 'LIMIT', 0, mostLate))
+  for _, list in ipairs({call('HGETALL', counts), call('LRANGE', failures, 0, -1), lateJobs}) do
     reply[#reply + 1] = tostring(#list)
     for _, item in ipairs(list) do reply[#reply + 1] = item end
   end

@@ -16,6 +16,11 @@ function operations.topic(name, at)
   return 1
 end
 
+function operations.late(name, at)
+  call('ZADD', lateTimes, ARGV[at], name)
+  return 1
+end
+
 function operations.chunk(name, at)
   call('XADD', prefix .. 'output:' .. name, ARGV[at] .. '-0', ARGV[at + 1], ARGV[at + 2])
   return 3
@@ -88,6 +93,7 @@ local function apply(at, was)
   end
   recount(was.state, revision ~= '' and state)
   if startAt ~= '' or was.revision then schedule(starts, startAt, name) end
+  if was.revision then call('ZREM', lateTimes, name) end
   local last = at + ARGV[at]
   at = at + fixed + 1
   while at <= last do at = at + 1 + operations[ARGV[at]](name, at + 1, was) end

@@ -1,0 +1,76 @@
+package queue_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/runner"
+)
+
+func TestARepeatThatMissedATickIsLateUntilItSucceeds(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		clock := p.setBack()
+		late := func() string { return fmt.Sprint(must(p.Summary(p.Context(), queue.OverdueAfter)).Late) }
+		p.add("job", everyMinute)
+		p.finish(p.start("w"), runner.OK)
+		clock.now = clock.now.Add(2*time.Minute - 1)
+		equal(p, "with a tick overdue", late(), "[]")
+		clock.now = clock.now.Add(1)
+		equal(p, "with a tick missed", late(), "[job]")
+		alarmed, _, err := p.Advance(p.Context())
+		equal(p, "error", err, nil)
+		equal(p, "the alarm", alarmed[0].JustEnded[1].Status, queue.Late)
+		equal(p, "alarms at its end", len(p.finish(p.start("w"), runner.Failed).JustEnded), 1)
+		equal(p, "after a failure", late(), "[job]")
+		p.pass(time.Minute)
+		p.finish(p.start("w"), runner.OK)
+		equal(p, "after a success", late(), "[]")
+	})
+}
+
+func TestTheHookOfADeadWorkerGoesToOneOther(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		p.setBack()
+		as := func(worker string) {
+			p.take(worker, 0)
+			p.Hooks = &queue.Hooks{Worker: worker, Wants: func(*queue.Record, queue.Entry) bool { return true }}
+		}
+		adopted := func() []*queue.Record {
+			records, _, err := p.Advance(p.Context())
+			equal(p, "error", err, nil)
+			return records
+		}
+		p.add("job", queue.Spec{})
+		as("first")
+		p.finish(p.start("first"), runner.Failed)
+		as("second")
+		p.wantNames("while the first lives", adopted())
+		p.die("first")
+		hooks := adopted()
+		p.wantNames("after its death", hooks, "job")
+		p.wantNames("once more", adopted())
+		equal(p, "drained before", must(p.Drained(p.Context())), false)
+		equal(p, "error", p.HooksDone(p.Context(), hooks[0]), nil)
+		equal(p, "drained", must(p.Drained(p.Context())), true)
+	})
+}
+
+func TestAnEnvironmentIsStoredOnceAndGoesWithItsLastJob(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		p.setBack()
+		pairs := []string{"A=\xff"}
+		name := queue.EnvironmentName(pairs)
+		for _, job := range []string{"a", "b"} {
+			equal(p, "error", p.StoreEnvironment(p.Context(), pairs), nil)
+			p.add(job, queue.Spec{Environment: name})
+		}
+		p.pass(2 * time.Hour)
+		equal(p, "items", len(p.items()), 3)
+		equal(p, "its pair", must(p.Environment(p.Context(), name))[0], pairs[0])
+		must(p.Remove(p.Context(), []string{"a", "b"}))
+		p.pass(2 * time.Hour)
+		equal(p, "items in the end", len(p.items()), 0)
+	})
+}
