@@ -125,10 +125,10 @@ func (q Queue) addUnlessOwned(d *draft, job *addition) error {
 func (d *draft) add(job *addition) error {
 	repeating := d.before != nil && d.Spec.Repeats() && !d.Finished()
 	if repeating && sameJob(d.Spec, job.Spec) {
-		if d.Spec.Origin == job.Spec.Origin {
+		if d.Spec.Origin == job.Spec.Origin && d.Spec.Environment == job.Spec.Environment {
 			return errUnchanged
 		}
-		d.Spec.Origin = job.Spec.Origin
+		d.Spec.Origin, d.Spec.Environment = job.Spec.Origin, job.Spec.Environment
 		return nil
 	}
 	keepsTicks := repeating && d.Spec.When == job.Spec.When && !d.Ticks.Next.IsZero()
@@ -163,7 +163,7 @@ func (d *draft) add(job *addition) error {
 
 // sameJob compares the stored forms, in which an empty list is no list.
 func sameJob(a, b Spec) bool {
-	a.Origin = b.Origin
+	a.Origin, a.Environment = b.Origin, b.Environment
 	storedA, errA := json.Marshal(a)
 	storedB, errB := json.Marshal(b)
 	return errA == nil && errB == nil && bytes.Equal(storedA, storedB)
@@ -217,7 +217,7 @@ func changedSettings(before, after Spec) (keys []string) {
 // settingsOf returns the stored form of each setting, with those of the schedule among the rest.
 func settingsOf(spec Spec) map[string]json.RawMessage {
 	settings, when := map[string]json.RawMessage{}, spec.When
-	spec.Origin, spec.When = Origin{}, When{}
+	spec.Origin, spec.When, spec.Environment = Origin{}, When{}, ""
 	// Neither step can fail for these types.
 	stored, _ := json.Marshal(spec)
 	_ = json.Unmarshal(stored, &settings)

@@ -18,7 +18,7 @@ type indexRow struct {
 	State    queue.State `json:"s"`
 	Wake     int64       `json:"w,omitempty"`
 	Start    int64       `json:"t,omitempty"`
-	Late int64 `json:"l,omitempty"`
+	Late     int64       `json:"l,omitempty"`
 	Awaited  bool        `json:"a,omitempty"`
 	// Place is its key in readyQueue or held.
 	Place []byte `json:"p,omitempty"`
