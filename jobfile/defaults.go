@@ -29,6 +29,8 @@ type Defaults struct {
 	// Resources may be used by any job. One that is only a command, with no
 	// keys, uses one unit of each.
 	Resources job.Resources
+	// AnyResource lets a job use those that are not declared, since a worker will have them.
+	AnyResource bool
 	// ReadSheet reads the table of a matrix, which must have the column. Without it, tables are refused.
 	ReadSheet func(path, column string) (*Sheet, error)
 }

@@ -36,7 +36,8 @@ type parser struct {
 	// owners holds the keys of the mapping that is being flattened.
 	owners map[string]owner
 	// resources are those that jobs may use.
-	resources job.Resources
+	resources   job.Resources
+	anyResource bool
 	// readSheet is that of the Defaults, and sheets holds the paths that it has read.
 	readSheet func(path, column string) (*Sheet, error)
 	sheets    []string
@@ -52,7 +53,8 @@ type parser struct {
 
 func newParser(name string, source *source, d Defaults) *parser {
 	return &parser{
-		problems: problems{name: name, source: source}, resources: d.Resources, flagEnv: d.Env, readSheet: d.ReadSheet,
+		problems: problems{name: name, source: source}, resources: d.Resources, anyResource: d.AnyResource,
+		flagEnv: d.Env, readSheet: d.ReadSheet,
 	}
 }
 

@@ -112,7 +112,7 @@ func (p *parser) uses(section entry) (uses []job.Use) {
 	seen := map[string]bool{}
 	add := func(at *yaml.Node, use job.Use) {
 		switch units, known := p.resources[use.Resource]; {
-		case !known:
+		case !known && !p.anyResource:
 			p.unknownResource(at, use.Resource)
 		case units != nil && use.Units > len(units):
 			p.fail(at, "use fewer, or give the resource more",

@@ -23,10 +23,6 @@ func init() {
 			"has inputs or outputs, which a queued job cannot have",
 			"run the file on the workers with `taskq run --remote FILE`",
 		}
-		oneOfEach = reason{
-			"has slots or uses, which a queued job cannot have",
-			"a worker gives each job one slot, and one unit of each of its own --resource",
-		}
 	)
 	jobKeys = []*key{{
 		name: "cmd", traits: reserved | shellText, identity: job.Command,
@@ -242,7 +238,6 @@ func init() {
 		value:     count.in(func(d *draft) *int { return &d.Slots }),
 		check:     func(d *draft) error { return forbid(d.Service, "a service takes no slot", "remove slots") },
 		usedBy:    func(j *job.Job) bool { return j.Slots > 1 },
-		notQueued: oneOfEach,
 		notRemote: reason{"takes several slots, but a worker gives each job one", "drop slots or --remote"},
 	}, {
 		name: "memory", traits: inDefaults,
@@ -257,8 +252,6 @@ func init() {
 				"a service cannot use a resource: the jobs that need it could wait for ever",
 				"give it its units in env, and leave them out of resources")
 		},
-		usedBy:    func(j *job.Job) bool { return len(j.Uses) > 0 },
-		notQueued: oneOfEach,
 	}, {
 		name: "pool", traits: inDefaults,
 		about: "With --remote, the pool whose workers run the job.",

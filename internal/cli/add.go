@@ -115,9 +115,6 @@ func fileToAdd(c *invocation) (console.Batch, error) {
 	if err != nil {
 		return console.Batch{}, err
 	}
-	if in.Concurrency != nil {
-		note("the file's concurrency does not apply in a queue, where each worker's -j does; run --remote keeps it")
-	}
 	pruning := console.NoPruning
 	if c.isOn("allow-empty") {
 		pruning = console.PruneEvenIfEmpty
@@ -128,6 +125,9 @@ func fileToAdd(c *invocation) (console.Batch, error) {
 	if err == nil {
 		err = batch.From(in.Path, c.text("format") == "crontab", pruning)
 		batch.Force = c.isOn("force")
+	}
+	if valueOr(in.Concurrency, 0) > 0 {
+		batch.Limit(*in.Concurrency)
 	}
 	return batch, err
 }
@@ -176,6 +176,9 @@ func specFlags() []cli.Flag {
 		job.textOr("priority", "start before ready jobs of a lower `N`, from -100 to 100", "0"),
 		job.toggle("allow-failure", "do not let a failure fail wait"),
 		job.textOr("keep", "remember its runs, and the job once it has finished, for `DURATION`", "7d"),
+		job.list("uses", "hold a unit of a worker's resource `NAME`, or with NAME=N so many"),
+		job.text("slots", "take `N` of a worker's slots"),
+		job.text("memory", "reserve `SIZE` of a worker's memory"),
 		job.text("late", "raise an alarm if it has not started `DURATION` after it was due"),
 		job.toggle("no-rerun", "fail the job if its worker dies, instead of starting it again"),
 	}
@@ -202,6 +205,18 @@ func (c *invocation) change() console.Change {
 		Keep:         c.duration("keep"),
 		Priority: parse(c, "priority", parsePriority,
 			"for example --priority 10, or --priority -10 for work that can wait"),
+	}
+	change.Slots, change.Memory = c.count("slots"), c.size("memory")
+	for _, text := range c.list("uses") {
+		name, count, hasCount := strings.Cut(text, "=")
+		units, err := strconv.Atoi(count)
+		if name == "" || hasCount && (err != nil || units < 1) {
+			c.refuse("as in --uses GPU, or --uses GPU=2", "--uses %q: not a resource and its units", text)
+		}
+		if change.Uses == nil {
+			change.Uses = map[string]int{}
+		}
+		change.Uses[name] = max(units, 1)
 	}
 	if change.Keep != nil && *change.Keep == 0 {
 		c.reject("keep", "no time at all", "say for how long, as in --keep 1h or --keep 30d")

@@ -31,6 +31,7 @@ func (c *invocation) requestOfFile(path string, names []string) input.Request {
 		if c.err != nil {
 			return nil, c.err
 		}
+		defaults.AnyResource = c.parsed.Command.Name == "add"
 		in, err := input.Open(path, format, defaults)
 		if err != nil {
 			return nil, err

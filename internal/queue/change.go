@@ -35,6 +35,7 @@ type Change struct {
 
 // Index is what a store is told of an item, so that it need not read it.
 type Index struct {
+	Lane            string
 	State           State
 	Priority        int
 	WakeAt, StartAt time.Time
@@ -125,7 +126,7 @@ func (d *draft) fill(ctx context.Context, c *Change, store OutputStore) (err err
 	})
 	c.Index = Index{
 		State: d.State, Priority: d.Priority(), WakeAt: d.WakeAt(), StartAt: d.StartAt(),
-		LateAt: d.LateAt(), Awaited: d.Awaited(), Owner: d.ownerTopic(),
+		Lane: d.Spec.Limits.lane().Name, LateAt: d.LateAt(), Awaited: d.Awaited(), Owner: d.ownerTopic(),
 	}
 	d.Revision = NewID()
 	c.Revision = d.Revision

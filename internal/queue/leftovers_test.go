@@ -18,7 +18,7 @@ func (p *pool) wantNothingLeftOfRemovedJobs(pool string) {
 	equal(p, "error", p.Release(p.Context(), jobs), nil)
 	inUse, poolsOwn := p.bucketsInUse, []string{"counts", "failures", "workers"}
 	if strings.Contains(p.address, "://") {
-		inUse, poolsOwn = p.keysInUse, []string{"created", "failures", "format", "leases", "links", "workers"}
+		inUse, poolsOwn = p.keysInUse, []string{"created", "failures", "format", "lanes", "leases", "links", "workers"}
 	}
 	left := slices.DeleteFunc(inUse(pool), func(name string) bool { return slices.Contains(poolsOwn, name) })
 	equal(p, "left behind", strings.Join(left, " "), "")

@@ -16,9 +16,13 @@ func higher(own int, inherited *int) int {
 	return max(own, *inherited)
 }
 
-// followPriority moves a ready job to the end of those of its new priority.
+func (d *draft) hasOtherPlace() bool {
+	return d.Run.Priority != d.Priority() || d.Run.Lane != d.Spec.Limits.lane().Name
+}
+
+// followPriority moves a ready job to the end of those of its new priority and limits.
 func (d *draft) followPriority() {
-	if d.State == Ready && d.Run.Priority != d.Priority() {
+	if d.State == Ready && d.hasOtherPlace() {
 		d.join(Back)
 	}
 }

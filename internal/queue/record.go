@@ -98,6 +98,8 @@ type Run struct {
 	Ticket   string    `json:"ticket,omitempty"`
 	Priority int       `json:"priority,omitempty"`
 	Queued   time.Time `json:"queued,omitzero"`
+	// Lane is the name of the one that it joined.
+	Lane string `json:"lane,omitempty"`
 	// Resume is when it joins again, after a failed attempt or a pause.
 	Resume time.Time `json:"resume,omitzero"`
 	// Replaced is set if the job started over during an attempt. The run ends

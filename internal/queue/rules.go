@@ -127,8 +127,8 @@ func (d *draft) beginRun(due time.Time) {
 }
 
 func (d *draft) join(move Move) {
-	if d.Run.Priority != d.Priority() { // It has had no place among those of its new priority.
-		d.Run.Priority, move = d.Priority(), Back
+	if d.hasOtherPlace() {
+		d.Run.Priority, d.Run.Lane, move = d.Priority(), d.Spec.Limits.lane().Name, Back
 	}
 	d.State, d.move = Ready, move
 	d.Run.Ticket, d.Run.Queued, d.Run.Resume = NewID(), d.now, time.Time{}

@@ -40,6 +40,7 @@ type Spec struct {
 	// Their values may be secret, so they stay behind, and the worker must have its own.
 	Expects []string `json:"expects,omitempty"`
 
+	Limits Limits `json:"limits,omitzero"`
 	// Late, if set, is how long after it was due a run must have started.
 	Late time.Duration `json:"late,omitempty"`
 	// Environment names the stored variables that the job gets in place of its worker's.

@@ -63,6 +63,10 @@ type WorkStore interface {
 	// paused or frozen. Each gets a new revision and a Stored.Worker, and is held until
 	// a Change moves it.
 	Take(ctx context.Context, worker string, limit int, changes ...Change) ([]Stored, error)
+	// TakeFrom is Take for one job of a lane, while Take is for the zero Lane alone.
+	TakeFrom(ctx context.Context, worker string, lane Lane) ([]Stored, error)
+	// HasLanes is false if, as of the latest step, no other lane had a job.
+	HasLanes() bool
 	// HeldBy returns the jobs that a worker holds.
 	HeldBy(ctx context.Context, worker string) ([]Stored, error)
 	// Abandoned returns the jobs held by workers whose lease is over, and
@@ -125,6 +129,9 @@ type RowKey struct{ Offset, Serial int64 }
 
 // Worker is what a worker says of itself.
 type Worker struct {
+	// Resources has the number of units of each.
+	Resources map[string]int `json:"resources,omitempty"`
+
 	Name    string        `json:"name"`
 	Slots   int           `json:"slots"`
 	Running int           `json:"running"`

@@ -72,6 +72,13 @@ func BatchOf(jobs iter.Seq2[job.Job, error]) (Batch, error) {
 			batch.pools[j.Pool] = j.Title()
 		}
 		spec := queue.SpecOf(&j)
+		spec.Limits.Slots, spec.Limits.Uses = j.Slots, map[string]int{}
+		for _, use := range j.Uses {
+			spec.Limits.Uses[use.Resource] = use.Units
+		}
+		if len(j.Uses) == 0 {
+			spec.Limits.Uses = nil
+		}
 		spec.Origin.Matrix = queue.Text(j.Matrix)
 		batch.names, batch.specs = append(batch.names, j.Name), append(batch.specs, spec)
 	}

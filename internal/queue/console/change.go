@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taskq/taskq/internal/job/command"
 	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/text/hint"
@@ -15,6 +16,11 @@ import (
 
 // Change is what add and edit set in a job. A nil field leaves that as it is.
 type Change struct {
+	// Uses, unless nil, replaces them all.
+	Uses   map[string]int
+	Slots  *int
+	Memory *int64
+
 	Cmd, Dir, Shell        *string
 	Timeout, Backoff, Keep *time.Duration
 	Late                   *time.Duration
@@ -42,6 +48,13 @@ func (c Change) apply(spec *queue.Spec) error {
 	set(&spec.Timeout, c.Timeout)
 	set(&spec.Backoff, c.Backoff)
 	set(&spec.Keep, c.Keep)
+	set(&spec.Limits.Slots, c.Slots)
+	if c.Memory != nil {
+		spec.Memory = command.Size(*c.Memory)
+	}
+	if c.Uses != nil {
+		spec.Limits.Uses = c.Uses
+	}
 	set(&spec.Late, c.Late)
 	set(&spec.TTY, c.TTY)
 	set(&spec.Priority, c.Priority)

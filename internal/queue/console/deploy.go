@@ -181,3 +181,10 @@ func (b *Batch) checkPool(own string) error {
 	}
 	return nil
 }
+
+// Limit lets at most so many of the file's jobs run at a time, across all workers. It must follow From.
+func (b *Batch) Limit(concurrency int) {
+	for i := range b.specs {
+		b.specs[i].Limits.Group, b.specs[i].Limits.Concurrency = b.host+":"+cmp.Or(b.file, piped), concurrency
+	}
+}

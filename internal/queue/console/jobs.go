@@ -33,6 +33,7 @@ func (c *Console) ListJobs(ctx context.Context, selection Selection, asJSON bool
 	for i, record := range records {
 		rows[i] = rowOf(record, now)
 		rows[i].WorkerGone = workers.haveLost(record)
+		rows[i].Lacks = workers.lack(record)
 		if record.State == queue.Damaged {
 			c.note("%s", c.damageNote(record))
 		}
@@ -65,6 +66,8 @@ type jobRow struct {
 	// Failed counts the failed runs in the job's history.
 	Failed     int  `json:"failed"`
 	WorkerGone bool `json:"worker_gone,omitempty"`
+	// Lacks names a resource, if no live worker has all that the job uses.
+	Lacks string `json:"lacks,omitempty"`
 	settings
 }
 
@@ -81,11 +84,13 @@ type settings struct {
 	Dir          string  `json:"dir,omitempty"`
 	Shell        string  `json:"shell,omitempty"`
 	// Env has only the names: a listing is no place for secrets.
-	Env      []string `json:"env,omitempty"`
-	Keep     string   `json:"keep,omitempty"`
-	Late     string   `json:"late,omitempty"`
-	Needs    []string `json:"needs,omitempty"`
-	Priority int      `json:"priority,omitempty"`
+	Env      []string       `json:"env,omitempty"`
+	Keep     string         `json:"keep,omitempty"`
+	Late     string         `json:"late,omitempty"`
+	Needs    []string       `json:"needs,omitempty"`
+	Priority int            `json:"priority,omitempty"`
+	Uses     map[string]int `json:"uses,omitempty"`
+	Slots    int            `json:"slots,omitempty"`
 	command.Options
 	// Grace hides that of Options, which would be in nanoseconds.
 	Grace string `json:"grace,omitempty"`
@@ -108,6 +113,7 @@ func settingsOf(spec *queue.Spec) settings {
 		Priority: spec.Priority, Retries: retries(spec.Retries), AllowFailure: spec.AllowFailure, Dir: spec.Dir,
 		Shell: spec.Shell, Keep: durationIfSet(spec.Keeps()), Options: spec.Options,
 	}
+	s.Uses, s.Slots = spec.Limits.Uses, spec.Limits.Slots
 	s.Late = durationIfSet(spec.Late)
 	if spec.Retries > 0 {
 		s.Backoff = durationIfSet(spec.Backoff)
@@ -161,6 +167,9 @@ func (r jobRow) cells() []string {
 	state, remarks := string(r.State), []string(nil)
 	if r.WorkerGone {
 		state, remarks = string(Lost), append(remarks, workerIsGone(*r.Worker))
+	}
+	if r.Lacks != "" {
+		remarks = append(remarks, "no live worker has enough "+r.Lacks)
 	}
 	if r.State == queue.Waiting {
 		remarks = append(remarks, "needs "+phrase.Some(r.Needs))

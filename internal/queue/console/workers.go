@@ -49,6 +49,7 @@ const Lost queue.State = "lost"
 
 // liveWorkers are those that were alive at one moment.
 type liveWorkers struct {
+	all   []queue.Worker
 	names map[string]bool
 	at    time.Time
 }
@@ -59,6 +60,7 @@ func (c *Console) liveWorkers(ctx context.Context) (liveWorkers, error) {
 	for _, worker := range workers {
 		live.names[worker.Name] = true
 	}
+	live.all = workers
 	return live, err
 }
 
@@ -68,3 +70,17 @@ func (w liveWorkers) haveLost(r *queue.Record) bool {
 }
 
 func workerIsGone(name string) string { return "worker " + name + " is gone" }
+
+// lack names a resource for want of which none of them could run the job, or is empty.
+func (w liveWorkers) lack(r *queue.Record) string {
+	lacking := r.Spec.Limits.Lacks(nil)
+	for _, worker := range w.all {
+		if lacking = r.Spec.Limits.Lacks(worker.Resources); lacking == "" {
+			break
+		}
+	}
+	if r.Finished() {
+		return ""
+	}
+	return lacking
+}

@@ -39,6 +39,7 @@ type Store struct {
 	turn      chan struct{}
 	outdated  bool
 	unsettled atomic.Bool
+	hasLanes  atomic.Bool
 	// absent is set until the file has been seen to hold a queue.
 	absent atomic.Bool
 	// uncompactable, which belongs to whoever has the turn, is set once that has failed.
@@ -173,6 +174,7 @@ func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error
 	}
 	err = errors.Join(step(p), p.flush())
 	s.unsettled.Store(p.unsettled())
+	s.hasLanes.Store(p.has(readyQueue, []byte{namedLanes}))
 	if err != nil || !p.changed {
 		return err
 	}

@@ -27,7 +27,7 @@ const (
 	starts     table = "starts"   // microseconds, name: nothing
 	lateTimes  table = "late"     // microseconds, name: nothing
 	readyQueue table = "line"     // a lane, a sequence number: name
-	held       table = "held"     // worker, NUL, name: nothing
+	held       table = "held"     // worker, NUL, name: its queue.Lane
 	workers    table = "workers"  // name: lease's end, description
 	counts     table = "counts"   // counter: number
 	failures   table = "failures" // a place in a ring: failure

@@ -43,7 +43,7 @@ func (s *Store) Take(
 		if err := p.commit(changes); err != nil {
 			return err
 		}
-		taken = p.take(worker, limit)
+		taken = p.take(worker, "", limit)
 		return nil
 	})
 	if err != nil {
@@ -53,10 +53,11 @@ func (s *Store) Take(
 	return taken, nil
 }
 
-func (p *pool) take(worker string, limit int) (taken []queue.Stored) {
+func (p *pool) take(worker, laneName string, limit int) (taken []queue.Stored) {
 	var names [][]byte
-	for place, name := range p.scan(readyQueue, nil, nil) {
-		if len(names) == limit || !p.mayStart(place) {
+	prefix := lanePrefix(laneName)
+	for place, name := range p.scan(readyQueue, prefix, nil) {
+		if place = place[len(prefix):]; len(names) == limit || place[0] == namedLanes || !p.mayStart(place) {
 			break
 		}
 		names = append(names, bytes.Clone(name))
@@ -70,7 +71,7 @@ func (p *pool) take(worker string, limit int) (taken []queue.Stored) {
 		row := p.row(name)
 		p.leavePlace(row.Place)
 		row.Place = append(under(worker), name...)
-		p.put(held, row.Place, nil)
+		p.put(held, row.Place, []byte(laneName))
 		p.tally(row, -1)
 		row.Revision, row.State, row.Worker, row.Started = row.Revision+"+", queue.Running, worker, p.now
 		p.tally(row, +1)
@@ -108,4 +109,34 @@ func (s *Store) HeldBy(ctx context.Context, worker string) (records []queue.Stor
 		return nil
 	})
 	return records, err
+}
+
+// namedLanes begins the keys of each queue.Lane that has a name, after those of the zero one.
+const namedLanes = 3
+
+func lanePrefix(name string) []byte {
+	if name == "" {
+		return nil
+	}
+	return append([]byte{namedLanes}, under(name)...)
+}
+
+// HasLanes implements queue.Store.
+func (s *Store) HasLanes() bool { return s.hasLanes.Load() }
+
+// TakeFrom implements queue.Store.
+func (s *Store) TakeFrom(ctx context.Context, worker string, from queue.Lane) (taken []queue.Stored, err error) {
+	err = s.update(ctx, func(p *pool) error {
+		running := 0
+		for _, name := range p.scan(held, nil, nil) {
+			if bytes.HasPrefix(name, []byte(from.Group)) {
+				running++
+			}
+		}
+		if from.Concurrency == 0 || running < from.Concurrency {
+			taken = p.take(worker, from.Name, 1)
+		}
+		return nil
+	})
+	return taken, err
 }

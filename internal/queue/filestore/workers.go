@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"time"
 
 	"github.com/taskq/taskq/internal/queue"
@@ -53,7 +54,7 @@ func (p *pool) knows(worker queue.Worker) bool {
 		return false
 	}
 	known.Running, known.Seen, known.Started = worker.Running, worker.Seen, worker.Started
-	return known == worker
+	return reflect.DeepEqual(known, worker)
 }
 
 // Abandoned implements queue.Store.

@@ -1,6 +1,9 @@
 package fleet_test
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -24,4 +27,24 @@ func TestAWorkerClaimsOnlyWhatItsLimitsAllow(t *testing.T) {
 	if third := f.awaitFile("c"); first != "x" || second != "y" || third != "x" && third != "y" {
 		f.Errorf("the jobs had the units %q, %q and %q", first, second, third)
 	}
+}
+
+func TestWorkersShareAUnitAndAFilesConcurrency(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		// Units are held against every worker of the machine, so no other test may have this one.
+		gpu := "--resource=GPU=" + fmt.Sprint("u", rand.Uint64())
+		const alone = "mkdir $L && sleep 0.05 && rmdir $L"
+		f.write("jobs.yaml", "concurrency: 1\njobs:\n"+strings.Repeat("- {cmd: '"+alone+"', env: {L: file}}\n", 4))
+		f.write("gpu.yaml", strings.Repeat("- {cmd: '"+alone+"', env: {L: gpu}, uses: GPU}\n", 4))
+		f.run("add", "--name=stuck", "--uses=TPU=2", "--priority=9", "true")
+		f.worker("-j4")
+		f.worker("-j4")
+		f.run(append([]string{"wait"}, strings.Fields(f.run("add", "-f", "jobs.yaml"))...)...)
+		f.worker("-j4", gpu)
+		f.worker("-j4", gpu)
+		f.run(append([]string{"wait"}, strings.Fields(f.run("add", "-f", "gpu.yaml"))...)...)
+		if listing := f.run("ls", "stuck"); !strings.Contains(listing, "no live worker has enough TPU") {
+			f.Errorf("got %s", listing)
+		}
+	})
 }

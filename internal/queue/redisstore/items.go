@@ -101,7 +101,7 @@ func appendChange(args []any, c *queue.Change) []any {
 	length := len(args)
 	index, links := &c.Index, &c.Links
 	args = append(args, 0, c.Name, c.Expect, string(c.Move), c.Revision, c.Data)
-	args = append(args, string(index.State), index.Priority, string(index.Owner))
+	args = append(args, string(index.State), streamOf(index), string(index.Owner))
 	args = append(args, score(index.WakeAt), score(index.StartAt), index.Awaited, string(links.Outcome), links.Follows)
 	if !index.LateAt.IsZero() {
 		args = append(args, "late", score(index.LateAt))

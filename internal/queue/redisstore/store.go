@@ -46,6 +46,7 @@ type Store struct {
 	shown     string // the address without its passwords
 	outdated  bool
 	unsettled atomic.Bool
+	hasLanes  atomic.Bool
 
 	mu sync.Mutex
 	// serverTime was the server's clock, at the latest, when ours read receivedAt.
@@ -88,7 +89,8 @@ func (s *Store) step(ctx context.Context, name string, args ...any) ([]string, e
 	last := len(reply) - 1
 	s.setClock(parseTime(reply[last]))
 	s.unsettled.Store(reply[last-1] == "true")
-	return reply[:last-1], nil
+	s.hasLanes.Store(reply[last-2] == "true")
+	return reply[:last-2], nil
 }
 
 func (s *Store) setClock(serverTime time.Time) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strconv"
+	"strings"
 
 	"github.com/taskq/taskq/internal/queue"
 )
@@ -60,4 +62,17 @@ func (s *Store) Affected(ctx context.Context, limit int) ([]queue.Stored, error)
 func (s *Store) Needed(ctx context.Context, names ...string) (bool, error) {
 	reply, err := s.step(ctx, "needed", appendTexts(nil, names)...)
 	return err == nil && reply[0] == "true", err
+}
+
+// HasLanes implements queue.Store.
+func (s *Store) HasLanes() bool { return s.hasLanes.Load() }
+
+// TakeFrom implements queue.Store.
+func (s *Store) TakeFrom(ctx context.Context, worker string, lane queue.Lane) ([]queue.Stored, error) {
+	return s.decodeListed(s.step(ctx, "takeFrom", worker, lane.Name, lane.Group, lane.Concurrency))
+}
+
+// streamOf is the priority, and after a slash any lane.
+func streamOf(index *queue.Index) string {
+	return strings.TrimSuffix(strconv.Itoa(index.Priority)+"/"+index.Lane, "/")
 }

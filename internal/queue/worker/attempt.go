@@ -17,6 +17,7 @@ var errCancelled = errors.New("cancelled")
 // attempt is a claimed job.
 type attempt struct {
 	claimed *queue.Record
+	units   *units
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 }
@@ -41,8 +42,9 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 		w.ready.Ring()
 	}
 	job := command(a.claimed, slot.Slot)
-	job.Env = append(slices.Clip(job.Env), w.options.Resources.Variables(slot.Units)...)
+	job.Env = append(slices.Clip(job.Env), w.options.Resources.Variables(a.units.positions)...)
 	outcome := w.launchInItsEnvironment(a, job, streams)
+	a.units.release()
 	if outcome.OutputCut {
 		// Said in the job's own output, it reaches whoever reads that.
 		fmt.Fprintln(cmp.Or(streams.Stderr, streams.Stdout), "taskq: warning:", proc.OutputCutWarning)

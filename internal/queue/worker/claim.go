@@ -60,25 +60,40 @@ func (w *Worker) running() int {
 func (w *Worker) take(ctx context.Context, most int, step func(queue.Queue) error) error {
 	w.claiming.RLock()
 	defer w.claiming.RUnlock()
+	if len(w.options.Resources) > 0 || w.queue.HasLanes() {
+		if step != nil {
+			if err := step(w.queue); err != nil {
+				return err
+			}
+		}
+		return w.takeByLimits(ctx)
+	}
 	free, term := w.reserve(most)
 	claimed, more, err := w.queue.AndStart(ctx, w.name, free, step)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, record := range claimed {
-		a := &attempt{claimed: record}
-		a.ctx, a.stop = context.WithCancelCause(term.ctx)
-		w.attempts[record.Ticket()] = a
-		// The only error is for a closed runner, and it is not closed meanwhile.
-		_ = w.runner.Add(runner.Task[*attempt]{Value: a, Uses: w.uses(), Memory: int64(record.Spec.Memory)})
+		w.begin(record, term, &units{})
 	}
 	w.reserved -= free
 	roomLeft := len(claimed) < free
-	if (roomLeft && (more || w.turnedAway)) || (more && free == takeAtOnce) {
+	if w.queue.HasLanes() || (roomLeft && (more || w.turnedAway)) || (more && free == takeAtOnce) {
 		w.turnedAway = false
 		w.ready.Ring()
 	}
 	return err
+}
+
+// begin hands a claimed job to the runner. The caller holds mu.
+func (w *Worker) begin(record *queue.Record, term term, held *units) {
+	a := &attempt{claimed: record, units: held}
+	a.ctx, a.stop = context.WithCancelCause(term.ctx)
+	w.attempts[record.Ticket()] = a
+	// The only error is for a closed runner, and it is not closed meanwhile.
+	_ = w.runner.Add(runner.Task[*attempt]{
+		Value: a, Slots: record.Spec.Limits.Slots, Memory: int64(record.Spec.Memory),
+	})
 }
 
 // reserve keeps room for up to most jobs, which must start in the term that it returns.
@@ -86,7 +101,7 @@ func (w *Worker) reserve(most int) (free int, current term) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.closed && !w.term.over() {
-		free = max(0, w.runner.Room(most+w.reserved, w.uses()...)-w.reserved)
+		free = max(0, w.runner.Room(most+w.reserved)-w.reserved)
 	}
 	w.turnedAway = w.turnedAway || (free < most && w.reserved > 0)
 	w.reserved += free

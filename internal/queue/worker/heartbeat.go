@@ -75,6 +75,9 @@ func (w *Worker) beat(ctx context.Context) (queue.Pulse, error) {
 		Lease: w.options.Lease, Started: w.started, Seen: w.queue.Now(),
 	}
 	w.mu.Unlock()
+	if len(w.options.Resources) > 0 {
+		self.Resources = w.options.Resources.Sizes()
+	}
 	return w.queue.Beat(ctx, self)
 }
 

@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"context"
+
 	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/text/phrase"
@@ -10,7 +12,7 @@ import (
 // rules tells the runner what the user has chosen, and what the system allows.
 func (w *Worker) rules() runner.Options[*attempt] {
 	return runner.Options[*attempt]{
-		Limit: w.options.Slots, Resources: w.options.Resources.Sizes(),
+		Limit:    w.options.Slots,
 		Headroom: w.options.Thresholds.Gauge(), Measure: proc.Capacity,
 		OnShortage:  func(most int, reason string) { w.logf("running at most %d jobs at a time: %s", most, reason) },
 		MemoryLimit: machine.MemoryLimit(w.options.MemoryLimit),
@@ -25,12 +27,54 @@ func (w *Worker) rules() runner.Options[*attempt] {
 	}
 }
 
-// uses is what every job holds: one unit of each resource.
-func (w *Worker) uses() (uses []runner.Use) {
-	for name := range w.options.Resources {
-		uses = append(uses, runner.Use{Resource: name, Units: 1})
+// takeByLimits claims jobs one by one: each time the first for which there are units.
+// One that lacks slots keeps later ones from starting, or it might never get them.
+func (w *Worker) takeByLimits(ctx context.Context) error {
+	w.choosing.Lock()
+	defer w.choosing.Unlock()
+	for {
+		if started, err := w.takeFirstThatFits(ctx); !started || err != nil {
+			return err
+		}
 	}
-	return uses
+}
+
+func (w *Worker) takeFirstThatFits(ctx context.Context) (started bool, _ error) {
+	free, term := w.reserve(max(1, w.runner.Limit()))
+	defer func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.reserved -= free
+	}()
+	if free == 0 {
+		return false, nil
+	}
+	heads, err := w.queue.Heads(ctx)
+	for _, head := range heads {
+		limits := head.Spec.Limits
+		if limits.Lacks(w.options.Resources.Sizes()) != "" {
+			continue
+		}
+		held := holdUnits(w.options.Resources, limits.Uses)
+		if held == nil {
+			continue
+		}
+		if min(limits.Slots, w.runner.Limit()) > free && w.running() > 0 {
+			held.release()
+			break
+		}
+		claimed, err := w.queue.ClaimLike(ctx, w.name, limits)
+		if len(claimed) > 0 {
+			w.mu.Lock()
+			w.begin(claimed[0], term, held)
+			w.mu.Unlock()
+			return true, err
+		}
+		if held.release(); err != nil {
+			return false, err
+		}
+	}
+	return false, err
 }
 
 // slots is how many jobs the worker can run at a time. Zero is any number.

@@ -12,7 +12,7 @@ import (
 
 // launch runs an attempt's command, between the transfers that it may have.
 func (w *Worker) launch(a *attempt, command proc.Command, streams proc.Streams) proc.Outcome {
-	if name := a.claimed.Spec.MissingVariable(w.options.Env, command.Env); name != "" {
+	if name := a.claimed.Spec.MissingVariable(w.options.Env, command.Env); name != "" && command.Inherit == nil {
 		const reason = `its command reads $%s, which the worker does not have; pass it with -e %[1]s="$%[1]s"`
 		return proc.Outcome{Exit: -1, Reason: fmt.Sprintf(reason, name)}
 	}

@@ -94,6 +94,7 @@ type Worker struct {
 	// claiming is read-locked from the claim of a job until it is among the attempts, so
 	// under the write lock no job is in between. It guards closed, which ends all claims.
 	claiming sync.RWMutex
+	choosing sync.Mutex // for takeByLimits
 	closed   bool
 	// orphans has the tickets of the held jobs that had no attempt at the last reconcile.
 	orphans map[string]bool

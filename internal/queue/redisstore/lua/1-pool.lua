@@ -17,7 +17,9 @@ local counts, failures = prefix .. 'counts', prefix .. 'failures'
 local line, group = prefix .. 'line', 'workers'
 
 -- links counts the jobs that have ever been linked to needs, so it is false where none has.
-local format, paused, links = unpack(call('MGET', prefix .. 'format', prefix .. 'paused', prefix .. 'links'))
+-- Likewise, lanes is false where no job has ever had one.
+local format, paused, links, lanes =
+  unpack(call('MGET', prefix .. 'format', prefix .. 'paused', prefix .. 'links', prefix .. 'lanes'))
 if format and format ~= ARGV[1] then
   local isOlder = (tonumber(format) or math.huge) < tonumber(ARGV[1])
   if not isOlder or (ARGV[2] ~= 'outdated' and ARGV[2] ~= 'beginMigration') then

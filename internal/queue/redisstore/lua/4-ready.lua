@@ -1,6 +1,7 @@
 -- The ready queue is a stream for each priority, whose consumer group says who
 -- holds each job. That of priority 0 is always there. The others exist, and are
--- listed in this sorted set, while they have entries.
+-- listed in this sorted set, while they have entries. A "priority" may end in a slash
+-- and the name of a queue.Lane.
 local priorities = prefix .. 'priorities'
 -- A stream cannot be added to at its head, so entries that are to come first
 -- stay pending under this consumer, which no worker can be named.
@@ -15,7 +16,7 @@ local function streams(least)
   local list, higher = {}, 0
   for i, priority in ipairs(call('ZREVRANGEBYSCORE', priorities, '+inf', least or '-inf')) do
     list[i] = streamOf(priority)
-    if tonumber(priority) > 0 then higher = i end
+    if tonumber(string.match(priority, '^[^/]*')) > 0 then higher = i end
   end
   if not least or least <= 0 then table.insert(list, higher + 1, line) end
   return list
@@ -40,21 +41,25 @@ local function move(name, how, entry, from, to)
     end
   end
   if how == 'leave' then return '' end
-  if to ~= '0' and call('ZADD', priorities, to, to) == 1 then
+  if to ~= '0' and call('ZADD', priorities, string.match(to, '^[^/]*'), to) == 1 then
+    if string.find(to, '/', 1, true) then lanes = call('SET', prefix .. 'lanes', 1) end
     call('XGROUP', 'CREATE', streamOf(to), group, '0', 'MKSTREAM')
   end
   return call('XADD', streamOf(to), '*', 'name', name)
 end
 
+local function laneOf(stream) return string.match(string.sub(stream, #line + 1), '/(.*)') or '' end
+
 -- take returns the names of the jobs that it has given to the worker.
-local function take(worker, limit)
+local function take(worker, limit, lane)
   local taken = {}
   if paused or frozen() or tonumber(call('ZSCORE', leases, worker) or 0) <= tonumber(now) then return taken end
   for _, stream in ipairs(streams(mostUrgentAffected())) do
-    for _, entry in ipairs(#taken < limit and pending(stream, front, limit - #taken) or {}) do
+    local wanted = laneOf(stream) == lane
+    for _, entry in ipairs(wanted and #taken < limit and pending(stream, front, limit - #taken) or {}) do
       taken[#taken + 1] = call('XCLAIM', stream, group, worker, 0, entry[1])[1][2][2]
     end
-    local read = #taken < limit and
+    local read = wanted and #taken < limit and
       call('XREADGROUP', 'GROUP', group, worker, 'COUNT', limit - #taken, 'STREAMS', stream, '>')
     for _, entry in ipairs(read and read[1] and read[1][2] or {}) do taken[#taken + 1] = entry[2][2] end
   end
@@ -62,9 +67,9 @@ local function take(worker, limit)
 end
 
 -- start is take, and begins an attempt of each job.
-local function start(reply, worker, limit)
+local function start(reply, worker, limit, lane)
   local claim = now .. ' ' .. worker
-  for _, name in ipairs(take(worker, limit)) do
+  for _, name in ipairs(take(worker, limit, lane or '')) do
     local revision, record, topic, verdict =
       unpack(call('HMGET', jobKey(name), 'revision', 'record', 'topic', 'verdict'))
     if revision then -- Its key may have been evicted.
@@ -77,6 +82,18 @@ local function start(reply, worker, limit)
     append(reply, name, revision, claim, record, verdict)
   end
   return reply
+end
+
+function steps.takeFrom(worker, lane, laneGroup, most)
+  local running = 0
+  for _, stream in ipairs(most ~= '0' and streams() or {}) do
+    if string.sub(laneOf(stream), 1, #laneGroup) == laneGroup then
+      running = running + call('XPENDING', stream, group)[1] - #pending(stream, front, all)
+    end
+  end
+  if most ~= '0' and running >= tonumber(most) then return {} end
+  evenIfFull()
+  return start({}, worker, 1, lane)
 end
 
 local function held(worker, limit)

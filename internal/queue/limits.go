@@ -1,0 +1,75 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Limits say which worker may take a job, and when.
+type Limits struct {
+	// Uses gives the units of each of the worker's resources that the job holds. Without
+	// any, it holds one of each.
+	Uses  map[string]int `json:"uses,omitempty"`
+	Slots int            `json:"slots,omitempty"`
+	// At most Concurrency jobs of a Group run at a time, in the whole pool.
+	Group       Text `json:"group,omitempty"`
+	Concurrency int  `json:"concurrency,omitempty"`
+}
+
+// Lane names a part of the ready queue, whose jobs all have the same Limits. So a worker
+// looks at only its first job. The zero value is for those with none.
+type Lane struct {
+	// Name begins with Group.
+	Name, Group string
+	// Concurrency, unless zero, bounds the running jobs of the lanes of the Group.
+	Concurrency int
+}
+
+func (l Limits) lane() Lane {
+	if len(l.Uses) == 0 && l.Slots <= 1 && l.Concurrency == 0 {
+		return Lane{}
+	}
+	group := fmt.Sprintf("%.8x", sha256.Sum256([]byte(l.Group)))
+	return Lane{fmt.Sprintf("%s%.8x", group, sha256.Sum256(fmt.Append(nil, l))), group, l.Concurrency}
+}
+
+// Lacks names a resource of which a worker with these has too few units, or is empty.
+func (l Limits) Lacks(resources map[string]int) (name string) {
+	for resource, units := range l.Uses {
+		if resources[resource] < units {
+			name = max(name, resource)
+		}
+	}
+	return name
+}
+
+// Heads returns the first job of each lane and priority, in the order in which to try them.
+func (q Queue) Heads(ctx context.Context) ([]*Record, error) {
+	tally, err := q.Tally(ctx, time.Time{})
+	heads, err := recordsOf(tally.Heads, err)
+	if err != nil {
+		return nil, err
+	}
+	isDamaged := func(r *Record) bool { return r.damage != nil }
+	if slices.ContainsFunc(heads, isDamaged) { // This takes them out of their lanes.
+		_, err = q.updateKnown(ctx, heads, func(int, *draft) error { return errUnchanged })
+	}
+	heads = slices.DeleteFunc(heads, func(r *Record) bool { return r.State != Ready })
+	slices.SortStableFunc(heads, func(a, b *Record) int {
+		return cmp.Or(b.Priority()-a.Priority(), a.Run.Queued.Compare(b.Run.Queued), byAdding(a, b))
+	})
+	return heads, err
+}
+
+// ClaimLike claims the first job that has these limits, if its group has room.
+func (q Queue) ClaimLike(ctx context.Context, worker string, limits Limits) ([]*Record, error) {
+	taken, err := recordsOf(q.TakeFrom(ctx, worker, limits.lane()))
+	if err != nil {
+		return nil, err
+	}
+	return q.Claim(ctx, worker, taken)
+}
