@@ -60,7 +60,7 @@ func TestTheKeysThatTheQueueAndRemoteRunsRefuse(t *testing.T) {
 		}
 	}
 	equal(t, strings.Join(notQueued, " "),
-		"after interactive service ready reuse cleanup if inputs outputs depfile slots uses")
+		"after interactive service ready reuse cleanup if inputs outputs depfile")
 	equal(t, strings.Join(notRemote, " "), "interactive service ready reuse cleanup slots")
 	equal(t, CheckQueued(&jobsOf(t, "- {cmd: a, slots: 1, service: false}")[0]), nil)
 }
