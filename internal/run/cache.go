@@ -88,10 +88,13 @@ func (c *cachedJob) restore(ctx context.Context) (_ runner.Result, hit bool) {
 		stdout = uptodate.Stdout{Text: printed.Stdout, HasStderr: printed.Mixed}
 	}
 	c.check.Restored(ctx, stdout)
-	result := printAgain(a, printed.Stdout)
-	if printed.Stderr != "" {
-		_, _ = io.WriteString(cmp.Or(a.Streams.Stderr, a.Streams.Stdout), printed.Stderr) // It is only for people.
-	}
+	result := c.run.saver.copy(a, func() runner.Result {
+		if printed.Stderr != "" {
+			_, _ = io.WriteString(cmp.Or(a.Streams.Stderr, a.Streams.Stdout), printed.Stderr) // It is only for people.
+		}
+		return printAgain(a, printed.Stdout)
+	})
+	result.UpToDate = result.Status == runner.OK
 	result.Cached = result.UpToDate
 	return result, true
 }

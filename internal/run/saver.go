@@ -41,21 +41,29 @@ func (s *saver) copyStage() Stage {
 		return Stage{}
 	}
 	return Stage{Run: func(ctx context.Context, a *Attempt) runner.Result {
-		stdout, stderr := s.dir.Begin(a.Node.Job, a.Number)
-		broken := func() bool { return stdout.Broken() || stderr.Broken() }
-		if streams := &a.Streams; !a.Node.Interactive || streams.Terminal != nil { // A copy would take the terminal.
-			streams.Stdout = io.MultiWriter(stdout, streams.Stdout)
-			streams.Stderr = io.MultiWriter(stderr, streams.Stderr)
-		}
-		result := runner.Result{Exit: -1}
-		if !broken() {
-			result = a.Next(ctx)
-		}
-		if broken() {
-			result.Status, result.Reason, a.Launched = runner.Failed, "its output could not be saved", true
-		}
-		return result
+		return s.copy(a, func() runner.Result { return a.Next(ctx) })
 	}}
+}
+
+// copy saves what goes to the attempt's streams during write.
+func (s *saver) copy(a *Attempt, write func() runner.Result) runner.Result {
+	if s.dir == nil {
+		return write()
+	}
+	stdout, stderr := s.dir.Begin(a.Node.Job, a.Number)
+	broken := func() bool { return stdout.Broken() || stderr.Broken() }
+	if streams := &a.Streams; !a.Node.Interactive || streams.Terminal != nil { // A copy would take the terminal.
+		streams.Stdout = io.MultiWriter(stdout, streams.Stdout)
+		streams.Stderr = io.MultiWriter(stderr, streams.Stderr)
+	}
+	result := runner.Result{Exit: -1}
+	if !broken() {
+		result = write()
+	}
+	if broken() {
+		result.Status, result.Reason, a.Launched = runner.Failed, "its output could not be saved", true
+	}
+	return result
 }
 
 // emptyStage empties the files of an attempt that fails before its command starts.

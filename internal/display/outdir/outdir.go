@@ -115,7 +115,7 @@ func attemptStem(stem string, attempt int) string { return fmt.Sprint(stem, mark
 // ones if it has none. It first sets aside a failure that the job's next attempt
 // would erase. Call it before that attempt begins, as often as needed.
 func (d *Dir) Keep(event runner.Event[job.Entry]) (stdout, stderr string) {
-	if event.Attempt == 0 || event.Status == runner.Skipped || event.UpToDate {
+	if event.Attempt == 0 || event.Status == runner.Skipped || event.UpToDate && !event.Cached {
 		return "", ""
 	}
 	stem := d.stem(event.Value.Job)

@@ -115,7 +115,7 @@ func (f *Forecast) predict(e job.Entry, p Prediction, neededBy string) Predictio
 	default:
 		p.UpToDate = true
 	}
-	if !p.UpToDate && !e.OnlyGathers() && (len(e.Outputs) > 0 || declaresNothing(e.Job)) {
+	if !p.UpToDate && !e.OnlyGathers() && (len(e.Outputs) > 0 || DeclaresNothing(e.Job)) {
 		changer = e.Name
 	}
 	if e.Name != "" && changer != "" {

@@ -20,8 +20,8 @@ func Producers(n *job.Node) (producers []*job.Node) {
 	return producers
 }
 
-// declaresNothing reports whether the job may change any file, for all that taskq knows.
-func declaresNothing(j *job.Job) bool {
+// DeclaresNothing reports whether the job may change any file, for all that taskq knows.
+func DeclaresNothing(j *job.Job) bool {
 	return j.Inputs == nil && j.Outputs == nil && !j.Service && !j.OnlyGathers()
 }
 
@@ -66,7 +66,7 @@ func (s *scan) passedBy(ctx context.Context, n *job.Node) *passed {
 		p := &passed{key: appendText(nil, n.OwnName()), withNeeds: s.upstreamOf(ctx, n)}
 		all := &p.withNeeds
 		switch {
-		case declaresNothing(n.Job):
+		case DeclaresNothing(n.Job):
 			all.undeclared = "its need " + n.Name + " may have changed anything; declare that job's inputs or outputs"
 		case len(n.Outputs) > 0 || !n.OnlyGathers():
 			s.readNeed(ctx, n, p)

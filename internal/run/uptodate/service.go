@@ -12,6 +12,3 @@ func (c *Checker) PassedTo(ctx context.Context, n *job.Node) tree.Digest {
 	c.Rescan()
 	return c.currentScan().upstreamOf(ctx, n).digest
 }
-
-// DeclaresNothing reports whether the job may change any file, for all that taskq knows.
-func DeclaresNothing(j *job.Job) bool { return declaresNothing(j) }

@@ -2,6 +2,7 @@ package uptodate
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -50,7 +51,7 @@ func SourcesOf(n *job.Node, inRun job.View) (sources []Source) {
 		case inRun.Has(need.ID):
 		case len(need.Outputs) > 0:
 			add(need, need.Outputs)
-		case !declaresNothing(need.Job):
+		case !DeclaresNothing(need.Job):
 			add(need, need.Inputs)
 			add(need, scriptsOf(need.Job))
 		}
@@ -85,6 +86,16 @@ func (s Snapshot) entries(i int) []tree.Entry {
 		return nil
 	}
 	return s[i].entries
+}
+
+// Contents has a text for each file, which is the same in any process while the file is.
+func (s Snapshot) Contents() (files []string) {
+	for _, list := range s {
+		for _, entry := range list.entries {
+			files = append(files, fmt.Sprintf("%s %x", entry.Path, entry.Digest))
+		}
+	}
+	return files
 }
 
 // Edit is a file that was changed, added or removed.
