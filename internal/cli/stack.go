@@ -124,7 +124,6 @@ func listStacks(runs []stack.Run, asJSON bool) error {
 	if asJSON {
 		return internalError(json.NewEncoder(os.Stdout).Encode(jobsOf(runs)))
 	}
-	seconds := func(s float64) string { return phrase.Duration(time.Duration(s * float64(time.Second))) }
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "JOB\tSTATE\tUPTIME\tRESTARTS\tCPU\tMEMORY")
 	for _, j := range jobsOf(runs) {
@@ -132,6 +131,15 @@ func listStacks(runs []stack.Run, asJSON bool) error {
 			figure(j.Uptime, seconds), j.Restarts, figure(j.CPU, seconds), figure(j.Memory, phrase.Size))
 	}
 	return internalError(table.Flush())
+}
+
+// seconds keeps hundredths only below ten seconds.
+func seconds(s float64) string {
+	span := time.Duration(s * float64(time.Second))
+	if span < 10*time.Second {
+		return fmt.Sprintf("%.2fs", s)
+	}
+	return phrase.Duration(span.Round(time.Second))
 }
 
 func figure[T int64 | float64](value T, format func(T) string) string {
