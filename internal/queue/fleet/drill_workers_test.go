@@ -1,8 +1,10 @@
 package fleet_test
 
 import (
+	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -196,4 +198,31 @@ func (g gated) Write(data []byte) (int, error) {
 	g.cable.Lock()
 	defer g.cable.Unlock()
 	return g.to.Write(data)
+}
+
+func TestDrillHooksRunThoughWorkersAreKilled(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		const slots, hook = 2, `--on-end=sleep 0.02; echo $TASKQ_JOB_NAME >>hooks`
+		jobs, kills := size(40, 2000), size(3, 20)
+		ran := func() []string { return strings.Fields(f.read("hooks")) }
+		f.write("lines", strings.Repeat("true\n", jobs))
+		names := strings.Fields(f.run("add", "-f", "lines", "--format=lines"))
+		// The first kill is sure to fall between a job's end and its hook's.
+		worker := f.worker("-j1", lease(), "--on-end=echo began >stuck; exec sleep 600")
+		f.awaitFile("stuck")
+		for kill := range kills {
+			worker.kill()
+			worker = f.worker(fmt.Sprint("-j", slots), lease(), hook)
+			stretch := jobs / 2 / kills
+			count := kill*stretch + f.random.IntN(stretch)
+			f.await("some hooks", func() bool { return len(ran()) >= count })
+		}
+		f.await("a hook for every job", func() bool {
+			return len(slices.Compact(slices.Sorted(slices.Values(ran())))) == len(names)
+		})
+		// A killed worker has a hook in each slot, and up to four that it has taken over.
+		if again := len(ran()) - jobs; again > kills*(slots+4) {
+			f.Errorf("%d hooks ran again after %d kills", again, kills)
+		}
+	})
 }
