@@ -2,6 +2,7 @@ package jobfile
 
 import (
 	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -56,7 +57,7 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 			j.Depfile = strings.Join(d.matrix.patternsFor([]string{d.Depfile}, pairs), "")
 		}
 		if d.dirVaries {
-			j.Dir = substitute(d.Dir, pairs, asTyped)
+			j.Dir = d.memberDir(pairs)
 		}
 		if d.memberNeeds != nil {
 			j.Needs = d.memberNeeds[member]
@@ -72,6 +73,17 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 		jobs = append(jobs, j)
 	}
 	return jobs
+}
+
+// memberDir keeps a value that is an absolute path out of an included file's folder.
+func (d *draft) memberDir(pairs []string) string {
+	dir := substitute(d.Dir, pairs, asTyped)
+	if d.From != nil {
+		if own, inFolder := strings.CutPrefix(dir, d.file.folder+"/"); inFolder && filepath.IsAbs(own) {
+			return own
+		}
+	}
+	return dir
 }
 
 // memberTitle is such as test:linux,amd64, which needs no quotes in a shell.

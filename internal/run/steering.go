@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/stack"
@@ -171,6 +172,9 @@ func (s *steering) keyOf(ctx context.Context, n *job.Node) string {
 		current := each.Job
 		if each.Unresolved != nil {
 			current = jobfile.Reread(each.Job, nil)
+		}
+		if each.Computes { // The value may differ in any other run.
+			key = key.With("process", fmt.Sprint(os.Getpid()))
 		}
 		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String())
 	}

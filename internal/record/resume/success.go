@@ -53,8 +53,12 @@ func (r *Resumer) successStands(j runlog.Job, p past) (bool, error) {
 		return false, nil
 	}
 	name := changedVariable(p.facts.inherits, j.Inherits)
-	if name == "" || len(j.Outputs) > 0 || j.CanBeUpToDate() || j.IsTemporary() {
-		return name == "", nil
+	switch isSame := name == "" && !j.Computes; {
+	case isSame, len(j.Outputs) > 0, j.CanBeUpToDate(), j.IsTemporary():
+		return isSame, nil
+	case j.Computes: // The log holds the command of a computed value, and not the value.
+		return false, hint.Errorf("leave it out with --skip, or add --force to run every job again",
+			"cannot resume: job %q has succeeded with a computed variable, which may have changed", j.Title())
 	}
 	return false, hint.Errorf("give "+name+" its earlier value, or add --force to run every job again",
 		"cannot resume: job %q has succeeded with another value of $%s, and may not be safe to repeat", j.Title(), name)
