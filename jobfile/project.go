@@ -175,10 +175,12 @@ func (pr *project) open(absolute string, isOutside bool) error {
 
 // reachOutside reads the files of the folders that needs such as ../lib/build name.
 func (pr *project) reachOutside() error {
-	for i := 0; i < len(pr.files); i++ {
-		for _, d := range pr.files[i].drafts {
+	for next := 0; next < len(pr.files); { // The list grows as files are reached.
+		u := pr.files[next]
+		next++
+		for _, d := range u.drafts {
 			for name := range d.namesOutside() {
-				if err := pr.reach(pr.files[i], name); err != nil {
+				if err := pr.reach(u, name); err != nil {
 					return err
 				}
 			}
@@ -255,13 +257,13 @@ func withoutUnneeded(drafts []*draft) []*draft {
 
 // resources joins those of all the files. Two that declare one name share it, and must agree on it.
 func (pr *project) resources() job.Resources {
-	all := pr.files[0].parser.resources
+	all := pr.files[0].resources
 	if len(pr.files) == 1 {
 		return all
 	}
 	all, owners := job.Resources{}, map[string]string{}
 	for _, u := range pr.files {
-		for name, units := range u.parser.resources {
+		for name, units := range u.resources {
 			if earlier, known := all[name]; known && !slices.Equal(earlier, units) {
 				u.failAt(u.resourcesAt, "give it the same units in both, or another name",
 					"resource %.60s has other units in %s", name, owners[name])
