@@ -18,17 +18,16 @@ func envFilesStage(r *run) Stage {
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
 		loaded, current := a.Node, *a.Node
 		current.Job = jobfile.Reread(loaded.Job, nil)
-		if log := r.journal.log; log != nil {
-			log.Rehash(&current)
-		}
 		if w := a.run.watcher; w != nil {
 			w.startedWith.Store(loaded, current.Env)
 		}
-		// The log and the watcher know a computed value by its command, which a later load can compare.
+		logged := current // A later load can compare it without running anything.
+		var computed []string
 		if loaded.Computes {
-			current.Job = jobfile.Reread(loaded.Job, func(spec command.Spec) (string, error) {
-				return r.computed.get(ctx, spec)
-			})
+			current.Job, computed = r.compute(ctx, loaded.Job)
+		}
+		if log := r.journal.log; log != nil {
+			log.Rehash(&logged, computed)
 		}
 		if ctx.Err() != nil && current.Fault != nil {
 			return cancelled(ctx)
@@ -38,6 +37,14 @@ func envFilesStage(r *run) Stage {
 		defer func() { a.Node = loaded }()
 		return a.Next(ctx)
 	}}
+}
+
+// compute returns the job with its computed values, and the NAME=value pairs that depend on them.
+func (r *run) compute(ctx context.Context, j *job.Job) (_ *job.Job, computed []string) {
+	full := jobfile.Reread(j, func(spec command.Spec) (string, error) { return r.computed.get(ctx, spec) })
+	plain := jobfile.Reread(j, nil).Env
+	isPlain := func(pair string) bool { return slices.Contains(plain, pair) }
+	return full, slices.DeleteFunc(slices.Clone(full.Env), isPlain)
 }
 
 // withOldEnv returns the jobs that have started with other variables than their env files now give.

@@ -69,6 +69,7 @@ func (j *journal) begin() (err error) {
 	if r.Resume {
 		j.resumer, err = r.openResumer(j.log.Salt, r.checker, resume.Options{
 			Stdout: j.stdout, Blocks: setup.Blocks, KeepOrder: r.Input.Stream != nil && j.stdout.Ordered,
+			Computed: func(done *job.Job) []string { _, pairs := r.compute(r.running, done); return pairs },
 		})
 	}
 	if err != nil {

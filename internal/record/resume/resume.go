@@ -24,7 +24,9 @@ type Options struct {
 	// IsOutOfDate is asked of a job with inputs, and LacksOutput of one with outputs.
 	IsOutOfDate func(*job.Node) bool
 	LacksOutput func(*job.Job) bool
-	Stdout      Stdout
+	// Computed returns the NAME=value pairs of a job that Computes. It is nil in a dry run.
+	Computed func(*job.Job) []string
+	Stdout   Stdout
 	// Blocks is what the run's header says of its blocks.
 	Blocks string
 }

@@ -52,13 +52,15 @@ func (r *Resumer) successStands(j runlog.Job, p past) (bool, error) {
 	case p.facts.with != j.With, len(j.Outputs) > 0 && r.LacksOutput(j.Job):
 		return false, nil
 	}
-	name := changedVariable(p.facts.inherits, j.Inherits)
-	switch isSame := name == "" && !j.Computes; {
-	case isSame, len(j.Outputs) > 0, j.CanBeUpToDate(), j.IsTemporary():
-		return isSame, nil
-	case j.Computes: // The log holds the command of a computed value, and not the value.
-		return false, hint.Errorf("leave it out with --skip, or add --force to run every job again",
-			"cannot resume: job %q has succeeded with a computed variable, which may have changed", j.Title())
+	inherits := j.Inherits
+	if j.Computes && r.Computed == nil {
+		return true, nil
+	} else if j.Computes {
+		inherits = r.describer.WithValues(inherits, r.Computed(j.Job))
+	}
+	name := changedVariable(p.facts.inherits, inherits)
+	if name == "" || len(j.Outputs) > 0 || j.CanBeUpToDate() || j.IsTemporary() {
+		return name == "", nil
 	}
 	return false, hint.Errorf("give "+name+" its earlier value, or add --force to run every job again",
 		"cannot resume: job %q has succeeded with another value of $%s, and may not be safe to repeat", j.Title(), name)

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ type Facts struct {
 	Target string `json:"target,omitempty"`
 	// With is a hash of the services and the jobs with a cleanup among its direct and indirect needs.
 	With string `json:"with,omitempty"`
-	// Inherits holds a hash of each inherited variable that the job names.
+	// Inherits holds a hash of each inherited variable that the job names, and of each computed one.
 	Inherits map[string]string `json:"inherits,omitempty"`
 }
 
@@ -56,13 +57,7 @@ func (d *Describer) describe(e job.Entry) Job {
 		j.Target = d.Hash(append([]string{e.Dir}, e.Outputs...)...)
 	}
 	inherited := slices.DeleteFunc(e.InheritedVariables(), changesBetweenTries)
-	for _, pair := range inherited {
-		if j.Inherits == nil {
-			j.Inherits = map[string]string{}
-		}
-		name, _, _ := strings.Cut(pair, "=")
-		j.Inherits[name] = d.Hash(pair)
-	}
+	j.Inherits = d.WithValues(nil, inherited)
 	var below []string
 	for _, need := range e.Waits {
 		if passed := d.passedOn[need.ID]; passed != "" {
@@ -83,6 +78,21 @@ func (d *Describer) describe(e job.Entry) Job {
 		d.passedOn[e.ID] = passed
 	}
 	return j
+}
+
+// WithValues returns a copy of Inherits that also has the NAME=value pairs.
+func (d *Describer) WithValues(inherits map[string]string, pairs []string) map[string]string {
+	inherits = maps.Clone(inherits)
+	for _, pair := range pairs {
+		if changesBetweenTries(pair) {
+			continue
+		} else if inherits == nil {
+			inherits = map[string]string{}
+		}
+		name, _, _ := strings.Cut(pair, "=")
+		inherits[name] = d.Hash(pair)
+	}
+	return inherits
 }
 
 // Hash is a short salted hash of some texts.

@@ -100,9 +100,10 @@ func (l *Log) Track(j Job) {
 }
 
 // Rehash is for a job whose variables have been read anew since it was admitted.
-func (l *Log) Rehash(n *job.Node) {
+// n lacks the values that are computed, which are given as NAME=value pairs.
+func (l *Log) Rehash(n *job.Node, computed []string) {
 	j := Job{n.Whole(), l.factsOf(n, false)}
-	j.Hash = n.Digest(l.Salt, job.Logged).String()
+	j.Hash, j.Inherits = n.Digest(l.Salt, job.Logged).String(), l.WithValues(j.Inherits, computed)
 	l.Track(j)
 }
 

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-
 	"github.com/taskq/taskq/internal/text/hint"
 	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/internal/text/screen"

@@ -124,7 +124,7 @@ func (o *Outputs) Collect(ctx context.Context) (cas.Manifest, error) {
 	o.remember(made)
 	for _, file := range m.Files {
 		if i, found := tree.Search(o.before.Files, file.Path); found && o.before.Files[i].File == file.File {
-			return m, fmt.Errorf("it did not write its output %s; delete that, or leave it out with !", file.Path)
+			return m, fmt.Errorf("it did not write its output %s; delete or exclude that file", file.Path)
 		}
 	}
 	return m, checkTree(m, o.Set, m.Links)

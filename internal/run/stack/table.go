@@ -83,8 +83,8 @@ func (t *Table) changeRow(id int, change func(*row)) {
 	}
 }
 
-// await calls holds, with the lock, until it is true. It returns false if ctx ends first.
-func (t *Table) await(ctx context.Context, holds func() bool) bool {
+// await calls holds, with the lock, until it is true or ctx ends.
+func (t *Table) await(ctx context.Context, holds func() bool) {
 	for {
 		ended := ctx.Err() != nil // One more look follows the end, for the last of the output.
 		t.mu.Lock()
@@ -94,7 +94,7 @@ func (t *Table) await(ctx context.Context, holds func() bool) bool {
 		held, changed := holds(), t.changed
 		t.mu.Unlock()
 		if held || ended {
-			return held
+			return
 		}
 		select {
 		case <-changed:
