@@ -104,6 +104,10 @@ func TestDrillSentinelFailover(t *testing.T) {
 	})
 	l.awaitCount("end", jobs/10+l.random.IntN(jobs/4))
 	master.Kill()
+	// On a slow machine every job may have ended by now, and the audit must still find a master.
+	f.await("the failover", func() bool {
+		return strings.Join(watcher.GetMasterAddrByName(t.Context(), "jobs").Val(), ":") == replica.Addr
+	})
 	l.awaitCount("end", jobs)
 	l.audit()
 }
