@@ -6,18 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/cache"
 	"github.com/taskq/taskq/internal/run/uptodate"
-	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -35,13 +30,12 @@ func (c *Config) isCached(j *job.Job) bool {
 
 // cachedJob is one attempt's use of the cache. A nil one does nothing.
 type cachedJob struct {
-	run            *run
-	attempt        *Attempt
-	check          *uptodate.Check
-	key            cache.Key
-	outputs        cache.Outputs
-	stdout, stderr stdoutCopy
-	stderrApart    bool
+	run         *run
+	attempt     *Attempt
+	check       *uptodate.Check
+	key         cache.Key
+	outputs     cache.Outputs
+	stderrApart bool
 }
 
 func (r *run) cachedJob(ctx context.Context, a *Attempt, check *uptodate.Check, stderrApart bool) *cachedJob {
@@ -92,33 +86,37 @@ func (c *cachedJob) restore(ctx context.Context) (_ runner.Result, hit bool) {
 		if printed.Stderr != "" {
 			_, _ = io.WriteString(cmp.Or(a.Streams.Stderr, a.Streams.Stdout), printed.Stderr) // It is only for people.
 		}
-		return printAgain(a, printed.Stdout)
+		return printAgain(a, printing(printed.Stdout))
 	})
 	result.UpToDate = result.Status == runner.OK
 	result.Cached = result.UpToDate
 	return result, true
 }
 
-// runAndStore runs the job through run, which records a success with the check.
-func (c *cachedJob) runAndStore(ctx context.Context, run func() runner.Result) runner.Result {
+// runAndStore runs the job through run, which records a success with the check and returns the job's stdout.
+func (c *cachedJob) runAndStore(ctx context.Context, run func() (runner.Result, uptodate.Stdout)) runner.Result {
+	if c != nil {
+		if err := c.outputs.Clean(ctx); err != nil {
+			c.sayWhyNot(ctx, err)
+			c = nil
+		}
+	}
 	if c == nil {
-		return run()
+		result, _ := run()
+		return result
 	}
-	if err := c.outputs.Clean(ctx); err != nil {
-		c.sayWhyNot(ctx, err)
-		return run()
-	}
+	var recorded *recording
 	n, streams := c.attempt.Node, &c.attempt.Streams
-	streams.Stdout = io.MultiWriter(&c.stdout, streams.Stdout)
 	if streams.Stderr != nil {
-		streams.Stderr = io.MultiWriter(&c.stderr, streams.Stderr)
+		recorded = c.run.startRecording(&streams.Stderr, mostRemembered)
+		defer recorded.discard()
 	}
-	result := run()
+	result, stdout := run()
 	files, err := c.outputs.Collect(ctx)
 	if result.Status != runner.OK {
 		return result
 	}
-	stdout, stderr := c.stdout.result(n.Env, !c.stderrApart && !n.TTY), c.stderr.result(n.Env, false)
+	stderr := recorded.withoutSecrets(n.Env, false)
 	if err = cmp.Or(c.check.WhyNotStored(ctx), err); err == nil && (stdout.Lost || stderr.Lost) {
 		err = errors.New("what it printed is too long, or holds a secret")
 	}
@@ -129,16 +127,4 @@ func (c *cachedJob) runAndStore(ctx context.Context, run func() runner.Result) r
 	printed := cache.Printed{Stdout: stdout.Text, Stderr: stderr.Text, Mixed: stdout.HasStderr}
 	c.run.cache.Store(ctx, c.key, uptodate.Found(n.Job), &c.outputs, files, printed)
 	return result
-}
-
-// askInput runs an {sh: …} input, and returns both of its streams, as some programs give their version on stderr.
-func askInput(ctx context.Context, j *job.Job, script string) (string, error) {
-	argv := shell.WithScript(strings.Fields(cmp.Or(j.Shell, shell.System)), script)
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = j.Dir, append(os.Environ(), j.Env...), time.Second
-	printed, err := cmd.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("its input {sh: %s}: %w", script, err)
-	}
-	return string(printed), nil
 }

@@ -41,7 +41,7 @@ func envFilesStage(r *run) Stage {
 
 // compute returns the job with its computed values, and the NAME=value pairs that depend on them.
 func (r *run) compute(ctx context.Context, j *job.Job) (_ *job.Job, computed []string) {
-	full := jobfile.Reread(j, func(spec command.Spec) (string, error) { return r.computed.get(ctx, spec) })
+	full := jobfile.Reread(j, func(spec command.Spec) (string, error) { return r.sh.value(ctx, spec) })
 	plain := jobfile.Reread(j, nil).Env
 	isPlain := func(pair string) bool { return slices.Contains(plain, pair) }
 	return full, slices.DeleteFunc(slices.Clone(full.Env), isPlain)

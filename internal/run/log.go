@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/taskq/taskq/internal/display"
-	"github.com/taskq/taskq/internal/display/spool"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/record/resume"
 	"github.com/taskq/taskq/internal/record/runlog"
@@ -22,7 +21,6 @@ type journal struct {
 	log     *runlog.Log
 	resumer *resume.Resumer
 	stdout  resume.Stdout
-	spools  spool.Store
 	// done holds, by ID, the *resume.Choice of each job that takes part though it has succeeded.
 	done sync.Map
 	// worked holds the IDs of the jobs whose if has let them run.
@@ -45,7 +43,6 @@ func (j *journal) observer(r *run) (_ Observer, err error) {
 		return Observer{}, err
 	}
 	return Observer{Record: j.record, Close: func() error {
-		j.spools.Close()
 		j.stdout.Copies.Close()
 		return j.log.Close()
 	}}, nil

@@ -20,7 +20,9 @@ func Plan(config Config, w io.Writer) Result {
 	if err := checkAll(check, config.Input.Selected); err != nil {
 		return Result{Input: err}
 	}
-	_, checker := config.remembered()
+	var sh shCommands
+	defer sh.close()
+	_, checker := config.remembered(&sh)
 	forecast := &uptodate.Forecast{Checker: checker, Force: config.Force, Streamed: config.Input.Stream != nil}
 	p := planner{w: w, forecast: forecast}
 	if config.Resume {

@@ -2,12 +2,10 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/taskq/taskq/internal/display"
-	"github.com/taskq/taskq/internal/display/spool"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/record/resume"
 	"github.com/taskq/taskq/internal/record/runlog"
@@ -37,13 +35,16 @@ func (j *journal) doneStage() Stage {
 }
 
 func (j *journal) printAgain(a *Attempt, printed *runlog.Printed) runner.Result {
-	if printed != nil {
-		if err := j.stdout.Copies.Print(a.Streams.Stdout, *printed); err != nil {
-			return failure(fmt.Errorf("its output cannot be printed again: %w", err))
+	result := printAgain(a, func(stdout io.Writer) error {
+		if printed == nil {
+			return nil
 		}
+		return j.stdout.Copies.Print(stdout, *printed)
+	})
+	if result.UpToDate {
+		j.leftOut.Add(1)
 	}
-	j.leftOut.Add(1)
-	return runner.Result{Status: runner.OK, UpToDate: true}
+	return result
 }
 
 // stdoutStage notes how much a job prints and, unless that goes to a terminal, keeps a copy for a resume.
@@ -52,37 +53,22 @@ func (j *journal) stdoutStage() Stage {
 	if j.log == nil || !j.log.IsFile || !j.run.stdoutIsResult() || isUnkept && j.run.Output.Mode == display.Raw {
 		return Stage{}
 	}
+	limit := int64(runlog.MostCopied)
+	if isUnkept {
+		limit = 0
+	}
 	applies := func(j *job.Job) bool { return !j.Interactive && !j.Service && !j.Repeats() }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
-		tee := &stdoutTee{to: a.Streams.Stdout, keeps: !isUnkept, copied: j.spools.New()}
-		defer tee.copied.Discard()
-		a.Streams.Stdout = tee
+		recorded := j.run.startRecording(&a.Streams.Stdout, limit)
+		defer recorded.discard()
 		result := a.Next(ctx)
 		switch {
-		case result.Status != runner.OK || tee.size == 0:
-		case tee.keeps:
-			drain := func(emit func([]byte)) error { return tee.copied.Drain(emit, nil) }
-			j.printed.Store(a.Node.ID, j.stdout.Copies.Keep(tee.size, drain))
+		case result.Status != runner.OK || recorded.size == 0:
+		case recorded.lost:
+			j.printed.Store(a.Node.ID, &runlog.Printed{Size: recorded.size, At: -1})
 		default:
-			j.printed.Store(a.Node.ID, &runlog.Printed{Size: tee.size, At: -1})
+			j.printed.Store(a.Node.ID, j.stdout.Copies.Keep(recorded.size, recorded.drain))
 		}
 		return result
 	}}
-}
-
-// stdoutTee counts what passes through it, and copies that for as long as it can.
-type stdoutTee struct {
-	to     io.Writer
-	size   int64
-	keeps  bool
-	copied spool.Spool
-}
-
-func (t *stdoutTee) Write(data []byte) (int, error) {
-	t.size += int64(len(data))
-	if t.keeps && (t.size > runlog.MostCopied || t.copied.Add(data) != nil) {
-		t.keeps = false
-		t.copied.Discard()
-	}
-	return t.to.Write(data)
 }

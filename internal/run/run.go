@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/taskq/taskq/internal/display"
+	"github.com/taskq/taskq/internal/display/spool"
 	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/cache"
@@ -57,7 +58,9 @@ type run struct {
 	screen   *screen
 	saver    *saver
 	steering *steering
-	computed computedValues
+	sh       shCommands
+	// spools holds the recordings of what jobs print.
+	spools spool.Store
 
 	mu     sync.Mutex
 	result Result
@@ -144,7 +147,7 @@ func newRun(config Config) *run {
 	r := &run{Config: config}
 	r.cleaning, r.abort = context.WithCancelCause(context.Background())
 	r.running, r.stop = context.WithCancelCause(r.cleaning)
-	r.state, r.checker = config.remembered()
+	r.state, r.checker = config.remembered(&r.sh)
 	r.cache = newCache(r)
 	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
@@ -214,6 +217,8 @@ func (r *run) report(counts runner.Counts) {
 func (r *run) release() {
 	r.steering.close()
 	r.tokens.close()
+	r.sh.close()
+	r.spools.Close()
 	r.checker.Save()
 	r.cache.Local.Close()
 	r.state.Close()

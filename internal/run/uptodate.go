@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -17,18 +15,17 @@ import (
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/uptodate"
-	"github.com/taskq/taskq/internal/text/ci"
 	"github.com/taskq/taskq/runner"
 )
 
 // remembered returns what is known of earlier runs of the same input.
-func (c *Config) remembered() (*state.Dir, *uptodate.Checker) {
+func (c *Config) remembered(sh *shCommands) (*state.Dir, *uptodate.Checker) {
 	dir, files := state.Beside(c.Input.Path), uptodate.Ours
 	if !c.isLocal() && !c.Transfer {
 		files = uptodate.Workers
 	}
 	checker := uptodate.New(dir, c.Input.Path, files)
-	checker.Ask = askInput
+	checker.Ask = sh.input
 	return dir, checker
 }
 
@@ -70,7 +67,7 @@ func upToDateStage(r *run) Stage {
 			reason = uptodate.MayBeNeeded
 		default:
 			check.Skip()
-			return printAgain(a, check.Stdout.Text)
+			return printAgain(a, printing(check.Stdout.Text))
 		}
 		if err := setUps.checkNeeds(n); err != nil {
 			return failure(err)
@@ -86,16 +83,21 @@ func upToDateStage(r *run) Stage {
 			}
 		}
 		r.output.Starting(a.ID, a.Number, reason)
-		var printed stdoutCopy
-		if len(n.Outputs) == 0 {
-			a.Streams.Stdout = io.MultiWriter(&printed, a.Streams.Stdout)
+		var recorded *recording
+		if len(n.Outputs) == 0 || cached != nil {
+			recorded = r.startRecording(&a.Streams.Stdout, mostRemembered)
+			defer recorded.discard()
 		}
-		return cached.runAndStore(ctx, func() runner.Result {
-			result := a.Next(ctx)
-			if result.Status == runner.OK {
-				check.Succeed(ctx, printed.result(n.Env, !stderrApart && !n.TTY))
+		return cached.runAndStore(ctx, func() (result runner.Result, stdout uptodate.Stdout) {
+			if result = a.Next(ctx); result.Status != runner.OK {
+				return result, stdout
 			}
-			return result
+			if stdout = recorded.withoutSecrets(n.Env, !stderrApart && !n.TTY); len(n.Outputs) == 0 {
+				check.Succeed(ctx, stdout)
+			} else {
+				check.Succeed(ctx, uptodate.Stdout{})
+			}
+			return result, stdout
 		})
 	}}
 }
@@ -110,49 +112,6 @@ func unmatchedInput(title, pattern string) string {
 		return text + "; write several inputs as a list: inputs: [one, two]"
 	}
 	return text + ", so it always runs"
-}
-
-func printAgain(a *Attempt, text string) runner.Result {
-	if text != "" {
-		if _, err := io.WriteString(a.Streams.Stdout, text); err != nil {
-			return failure(fmt.Errorf("its output could not be printed again: %w", err))
-		}
-	}
-	return runner.Result{Status: runner.OK, UpToDate: true}
-}
-
-// stdoutCopy keeps what a job prints, up to a limit.
-type stdoutCopy struct {
-	mu      sync.Mutex
-	text    strings.Builder
-	tooLong bool
-}
-
-func (c *stdoutCopy) Write(data []byte) (int, error) {
-	const longest = 8 << 20
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.tooLong = c.tooLong || c.text.Len()+len(data) > longest; c.tooLong {
-		c.text.Reset()
-		return len(data), nil
-	}
-	return c.text.Write(data)
-}
-
-// result keeps no secret, since .taskq is often part of a CI cache.
-func (c *stdoutCopy) result(env []string, hasStderr bool) uptodate.Stdout {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	text := c.text.String()
-	if text == "" {
-		return uptodate.Stdout{Lost: c.tooLong}
-	}
-	var secrets ci.Secrets
-	secrets.AddEnv(append(os.Environ(), env...))
-	if secrets.Learn([]byte(text)) || secrets.Mask(text) != text {
-		return uptodate.Stdout{Lost: true}
-	}
-	return uptodate.Stdout{Text: text, HasStderr: hasStderr}
 }
 
 // setUps sees to it that a job with a cleanup runs whenever a job that needs it does.

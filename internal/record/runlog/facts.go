@@ -39,14 +39,19 @@ type Describer struct {
 
 // Describe takes a whole jobfile, or the next job of a stream.
 func (d *Describer) Describe(view job.View) []Job {
-	if len(view) > 1 && slices.ContainsFunc(view, job.Entry.IsTemporary) {
-		for _, e := range view.NeedsFirst() {
-			d.describe(e)
-		}
-	}
 	jobs := make([]Job, len(view))
+	if len(view) == 1 || !slices.ContainsFunc(view, job.Entry.IsTemporary) { // No job takes anything from a later one.
+		for i, e := range view {
+			jobs[i] = d.describe(e)
+		}
+		return jobs
+	}
+	byID := make([]Job, view.IDs())
+	for _, e := range view.NeedsFirst() {
+		byID[e.ID] = d.describe(e)
+	}
 	for i, e := range view {
-		jobs[i] = d.describe(e)
+		jobs[i] = byID[e.ID]
 	}
 	return jobs
 }
@@ -56,8 +61,8 @@ func (d *Describer) describe(e job.Entry) Job {
 	if e.Name == "" && len(e.Outputs) > 0 {
 		j.Target = d.Hash(append([]string{e.Dir}, e.Outputs...)...)
 	}
-	inherited := slices.DeleteFunc(e.InheritedVariables(), changesBetweenTries)
-	j.Inherits = d.WithValues(nil, inherited)
+	inherited := lasting(e.InheritedVariables())
+	j.Inherits = d.withHashes(nil, inherited)
 	var below []string
 	for _, need := range e.Waits {
 		if passed := d.passedOn[need.ID]; passed != "" {
@@ -82,11 +87,12 @@ func (d *Describer) describe(e job.Entry) Job {
 
 // WithValues returns a copy of Inherits that also has the NAME=value pairs.
 func (d *Describer) WithValues(inherits map[string]string, pairs []string) map[string]string {
-	inherits = maps.Clone(inherits)
+	return d.withHashes(maps.Clone(inherits), lasting(slices.Clone(pairs)))
+}
+
+func (d *Describer) withHashes(inherits map[string]string, pairs []string) map[string]string {
 	for _, pair := range pairs {
-		if changesBetweenTries(pair) {
-			continue
-		} else if inherits == nil {
+		if inherits == nil {
 			inherits = map[string]string{}
 		}
 		name, _, _ := strings.Cut(pair, "=")
@@ -100,10 +106,12 @@ func (d *Describer) Hash(texts ...string) string {
 	return (&job.Job{Argv: texts}).Digest(d.Salt, job.Command).String()[:16]
 }
 
-// changesBetweenTries is true of a NAME=value pair that differs when the same work is tried again.
-func changesBetweenTries(pair string) bool {
-	name, _, _ := strings.Cut(pair, "=")
-	return ci.IsSecretName(name) || ci.ChangesWithRetry(name)
+// lasting deletes the NAME=value pairs that differ when the same work is tried again.
+func lasting(pairs []string) []string {
+	return slices.DeleteFunc(pairs, func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return ci.IsSecretName(name) || ci.ChangesWithRetry(name)
+	})
 }
 
 // DirOf returns the current directory, as seen from that of the log at path.
