@@ -110,7 +110,7 @@ func (c *invocation) baseConfig() run.Config {
 		FailFast:    c.isOn("fail-fast"),
 		MaxFailures: valueOr(c.count("max-failures"), 0),
 		Grace:       valueOr(c.duration("grace"), defaultGrace),
-		Force:       c.isOn("force") || c.isOn("isolate"), // An earlier success proves nothing of the inputs.
+		Force:       c.isOn("force"),
 		Isolate:     c.isOn("isolate"),
 		Transfer:    c.isOn("transfer"),
 		LogPath:     c.text("log"),

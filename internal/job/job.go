@@ -176,6 +176,11 @@ func (j *Job) IsScheduled() bool { return j.At != "" || j.Repeats() }
 // service never is: its inputs only say when to restart it.
 func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.OnlyGathers() }
 
+// CanBeCached is false for a job that may do more than make its outputs.
+func (j *Job) CanBeCached() bool {
+	return j.CanBeUpToDate() && j.Outputs != nil && j.Cleanup == "" && !j.Interactive
+}
+
 // CleanupJob returns the job that runs j's cleanup command.
 func (j *Job) CleanupJob() *Job {
 	cleanup := &Job{Label: j.Title() + " cleanup", Line: j.Line, AllowFailure: j.AllowFailure}

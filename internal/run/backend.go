@@ -37,6 +37,8 @@ type Call struct {
 	Streams proc.Streams
 	// Priority is the job's own, or the higher one of a job that needs it.
 	Priority int
+	// Found holds the paths, from the current directory, that the job's depfile last named, if they are to travel.
+	Found []string
 	// IsCheck is set for an if or ready command, which makes none of the job's outputs.
 	IsCheck bool
 }

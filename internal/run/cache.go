@@ -22,10 +22,8 @@ func newCache(r *run) *cache.Cache {
 	return &cache.Cache{Local: cas.New(r.CacheDir, r.CacheSize), Shared: r.SharedCache, Warn: warn}
 }
 
-// isCached is false for a job that may do more than make its outputs.
 func (c *Config) isCached(j *job.Job) bool {
-	return *cmp.Or(j.Cache, &c.Cache) && j.CanBeUpToDate() && j.Outputs != nil && j.Cleanup == "" && !j.Interactive &&
-		(c.isLocal() || c.Transfer)
+	return *cmp.Or(j.Cache, &c.Cache) && j.CanBeCached() && (c.isLocal() || c.Transfer)
 }
 
 // cachedJob is one attempt's use of the cache. A nil one does nothing.

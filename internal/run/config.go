@@ -66,6 +66,17 @@ type Config struct {
 	testBackend Backend
 }
 
+// whyForced says why no earlier success counts, or is "".
+func (c *Config) whyForced() string {
+	switch {
+	case c.Force:
+		return "--force was given"
+	case c.Isolate: // An earlier success proves nothing of the inputs.
+		return "--isolate was given"
+	}
+	return ""
+}
+
 func (c *Config) isLocal() bool { return c.Remote == nil }
 
 // isStream is true also of a stream that has been read to its end.

@@ -56,10 +56,12 @@ func (c *controls) rerun(n *job.Node) {
 	c.restart(n)
 }
 
-// takeForced reports, once, that rerun has been called for the job.
-func (c *controls) takeForced(n *job.Node) bool {
-	_, forced := c.forced.LoadAndDelete(n.ID)
-	return forced
+// whyForced says why the job is to run even if it is up to date, or is "". It tells of a rerun only once.
+func (c *controls) whyForced(n *job.Node) string {
+	if _, forced := c.forced.LoadAndDelete(n.ID); forced {
+		return "it was restarted by hand"
+	}
+	return c.run.whyForced()
 }
 
 // changeLimit raises or lowers -j, never below 1, and returns the new one. Zero is no limit.

@@ -81,7 +81,7 @@ func (j *journal) begin() (err error) {
 }
 
 func (c *Config) openResumer(salt string, checker *uptodate.Checker, o resume.Options) (*resume.Resumer, error) {
-	o.Force = c.Force
+	o.Force = c.whyForced() != ""
 	o.IsOutOfDate = func(n *job.Node) bool { return checker.Changed(context.Background(), n) }
 	o.LacksOutput = func(j *job.Job) bool { return uptodate.MissingOutput(j) != "" }
 	resumer, err := resume.Open(c.LogPath, salt, o)

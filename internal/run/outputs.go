@@ -2,9 +2,12 @@ package run
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
@@ -17,10 +20,18 @@ import (
 func outputsStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return len(j.Outputs) > 0 && !j.Service }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
+		var made []string
 		if r.isLocal() || r.Transfer {
 			tree.New(a.Node.Dir, a.Node.Outputs).MakeParents()
+			made = makeDirectories(a.Node.Job)
 		}
 		result := a.Next(ctx)
+		for _, dir := range slices.Backward(made) {
+			_ = syscall.Rmdir(dir) // It goes only if it is empty, so that it cannot pass for the job's work.
+		}
+		if result.Status == runner.Failed {
+			r.hintAtDirectory(a.Node.Job)
+		}
 		if result.Status != runner.OK {
 			return result
 		}
@@ -32,6 +43,32 @@ func outputsStage(r *run) Stage {
 		}
 		return result
 	}}
+}
+
+// makeDirectories makes the outputs that are written like dist/, and returns those that were not there.
+// It leaves dist and dist/** to the command, since cp -r and mv do something else if their target exists.
+func makeDirectories(j *job.Job) (made []string) {
+	for _, pattern := range j.Outputs {
+		name := tree.Unescape(pattern)
+		if isGlob := name == pattern; !strings.HasSuffix(pattern, "/") || isGlob || pattern[0] == '!' {
+			continue
+		}
+		if dir := tree.New(j.Dir, nil).Locate(name); os.Mkdir(dir, 0o777) == nil {
+			made = append(made, dir)
+		}
+	}
+	return made
+}
+
+// hintAtDirectory is for a job that has failed, perhaps by writing into an output that it took for made.
+func (r *run) hintAtDirectory(j *job.Job) {
+	for _, pattern := range tree.New(j.Dir, j.Outputs).List().Unmatched {
+		name := tree.Unescape(strings.TrimSuffix(pattern, "/**"))
+		if !strings.HasSuffix(pattern, "/") && strings.Contains(j.Cmd, name+"/") && !strings.Contains(j.Cmd, "mkdir") {
+			r.output.WarnOnce("directory", fmt.Sprintf("%s: there is no directory %s; "+
+				"taskq makes it first if you write that output as %[2]s/", r.output.Title(j), name))
+		}
+	}
 }
 
 // lockStage has a job wait while another run in this directory makes its outputs.

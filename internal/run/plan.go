@@ -23,7 +23,7 @@ func Plan(config Config, w io.Writer) Result {
 	var sh shCommands
 	defer sh.close()
 	_, checker := config.remembered(&sh)
-	forecast := &uptodate.Forecast{Checker: checker, Force: config.Force, Streamed: config.Input.Stream != nil}
+	forecast := &uptodate.Forecast{Checker: checker, Forced: config.whyForced(), Streamed: config.Input.Stream != nil}
 	p := planner{w: w, forecast: forecast}
 	if config.Resume {
 		var err error

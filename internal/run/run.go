@@ -113,6 +113,7 @@ func (r *run) listStages() []Stage {
 		serviceStage(r),
 		transferStage(r),
 		lockStage(r),
+		depfileStage(r),
 		upToDateStage(r),
 		r.watcher.busyStage(),
 		outputsStage(r),

@@ -55,9 +55,10 @@ func upToDateStage(r *run) Stage {
 			r.output.WarnOnce("input "+n.Dir+"/"+pattern, unmatchedInput(r.output.Title(n.Job), pattern))
 		}
 		reason, stderrApart := check.Reason, a.Streams.Stderr != nil && a.Streams.Terminal == nil
+		forced := r.controls.whyForced(n)
 		switch {
-		case r.controls.takeForced(n) || r.Force:
-			reason = uptodate.Forced
+		case forced != "":
+			reason = forced
 		case reason != "":
 		case a.Number > 1:
 			reason = "its last attempt failed"
@@ -77,7 +78,7 @@ func upToDateStage(r *run) Stage {
 				r.state.Path(), cause(err)))
 		}
 		cached := r.cachedJob(ctx, a, check, stderrApart)
-		if reason != uptodate.Forced {
+		if forced == "" {
 			if result, hit := cached.restore(ctx); hit {
 				return result
 			}

@@ -4,6 +4,10 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
 
 	"github.com/taskq/taskq/internal/files/cas"
 )
@@ -14,7 +18,8 @@ type Isolation struct {
 	Dir string
 
 	// temporary lies outside the project, since many programs look for files in the directories above theirs.
-	temporary string
+	// It stays locked, which tells it from one whose process was killed.
+	temporary *os.File
 	bundle    *Bundle
 	workspace Workspace
 	discard   bool
@@ -22,7 +27,8 @@ type Isolation struct {
 
 // Isolate makes a directory that holds only the order's files. Call Close when the command has ended.
 func Isolate(ctx context.Context, order *Order) (*Isolation, error) {
-	temporary, err := os.MkdirTemp("", "taskq-isolated-")
+	sweepOnce.Do(removeAbandoned)
+	temporary, err := makeLocked()
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +48,7 @@ func (i *Isolation) fill(ctx context.Context, order *Order) error {
 	if err != nil {
 		return err
 	}
-	store := cas.New(i.temporary, 0)
+	store := cas.New(i.temporary.Name(), 0)
 	defer store.Close()
 	w := &i.workspace
 	if w.root, err = store.TempDir(); err != nil {
@@ -76,7 +82,45 @@ func (i *Isolation) Finish(ctx context.Context) error {
 func (i *Isolation) Close() {
 	i.bundle.Close()
 	_ = i.workspace.Close() // What stays is in the system's temporary directory.
-	_ = cas.RemoveAll(i.temporary)
+	_ = cas.RemoveAll(i.temporary.Name())
+	i.temporary.Close()
+}
+
+const isolationPrefix = "taskq-isolated-"
+
+var sweepOnce sync.Once
+
+func makeLocked() (*os.File, error) {
+	name, err := os.MkdirTemp("", isolationPrefix)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(name)
+	if err == nil {
+		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX) // Where there are no locks, nothing is swept either.
+	}
+	return dir, err
+}
+
+// removeAbandoned removes this user's isolations that are not locked. An empty one may be about to be.
+func removeAbandoned() {
+	entries, _ := os.ReadDir(os.TempDir()) // What cannot be listed stays.
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), isolationPrefix) {
+			continue
+		}
+		dir, err := os.OpenFile(filepath.Join(os.TempDir(), entry.Name()), syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+		if err != nil {
+			continue
+		}
+		var stat syscall.Stat_t
+		isOurs := syscall.Fstat(int(dir.Fd()), &stat) == nil && int(stat.Uid) == os.Geteuid()
+		names, _ := dir.Readdirnames(1)
+		if isOurs && len(names) > 0 && syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+			_ = cas.RemoveAll(dir.Name())
+		}
+		dir.Close()
+	}
 }
 
 // source is a cas.Source of what has been offered.

@@ -11,7 +11,8 @@ import (
 // Forecast tells which jobs would run, and why. It writes nothing.
 type Forecast struct {
 	Checker *Checker
-	Force   bool
+	// Forced, if set, is why every job is to run.
+	Forced string
 	// Streamed is set if a job's dependants may come in a later call of Predict.
 	Streamed bool
 	// StderrApart is set if stdout is known to go elsewhere than stderr.
@@ -33,7 +34,6 @@ type Prediction struct {
 
 // These are reasons to run a job that Check may have found up to date.
 const (
-	Forced      = "--force was given"
 	MayBeNeeded = "it has a cleanup, and a job that needs it may run"
 	MixedStdout = "what it printed was kept together with its stderr"
 )
@@ -81,8 +81,8 @@ func (f *Forecast) check(ctx context.Context, n *job.Node) Prediction {
 	check := f.Checker.Check(ctx, n)
 	p := Prediction{Reason: check.Reason, Unmatched: check.Unmatched}
 	switch {
-	case f.Force:
-		p.Reason = Forced
+	case f.Forced != "":
+		p.Reason = f.Forced
 	case p.Reason != "":
 	case f.Streamed && n.IsTemporary() && n.Name != "":
 		p.Reason = MayBeNeeded

@@ -189,6 +189,8 @@ func (c *Check) compare(ctx context.Context) (reason string) {
 		return unreadable + outputs.err.Error()
 	case len(outputs.unmatched) > 0:
 		return "output " + tree.Unescape(outputs.unmatched[0]) + " is missing"
+	case len(seen.found.unmatched) > 0: // It may have lain in an isolated directory, and stand for a file here.
+		return "its depfile names " + tree.Unescape(seen.found.unmatched[0]) + ", which is missing"
 	}
 	return cmp.Or(outputs.changeSince(past.outputs, "output", tree.Set{}),
 		seen.found.changeSince(past.found, "input", c.outputs))
