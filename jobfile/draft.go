@@ -29,6 +29,8 @@ type draft struct {
 	// memberNeeds is nil unless a need holds a matrix variable, and dirVaries false unless dir does.
 	memberNeeds, memberAfter [][]string
 	dirVaries                bool
+	// asksForCache is set if the job itself says cache: true.
+	asksForCache bool
 	// isDefaults marks the draft that holds a file's defaults, and is no job.
 	isDefaults bool
 }
@@ -169,11 +171,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	for _, e := range entries {
 		p.set(d, e)
 	}
-	// These wait for all of the keys, since dir and matrix may come in any order.
-	p.expandDir(d)
-	d.Dir = p.inFolder(d.Dir)
-	p.checkVariables(d, entries)
-	p.matchGlobs(d)
+	p.fillPaths(d, entries)
 	if d.matrix != nil {
 		p.spend(d.at, d.matrix.size()*d.valuesPerMember())
 	}
@@ -188,6 +186,20 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 			p.report(e.key, k.check(d))
 		}
 	}
+}
+
+// fillPaths waits for all of the keys, since dir and matrix may come in any order.
+func (p *parser) fillPaths(d *draft, entries []entry) {
+	for _, a := range d.matrix {
+		if a.missing != nil { // There is no telling which variables are its columns.
+			d.NoMembers, d.matrix = a.missing, nil
+			return
+		}
+	}
+	p.expandDir(d)
+	d.Dir = p.inFolder(d.Dir)
+	p.checkVariables(d, entries)
+	p.matchGlobs(d)
 }
 
 func find(entries []entry, name string) *entry {

@@ -30,7 +30,7 @@ func checkOutcome(t *testing.T, jobs []job.Job, err error) {
 	named := map[string]bool{}
 	for _, j := range jobs {
 		texts := append([]string{j.Name, j.Cmd, j.Dir, j.Shell, j.Ready, j.Cleanup}, j.Env...)
-		doesNothing := strings.TrimSpace(j.Cmd) == "" && len(j.Needs) == 0 && j.UnmatchedGlob == ""
+		doesNothing := strings.TrimSpace(j.Cmd) == "" && len(j.Needs) == 0 && j.NoMembers == nil
 		if doesNothing || strings.Contains(strings.Join(texts, ""), "\x00") || named[j.Name] ||
 			min(j.Delay, j.Timeout, j.Backoff, j.Every) < 0 || j.Line < 1 {
 			t.Errorf("bad job %+v", j)

@@ -34,6 +34,8 @@ type axis struct {
 	// columns are the other variables of a table, and rows has their pairs for each value.
 	columns []string
 	rows    [][]string
+	// missing is set if the table does not exist, which matters only if the job is to run.
+	missing error
 }
 
 // size is the number of jobs, capped just over the limit. A glob counts once it has been matched.
@@ -191,7 +193,8 @@ func (p *parser) matchGlobs(d *draft) {
 		case err != nil:
 			p.failAt(d.at, "narrow the glob, or make that readable", "cannot match %.60q: %v", a.glob, err)
 		case len(paths) == 0:
-			d.UnmatchedGlob = a.glob
+			d.NoMembers = hint.Errorf("a glob is matched as the jobfile is read, in the job's dir",
+				"no file matches %q", a.glob)
 		case d.matrix.size() > mostJobs:
 			p.abort(d.at, streamHint, matrixTooLarge)
 		}

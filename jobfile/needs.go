@@ -202,9 +202,9 @@ func (p *parser) keysOf(d *draft, n need, names *nameIndex) []string {
 	if n.isText {
 		return nil
 	}
-	// A matrix whose glob matched nothing has no members. A Resolver refuses it if it is to run.
+	// A matrix whose files are missing has no members. A Resolver refuses it if it is to run.
 	whole, _, _ := strings.Cut(n.name, ":")
-	if t := names.targets[p.keyOf(whole)]; t.draft != nil && t.draft.UnmatchedGlob != "" && isGlob(n.name) {
+	if t := names.targets[p.keyOf(whole)]; t.draft != nil && t.draft.NoMembers != nil {
 		return []string{p.keyOf(whole)}
 	}
 	matches := names.matching(&p.place, n.name)
@@ -218,7 +218,7 @@ func (p *parser) lookUp(d *draft, needs []need, sharers int, names *nameIndex, o
 	for _, n := range needs {
 		keys := p.keysOf(d, n, names)
 		// Where the matrix has no values to put in, a Resolver refuses the job if it is to run.
-		if len(keys) == 0 && (d.UnmatchedGlob == "" || variablesIn(n.name) == nil) {
+		if len(keys) == 0 && (d.NoMembers == nil || variablesIn(n.name) == nil) {
 			p.failAt(n.at, names.hintFor(&p.place, n.name), "no job is named %.60q", n.name)
 		}
 		for _, key := range keys {

@@ -101,10 +101,24 @@ func parse(name string, data []byte, at place, d Defaults) (*unit, error) {
 		u.drafts, u.isRead = p.jobs(f.jobs, d.over(f.defaults.Job)), true
 		p.releaseTree(f)
 	}
+	u.checkCacheIsUsed()
 	if !f.listsJobs && len(f.includes) == 0 && len(p.list) == 0 {
 		p.add(problem{message: "the jobfile has no jobs", hint: "write some under jobs, or jobs: [] if there are none"})
 	}
 	return u, nil
+}
+
+// checkCacheIsUsed refuses a file that turns the cache on for none of its jobs.
+func (u *unit) checkCacheIsUsed() {
+	canBeCached := func(d *draft) bool { return d.CanBeCached() }
+	if !u.fileDraft.defaults.asksForCache || len(u.list) > 0 || slices.ContainsFunc(u.drafts, canBeCached) {
+		return
+	}
+	advice := cacheHint
+	if len(u.includes) > 0 {
+		advice = "included files inherit nothing: write it in each of them, or add --cache"
+	}
+	u.add(problem{message: "cache is true, but no job of this file can be cached", hint: advice})
 }
 
 // releaseTree drops the nodes, which take 30 times the room of their text. Their
@@ -141,7 +155,7 @@ var fileKeys = []fileKey{
 	{"default", "The jobs that run when none is named.", textsSchema, (*parser).defaultJobs},
 	{"defaults", "Values for jobs that do not set their own.", defaultsSchema, (*parser).defaults},
 	{"cache", "Cache the jobs that declare both inputs and outputs.", booleanSchema,
-		func(p *parser, f *fileDraft, e entry) { f.defaults.Cache = new(p.boolean(e)) }},
+		func(p *parser, f *fileDraft, e entry) { p.cache(&f.defaults, e) }},
 	{"concurrency", "The most jobs that run at once. 0 is no limit.", concurrencySchema,
 		func(p *parser, f *fileDraft, e entry) { f.Concurrency = new(p.count(e, 0, "")) }},
 	{"order", "Which ready job starts first: fifo, or longest for the longest remaining path by past durations.",

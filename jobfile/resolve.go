@@ -38,9 +38,8 @@ func (r *Resolver) EnvFiles() []string { return r.paths }
 // Resolve gives a job the variables of its env files, and expands its own. It refuses
 // a job that cannot run, but leaves in Fault what a need may mend or an if may test for.
 func (r *Resolver) Resolve(j *job.Job) error {
-	if j.UnmatchedGlob != "" {
-		return hint.Errorf("a glob is matched as the jobfile is read, in the job's dir",
-			"job %q would never run: no file matches %q", j.Title(), j.UnmatchedGlob)
+	if j.NoMembers != nil {
+		return hint.Errorf(hint.Of(j.NoMembers), "job %q would never run: %w", j.Title(), j.NoMembers)
 	}
 	if len(j.UnreadEnvFiles)+len(j.EnvTemplates) > 0 {
 		isLate := len(j.Needs)+len(j.After) > 0 && canReread(j)

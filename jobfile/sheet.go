@@ -1,6 +1,8 @@
 package jobfile
 
 import (
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -30,6 +32,12 @@ func (p *parser) tableAxis(name string, e entry) axis {
 	}
 	path = p.inFolder(path)
 	sheet, err := p.readSheet(path, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.sheets = append(p.sheets, path)
+		a.missing = hint.Errorf("a table is read with the jobfile: if a job makes it, run that job alone first",
+			"its table %s does not exist", path)
+		return a
+	}
 	if err == nil && p.spend(positionOf(e.value), len(sheet.Rows)*len(sheet.Header)) {
 		p.sheets, err = append(p.sheets, path), a.fill(path, sheet)
 	}

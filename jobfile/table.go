@@ -190,7 +190,8 @@ func init() {
 	}, {
 		name: "cache", traits: inDefaults,
 		about: "Restore the job's outputs if it has succeeded before with the same inputs. It must declare both.",
-		value: value{booleanSchema, func(p *parser, d *draft, e entry) { d.Cache = new(p.boolean(e)) }},
+		value: value{booleanSchema, (*parser).cache},
+		check: (*draft).checkCache,
 	}, {
 		name: "env_file", traits: inDefaults, identity: job.Variables,
 		about:   "Files of NAME=value lines. env beats them, and a later file an earlier one.",

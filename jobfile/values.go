@@ -1,7 +1,6 @@
 package jobfile
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -253,9 +252,28 @@ func (d *draft) declareDepfile() error {
 	if !slices.Contains(d.Outputs, d.Depfile) {
 		d.Outputs = append(slices.Clip(d.Outputs), d.Depfile)
 	}
-	return cmp.Or(forbid(d.Service, "a service has no depfile", "give it to the job that builds the service"),
-		forbid(slices.ContainsFunc(variablesIn(d.Depfile), func(name string) bool { return !d.matrix.has(name) }),
-			"a variable in depfile is not one of the job's matrix", `for a $ in a file's name, write \$`))
+	return forbid(d.Service, "a service has no depfile", "give it to the job that builds the service")
+}
+
+func (p *parser) cache(d *draft, e entry) {
+	d.asksForCache = p.boolean(e)
+	d.Cache = new(d.asksForCache)
+}
+
+const cacheHint = "a cached job declares both inputs and outputs, as [] if it has none"
+
+func (d *draft) checkCache() error {
+	if d.Depfile != "" {
+		_ = d.declareDepfile() // It may come later among the keys, and reports its own error.
+	}
+	if !d.asksForCache || *d.Cache && d.CanBeCached() {
+		return nil
+	}
+	if d.Service || d.Interactive || d.Cleanup != "" || d.OnlyGathers() {
+		return hint.Errorf("remove cache", "a service, an interactive job, one with a cleanup "+
+			"and one without a command cannot be cached")
+	}
+	return hint.Errorf(cacheHint, "this job would never be cached")
 }
 
 // patterns reads inputs or outputs. An empty list is not nil: it declares that there are none.

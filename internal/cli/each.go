@@ -90,7 +90,7 @@ func (c *invocation) inputOfEach(defaults jobfile.Defaults) (*input.Input, error
 		jobs, preview, cuts, err := source.BlockJobs(os.Stdin)
 		return &input.Input{Stream: jobs, Preview: preview, Cuts: cuts}, err
 	}
-	return &input.Input{Stream: source.Jobs(os.Stdin), Preview: source.Preview(os.Stdin)}, nil
+	return &input.Input{Stream: source.Jobs(os.Stdin), Preview: source.Preview(os.Stdin)}, source.CheckSheet(os.Stdin)
 }
 
 func (c *invocation) eachOptions(defaults jobfile.Defaults) each.Options {

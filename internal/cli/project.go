@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/taskq/taskq/internal/input"
@@ -72,7 +73,7 @@ type opener = func() (*input.Input, error)
 func needingDefault(open opener, runAll string) opener {
 	return func() (*input.Input, error) {
 		in, err := open()
-		if err != nil || len(in.Default) > 0 || len(in.Jobs) == 0 {
+		if err != nil || len(in.Default) > 0 || len(in.Jobs) == 0 || in.HasJob("default") { // Select refuses that.
 			return in, err
 		}
 		var list strings.Builder
@@ -86,7 +87,7 @@ func needingDefault(open opener, runAll string) opener {
 	}
 }
 
-// refusingEmptyPipe is for a bare run beside a project with a default. A CI step's stdin
+// refusingEmptyPipe is for a bare run beside a project. A CI step's stdin
 // may be a pipe that nothing writes to, and the step must not pass with no job run.
 func refusingEmptyPipe(open opener, line commandLine) opener {
 	return func() (*input.Input, error) {
@@ -104,7 +105,7 @@ func refusingEmptyPipe(open opener, line commandLine) opener {
 			if in.HasReadAny() {
 				return
 			}
-			if project := usableProject(); project != nil && mayHaveDefault(project) {
+			if project := usableProject(); project != nil {
 				advice := "if no commands are fine: `taskq run -`; for " + project.Name + ": "
 				yield(job.Job{}, hint.Errorf(advice+inProject(project, line),
 					"stdin is an empty pipe, and %s was not run", project.Path()))
@@ -114,15 +115,12 @@ func refusingEmptyPipe(open opener, line commandLine) opener {
 	}
 }
 
-// mayHaveDefault is true also of a file that cannot be read.
-func mayHaveDefault(project *input.Project) bool {
-	in := input.Peek(project.Path())
-	return len(in.Default) > 0 || in.Path == ""
-}
-
 func noProject(c *invocation) error {
 	const none, nameOne = "there is no taskq.yaml here or above", "name a jobfile, as in `taskq run jobs.yaml`"
 	first := c.parsed.Args().First()
+	if name := jobfileWith(first); name != "" {
+		return hint.Errorf(name+" has that job: "+inProject(&input.Project{Name: name}, c.commandLine), none)
+	}
 	switch info, err := os.Stat(first); {
 	case input.NamesFile("Procfile") && (len(c.operands) == 0 || input.Peek("Procfile").HasJob(first)):
 		return hint.Errorf("for the Procfile: "+inProject(&input.Project{Name: "Procfile"}, c.commandLine), none)
@@ -133,6 +131,21 @@ func noProject(c *invocation) error {
 	}
 	return hint.Errorf("name a jobfile or, to run a command: "+asCommands(c.commandLine),
 		"cannot read %s: it is no file, and %s to have such a job", first, none)
+}
+
+// jobfileWith returns a YAML file of the current directory that has the job, or "".
+func jobfileWith(name string) string {
+	const mostFiles = 20
+	if name == "" {
+		return ""
+	}
+	files, _ := filepath.Glob("*.y*ml") // The pattern is valid.
+	for _, file := range files[:min(len(files), mostFiles)] {
+		if input.Peek(file).HasJob(name) {
+			return file
+		}
+	}
+	return ""
 }
 
 // inProject returns the command that runs the line on a project's file, whatever files lie here.

@@ -30,6 +30,7 @@ A jobfile (taskq schema has every key):
     build: {cmd: cc -o app main.c, inputs: main.c, outputs: app}
     test: {cmd: ./app, needs: build, retries: 1, timeout: 10m}
     db: {cmd: redis-server, service: true, ready: redis-cli ping}
+    util: {cmd: cc -MMD -c util.c, outputs: util.o, depfile: util.d}
 
 Examples:
   taskq run jobs.yaml -j 4

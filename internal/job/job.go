@@ -92,8 +92,8 @@ type Job struct {
 
 	// Matrix is the name that the job shares with the rest of its matrix, or "".
 	Matrix string
-	// UnmatchedGlob is a glob of the matrix that matched no file, so the job cannot run.
-	UnmatchedGlob string
+	// NoMembers is set if the job cannot run, as the files that its matrix takes its values from are missing.
+	NoMembers error
 	// UnreadEnvFiles are the env files whose variables are not in Env yet.
 	UnreadEnvFiles []EnvFile
 	// EnvFiles are the paths of those that have been read.

@@ -162,6 +162,24 @@ func (s *Source) Preview(stdin *os.File) iter.Seq2[job.Job, error] {
 	return quiet.Jobs(again)
 }
 
+// CheckSheet finds a bad row before any job has run, if the table can be read twice. It
+// leaves the rest of a very long one to be checked as it is read, so that the jobs can start.
+func (s *Source) CheckSheet(stdin *os.File) error {
+	if !s.isTable() || !s.isStreamed() {
+		return nil
+	}
+	rows, preview := 0, s.Preview(stdin)
+	if preview == nil {
+		return nil
+	}
+	for _, err := range preview {
+		if rows++; err != nil || rows == mostRows {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Source) yieldJobs(stdin io.Reader, yield func(job.Job, error) bool) (err error) {
 	var next itemReader
 	command := s.command

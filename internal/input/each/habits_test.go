@@ -58,6 +58,9 @@ func TestHabitThatWouldRunAnotherCommandIsRefused(t *testing.T) {
 		{operands("mv {} {= s/a/b/ =}"), "a", "{= s/a/b/ =} is not"},
 		{with(Options{CSV: true}, "echo"), "a,\"Heroes\nb,plain\nc,mix 12\"\n",
 			"lines 1 to 3; if the quotes are text, use --colsep , alone"},
+		{with(Options{CSV: true, ColumnSeparator: ";"}, "echo"), "a;\"Heroes;1\nc;mix 12\";2\n",
+			"use --colsep ';' alone"},
+		{with(Options{CSV: true}, "echo"), "a, 1\nb, 2\n", "spaces after the separators"},
 		{line("make {} 2>&1"), "a", `"2>&1" would be passed`},
 		{line("echo ::: 1 2 -j 2"), "", "-j stands among the items"},
 		{withEnv("GPU={%}", "train", "{}"), "a", "{%} is not filled in"},
@@ -77,27 +80,25 @@ func TestHabitThatWouldRunAnotherCommandIsRefused(t *testing.T) {
 	}
 }
 
-func TestDoubtfulRowIsRefusedUnlessTheFormatIsSpelledOut(t *testing.T) {
+func TestDoubtfulRowIsRefusedUnlessLinesAreOnlySplit(t *testing.T) {
 	for _, c := range []struct {
 		options     Options
 		stdin, want string
 	}{
-		{with(Options{CSV: true, ColumnSeparator: ";"}, "echo"), "a;\"Heroes;1\nc;mix 12\";2\n",
-			"use --colsep ';' alone"},
 		{line("echo"), "a\nb \n \n", "stdin:2: this item ends in a blank"},
 		{sheet("echo"), "a,b\nx,1\nTotal,1\n", `the row "Total"`},
 		{sheet("echo"), "a,b\n,kg\nx,1\n", "units"},
 		{with(Options{CSV: true}, "echo", "{2}"), "My samples,\na,1\n", "title"},
-		{with(Options{CSV: true}, "echo"), "a, 1\nb, 2\n", "spaces after the separators"},
 		{with(Options{CSV: true}, "echo", "{1}"), "Samples\na,1\nb,2\n", "title"},
 	} {
-		if c.options.CSV && c.options.ColumnSeparator == "" {
+		if c.options.CSV {
+			c.options.ColumnSeparator = ","
 			_, err := jobsOf(c.options, c.stdin)
 			if got := fmt.Sprint(err, hint.Of(err)); !strings.Contains(got, c.want) ||
 				!strings.HasSuffix(got, "--colsep ,") {
 				t.Errorf("%q: got %q, want a refusal with %q", c.stdin, got, c.want)
 			}
-			c.options.ColumnSeparator = ","
+			c.options.CSV = false
 		}
 		if got := warningsOf(t, c.options, c.stdin); len(got) != 1 || !strings.Contains(got[0], c.want) {
 			t.Errorf("%q: got %q, want one warning with %q", c.options.Operands, got, c.want)

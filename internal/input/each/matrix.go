@@ -10,6 +10,9 @@ import (
 	"github.com/taskq/taskq/jobfile"
 )
 
+// mostRows is how much of a sheet is read before any job starts.
+const mostRows = 200_000
+
 // ReadSheet reads a file as --csv --header does for a command that names the column.
 func ReadSheet(path, column string) (*jobfile.Sheet, error) {
 	file, err := os.Open(path)
@@ -41,7 +44,6 @@ func ReadSheet(path, column string) (*jobfile.Sheet, error) {
 
 // readRows ends with io.EOF.
 func (sh *sheetReader) readRows(sheet *jobfile.Sheet) error {
-	const mostRows = 200_000
 	for {
 		row, err := sh.nextItem()
 		switch {

@@ -120,11 +120,11 @@ func (sh *sheetReader) nextItem() (item, error) {
 		return row, err
 	}
 	doubt := sh.doubtAbout(row)
-	if doubt == nil || sh.source.options.ColumnSeparator != "" { // Whoever spells out the format gets only a warning.
+	if doubt == nil || sh.table == nil { // --colsep alone asks for every line as it is.
 		sh.warned = sh.source.warn(doubt)
 		return row, nil
 	}
-	return row, hint.Errorf(hint.Of(doubt)+"; to take every row as it is, use --csv "+
+	return row, hint.Errorf(hint.Of(doubt)+"; to take every line as it is, with any quotes as text, use only "+
 		colsepFlag(sh.table.csv.Comma), "%w", doubt)
 }
 

@@ -30,8 +30,8 @@ type table struct {
 	// rowSize counts the bytes of the current row, which began on rowLine.
 	rowSize, rowLine int
 	// started is set once the first row has been checked, and settled once the separator cannot change.
-	started, settled             bool
-	awaitsHeader, warnedOfQuotes bool
+	started, settled bool
+	awaitsHeader     bool
 }
 
 func (s *Source) newTable(in input) *table {
@@ -53,11 +53,8 @@ func (t *table) next() (item, error) {
 		if err != nil {
 			return item{line: t.lines.Number}, err
 		}
-		if t.lines.Number > t.rowLine && !t.warnedOfQuotes && t.holdsRows(cells) {
-			if t.source.options.ColumnSeparator == "" {
-				return item{}, t.strayQuotes()
-			}
-			t.warnedOfQuotes = t.source.warn(t.strayQuotes())
+		if t.lines.Number > t.rowLine && t.holdsRows(cells) {
+			return item{}, t.strayQuotes()
 		}
 		if !hasContent(cells) {
 			continue
@@ -100,8 +97,8 @@ func (t *table) holdsRows(cells []string) bool {
 }
 
 func (t *table) strayQuotes() error {
-	colsep := colsepFlag(t.csv.Comma)
-	return t.errorf(t.rowLine, "if the quotes are text, use "+colsep+" alone; if they enclose a cell, --csv "+colsep,
+	return t.errorf(t.rowLine, "if the quotes are text, use "+colsepFlag(t.csv.Comma)+" alone; "+
+		"if they enclose one cell, save the sheet with a separator that the cell lacks",
 		"a quote makes one row of lines %d to %d", t.rowLine, t.lines.Number)
 }
 
