@@ -157,8 +157,7 @@ func (p *parser) fill(d *draft, n *yaml.Node) {
 	if n.Kind != yaml.MappingNode {
 		d.Cmd = p.command(entry{"the command", n, n})
 		p.checkBareCommand(n)
-		p.expandDir(d)
-		d.Dir = p.inFolder(d.Dir)
+		p.fillPaths(d, nil)
 		return
 	}
 	entries := p.entries(n, keyName)

@@ -12,8 +12,8 @@ import (
 	"github.com/taskq/taskq/internal/job"
 )
 
-// projectFiles matches the jobfile of a folder.
-const projectFiles = "taskq.{yaml,yml}"
+// ProjectNames returns the names that the jobfile of a folder may have.
+func ProjectNames() []string { return []string{"taskq.yaml", "taskq.yml"} }
 
 // project is a jobfile and those that it reaches, by include or by a need in another folder.
 type project struct {
@@ -138,7 +138,7 @@ func (pr *project) find(from *unit, folders string) (paths []string, err error) 
 		top.base = withSlash(dir)
 		pr.byPath = map[string]*unit{top.base + filepath.Base(top.name): top}
 	}
-	matches, err := from.glob(from.base, withSlash(folders)+projectFiles)
+	matches, err := from.glob(from.base, withSlash(folders)+"{"+strings.Join(ProjectNames(), ",")+"}")
 	for _, match := range matches {
 		if !filepath.IsAbs(match) {
 			match = filepath.Join(from.base, match)

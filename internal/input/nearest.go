@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/jobfile"
 )
 
 // Project is the taskq.yaml that is nearest to the current directory.
@@ -29,7 +30,7 @@ func Nearest() (*Project, error) {
 		return nil, fmt.Errorf("cannot look for taskq.yaml: %w", err)
 	}
 	for dir := here; ; dir = filepath.Dir(dir) {
-		names := slices.DeleteFunc([]string{"taskq.yaml", "taskq.yml"}, func(name string) bool {
+		names := slices.DeleteFunc(jobfile.ProjectNames(), func(name string) bool {
 			_, err := os.Lstat(filepath.Join(dir, name))
 			return err != nil
 		})

@@ -24,9 +24,7 @@ func ReadSheet(path, column string) (*jobfile.Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	sh := &sheetReader{input: input{file, path}, source: s, command: s.command}
-	sh.table = s.newTable(sh.input)
-	sh.next = sh.table.next
+	sh := s.newSheetReader(input{file, path})
 	sheet := &jobfile.Sheet{}
 	if err = sh.readHeader(); err == nil {
 		sheet.Header, sheet.Key = sh.header, sh.command.columnsUsed()-1

@@ -28,8 +28,7 @@ type sheetReader struct {
 	warned bool
 }
 
-// readSheet reads the header, if there is one, and returns the rows after it.
-func (s *Source) readSheet(in input) (*command, itemReader, error) {
+func (s *Source) newSheetReader(in input) *sheetReader {
 	sh := &sheetReader{input: in, source: s, command: s.command}
 	if s.separator.character != 0 {
 		sh.table = s.newTable(in)
@@ -37,6 +36,12 @@ func (s *Source) readSheet(in input) (*command, itemReader, error) {
 	} else {
 		sh.next = s.lines(in)
 	}
+	return sh
+}
+
+// readSheet reads the header, if there is one, and returns the rows after it.
+func (s *Source) readSheet(in input) (*command, itemReader, error) {
+	sh := s.newSheetReader(in)
 	if !s.options.Header {
 		return sh.command, sh.nextItem, nil
 	}
