@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 )
 
@@ -118,6 +119,23 @@ func (pr *project) include(from *unit, folder need) (failure error) {
 	return failure
 }
 
+// jobfilesIn turns a glob of folders into one of their jobfiles.
+func jobfilesIn(folders string) string {
+	return withSlash(folders) + "{" + strings.Join(ProjectNames(), ",") + "}"
+}
+
+// includePatterns are relative to the current directory.
+func (u *unit) includePatterns() (patterns []string) {
+	for _, folder := range u.includes {
+		pattern := jobfilesIn(folder.name)
+		if !path.IsAbs(pattern) {
+			pattern = path.Join(tree.Escape(filepath.Dir(u.name)), pattern)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns
+}
+
 // isOpen also knows a file by another path, since a link may lead in a circle.
 func (pr *project) isOpen(path string) bool {
 	if known := pr.byPath[path]; known != nil {
@@ -138,7 +156,7 @@ func (pr *project) find(from *unit, folders string) (paths []string, err error) 
 		top.base = withSlash(dir)
 		pr.byPath = map[string]*unit{top.base + filepath.Base(top.name): top}
 	}
-	matches, err := from.glob(from.base, withSlash(folders)+"{"+strings.Join(ProjectNames(), ",")+"}")
+	matches, err := from.glob(from.base, jobfilesIn(folders))
 	for _, match := range matches {
 		if !filepath.IsAbs(match) {
 			match = filepath.Join(from.base, match)

@@ -36,6 +36,8 @@ type File struct {
 	Order job.Order
 	// Sources are the other files that were read: included ones, and tables.
 	Sources []string
+	// Includes are patterns for the jobfiles that the includes take in, now or once they exist.
+	Includes []string
 }
 
 // Read reads a YAML or JSON jobfile, and those that it includes. The error lists all
@@ -62,7 +64,7 @@ func Read(name string, r io.Reader, d Defaults) (*File, error) {
 		if i > 0 {
 			file.Sources = append(file.Sources, u.name)
 		}
-		file.Sources = append(file.Sources, u.sheets...)
+		file.Sources, file.Includes = append(file.Sources, u.sheets...), append(file.Includes, u.includePatterns()...)
 	}
 	file.Jobs = slices.Grow(file.Jobs, pr.jobs)
 	for _, d := range drafts {

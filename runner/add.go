@@ -96,6 +96,9 @@ func (r *Runner[T]) add(tasks []Task[T], now time.Time) {
 	if r.ready.ordered {
 		r.inheritPriorities(entries)
 	}
+	if r.options.KeepOpen {
+		r.carryOver(entries, now)
+	}
 	for _, e := range entries {
 		if r.needsMet(e, now) {
 			r.unblock(e, now)

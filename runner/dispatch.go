@@ -50,7 +50,10 @@ func (r *Runner[T]) markStarted(e *entry[T], now time.Time) {
 	r.enter(e, running)
 	e.attempt++
 	e.start = now
-	r.emit(e, Event[T]{Kind: Started, Attempt: e.attempt, Slot: e.slot, Due: e.due, Start: now, Queued: e.queued})
+	r.emit(e, Event[T]{
+		Kind: Started, Attempt: e.attempt, Slot: e.slot, Due: e.due, Start: now, Queued: e.queued,
+		Result: Result{Carried: e.Progress == Up},
+	})
 }
 
 func (r *Runner[T]) spawn(workers int) {
@@ -103,6 +106,7 @@ func (r *Runner[T]) prepare(e *entry[T]) (context.Context, Attempt[T]) {
 	}
 	if e.Service {
 		ctx = context.WithoutCancel(ctx) // It is stopped in its turn, by stopIfDue.
+		attempt.Carried = e.Progress == Up
 		attempt.Ready = func() { r.update(func(now time.Time) { r.serviceReady(e, now) }) }
 	}
 	if e.Service || len(e.services) > 0 || r.options.KeepOpen {

@@ -19,6 +19,7 @@ func (r *Runner[T]) endAttempt(e *entry[T], slot int, result Result, now time.Ti
 	}
 	if e.Service {
 		result = r.serviceResult(e, result)
+		e.dropProgress()
 	}
 	event := Event[T]{
 		Kind: Ended, Attempt: e.attempt, Slot: slot, Result: result,

@@ -75,7 +75,7 @@ func (e *entry[T]) failedThroughNeed() bool {
 
 func (r *Runner[T]) interrupt(tasks []*entry[T], cause error, now time.Time) {
 	for _, e := range tasks {
-		if e.state == running {
+		if e.isAtWork() {
 			e.interruption = cause
 		}
 		if e.state == ended || errors.Is(cause, ErrStopped) {
@@ -85,7 +85,7 @@ func (r *Runner[T]) interrupt(tasks []*entry[T], cause error, now time.Time) {
 	var restarted []*entry[T]
 	for _, e := range tasks {
 		switch {
-		case e.state == running:
+		case e.isAtWork():
 			r.stopIfDue(e)
 		case errors.Is(cause, ErrRestarted):
 			r.reset(e, now)
@@ -138,6 +138,7 @@ func (r *Runner[T]) reset(e *entry[T], now time.Time) {
 	}
 	r.clearAlarms(e)
 	r.enter(e, blocked)
+	e.dropProgress()
 	e.attempt, e.failure, e.restarted, e.setBack = 0, "", true, false
 	r.emit(e, Event[T]{Kind: Restarted, End: now})
 }

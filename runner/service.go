@@ -61,7 +61,7 @@ func (r *Runner[T]) startServices(now time.Time) (started int) {
 	queue, g := &r.services.pending, &r.capacity
 	for queue.first() != nil && g.allow(1, g.held[forTask]) > 0 {
 		e := queue.pop()
-		if r.blockAgain(e) {
+		if e.Progress != Up && r.blockAgain(e) {
 			continue
 		}
 		g.Take(e, now)
@@ -168,6 +168,7 @@ func (r *Runner[T]) serviceReady(e *entry[T], now time.Time) {
 // not has no success to show.
 func (r *Runner[T]) serviceResult(e *entry[T], result Result) Result {
 	switch {
+	case result.Carried:
 	case e.refusal != "":
 		result.Status, result.Reason = Failed, e.refusal
 	case e.unneeded && r.ctx.Err() == nil, e.released && r.ctx.Err() != nil:

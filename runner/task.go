@@ -57,6 +57,9 @@ type Task[T any] struct {
 	Repeat func(after time.Time) time.Time
 	// Times ends a repeat after so many runs. Zero is for ever.
 	Times int
+
+	// Progress is for a run that goes on where another has ended. It needs Options.KeepOpen.
+	Progress Progress
 }
 
 // Executor runs an attempt, and is called for many at a time. When ctx ends, it
@@ -72,6 +75,8 @@ type Attempt[T any] struct {
 	Number int
 	// Restarted is set in the attempts that follow a Restart.
 	Restarted bool
+	// Carried is set in the first attempt of a service that is Up.
+	Carried bool
 	// Priority is the task's own, or the higher one of a dependant.
 	Priority int
 	// Slot is the lowest free number from 1 at the start. A service has 0.
@@ -103,6 +108,9 @@ type Result struct {
 	UpToDate bool
 	// Cached marks one of those whose result was restored from a cache.
 	Cached bool
+	// Carried marks what is no news: an end or a start that Task.Progress has brought
+	// about, or the end of an attempt whose work goes on in the next run.
+	Carried bool
 	Usage
 }
 

@@ -168,7 +168,7 @@ func (c *invocation) applyInput(config *run.Config, in *input.Input) {
 			"no named job reads the arguments after --")
 	}
 	config.Input, config.Output.Path, config.Warnings = in, in.Path, &c.warnings
-	config.Sources, config.Resources = append(in.Sources(), c.list("env-file")...), in.Resources
+	config.Sources, config.Resources = in.Sources(c.list("env-file")...), in.Resources
 	if config.Resources == nil {
 		config.Resources = c.resources()
 	}

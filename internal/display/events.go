@@ -15,7 +15,7 @@ import (
 func (o *Output) eventLine(event Event, always bool) string {
 	trouble := event.Kind == runner.TickSkipped || event.Status.IsFailure() ||
 		event.Status == runner.Skipped && event.Attempt == 0
-	if o.options.Covered || !o.tellsAll && !always && !trouble {
+	if o.options.Covered || event.Carried || !o.tellsAll && !always && !trouble {
 		return ""
 	}
 	if text := o.describe(event, o.palettes[stderr]); text != "" {

@@ -71,6 +71,7 @@ type Input struct {
 	source *notingReader
 	// otherFiles are the included files and the tables.
 	otherFiles, envFiles []string
+	includes             []string
 	// Notes say what the format has that the jobs do not.
 	Notes []string
 }
@@ -122,7 +123,7 @@ func Open(path, format string, defaults jobfile.Defaults) (*Input, error) {
 			return nil, err
 		}
 		in.Jobs, in.Concurrency, in.Default = file.Jobs, file.Concurrency, file.Default
-		in.Resources, in.Order, in.otherFiles = file.Resources, file.Order, file.Sources
+		in.Resources, in.Order, in.otherFiles, in.includes = file.Resources, file.Order, file.Sources, file.Includes
 	}
 	return in, nil
 }

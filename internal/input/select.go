@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/job/shard"
 	"github.com/taskq/taskq/internal/job/timings"
@@ -157,12 +158,14 @@ func (in *Input) resolve() error {
 	return err
 }
 
-// Sources returns the files that Load has read.
-func (in *Input) Sources() (paths []string) {
-	if in.Path != "" {
-		paths = append(paths, in.Path)
+// Sources returns patterns for the files that Load has read or would now read, and for some others.
+func (in *Input) Sources(others ...string) (patterns []string) {
+	for _, path := range slices.Concat([]string{in.Path}, in.otherFiles, in.envFiles, others) {
+		if path != "" {
+			patterns = append(patterns, tree.Escape(path))
+		}
 	}
-	return slices.Concat(paths, in.otherFiles, in.envFiles)
+	return append(patterns, in.includes...)
 }
 
 // IgnoresArgs reports whether arguments were given to jobs that plainly do not read them.

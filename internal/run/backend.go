@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -85,13 +86,21 @@ func (l *local) Open() (err error) {
 	if len(l.run.Input.Selected) != 1 {
 		proc.MakeRoomFor(l.run.Limit)
 	}
+	h := l.run.handover
+	if h != nil && h.launcher != nil {
+		l.Launcher = h.launcher
+		return nil
+	}
 	l.Launcher, err = proc.NewLauncher(proc.Options{Grace: l.run.Grace, Env: os.Environ()})
+	if h != nil {
+		h.launcher = l.Launcher
+	}
 	return err
 }
 
 func (l *local) Run(ctx context.Context, call Call) proc.Outcome {
 	if n := call.Node; !call.IsCheck {
-		call.Command.ID = commandID(n)
+		call.Command.ID = cmp.Or(call.Command.ID, commandID(n))
 		// Dependants do not wait for what a job has left in the background, which may be their server.
 		mayBeNeeded := len(n.Dependants) > 0 || n.Name != "" && l.run.isStream()
 		call.Streams.AwaitWriters = !mayBeNeeded && !n.Service
@@ -111,6 +120,8 @@ func (l *local) lateWriters(j *job.Job) (stdout, stderr io.Writer, end func(cut 
 }
 
 func (l *local) Close() {
-	l.FinishOutput(l.run.running)
-	l.Launcher.Close()
+	if l.run.handover == nil { // Otherwise the launcher is that one's to close.
+		l.FinishOutput(l.run.running)
+		l.Launcher.Close()
+	}
 }

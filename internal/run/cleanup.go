@@ -18,21 +18,21 @@ type cleanups struct {
 	mu sync.Mutex
 	// started lists the jobs that have one, in the order of their first starts.
 	started []*job.Node
-	// due has an entry, by ID, for each of them. It is true if the job has done
-	// something since its last cleanup.
-	due map[int]bool
+	// due has an entry, by ID, for each of them. It is the job as it has done something
+	// since its last cleanup, which an edit may have changed since, or else nil.
+	due map[int]*job.Node
 }
 
 func hasCleanup(j *job.Job) bool { return j.Cleanup != "" }
 
 func (c *cleanups) observer(*run) (Observer, error) {
-	c.due = map[int]bool{}
+	c.due = map[int]*job.Node{}
 	return Observer{Event: func(event Event) {
 		if n := event.Value.Node; event.Kind == runner.Started && hasCleanup(n.Job) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			if _, listed := c.due[n.ID]; !listed {
-				c.started, c.due[n.ID] = append(c.started, n), false
+				c.started, c.due[n.ID] = append(c.started, n), nil
 			}
 		}
 	}}, nil
@@ -44,16 +44,41 @@ func (c *cleanups) inherit(jobs job.View) {
 	defer c.mu.Unlock()
 	for _, j := range slices.Backward(jobs) {
 		if !c.run.steering.isAnotherRuns(j.Node) { // The log does not say that it was only reused.
-			c.started, c.due[j.ID] = slices.Insert(c.started, 0, j.Node), true
+			c.started, c.due[j.ID] = slices.Insert(c.started, 0, j.Node), j.Node
 		}
 	}
 }
 
-// setDue reports whether the job's cleanup was due before.
-func (c *cleanups) setDue(n *job.Node, due bool) (was bool) {
+// keptCleanup is the place of a job in the order of cleanups, with its entry of due.
+type keptCleanup struct{ job, due *job.Node }
+
+// takeOver is for the cleanups that the run before has handed over.
+func (c *cleanups) takeOver(kept []keptCleanup) {
+	for _, k := range kept {
+		c.started, c.due[k.job.ID] = append(c.started, k.job), k.due
+	}
+}
+
+// handOver returns the order of cleanups for the next run, in which each job is its successor.
+// It leaves to that run the cleanup of each job that goes on, as the node that goesOn has for it.
+func (c *cleanups) handOver(successors, goesOn map[*job.Node]*job.Node) (kept []keptCleanup) {
+	for _, n := range c.started {
+		k := keptCleanup{job: successors[n]}
+		if next := goesOn[n]; next != nil && c.setDue(n.ID, nil) != nil && hasCleanup(next.Job) {
+			k.due = next
+		}
+		if k.job != nil {
+			kept = append(kept, k)
+		}
+	}
+	return kept
+}
+
+// setDue returns what was due before.
+func (c *cleanups) setDue(id int, due *job.Node) (was *job.Node) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	was, c.due[n.ID] = c.due[n.ID], due
+	was, c.due[id] = c.due[id], due
 	return was
 }
 
@@ -66,7 +91,7 @@ func (c *cleanups) stage() Stage {
 		}
 		result := a.Next(ctx)
 		if result.Status != runner.Skipped && !result.UpToDate {
-			c.setDue(a.Node, true)
+			c.setDue(a.Node.ID, a.Node)
 		}
 		if cause := context.Cause(ctx); errors.Is(cause, runner.ErrRestarted) || errors.Is(cause, runner.ErrStopped) {
 			c.runWithin(a)
@@ -77,12 +102,13 @@ func (c *cleanups) stage() Stage {
 
 // runWithin shows the command's output as the job's own. Its failure is only a warning.
 func (c *cleanups) runWithin(a *Attempt) {
-	if !c.setDue(a.Node, false) {
+	owner := c.setDue(a.Node.ID, nil)
+	if owner == nil {
 		return
 	}
 	r, own := c.run, a.Attempt
 	own.Slot, own.Number, own.Units = max(own.Slot, 1), 1, nil
-	call := r.callOf(r.Input.Graph.AppendCleanup(a.Node), own)
+	call := r.callOf(r.Input.Graph.AppendCleanup(owner), own)
 	cleanup := &Attempt{Attempt: own, Call: call, run: r,
 		rest: []Stage{envFilesStage(r), faultStage(), terminalStage(r)}}
 	if result := cleanup.Next(r.cleaning); result.Status != runner.OK {
@@ -109,8 +135,8 @@ func (c *cleanups) runAll(counts runner.Counts) runner.Counts {
 		r.observe(event)
 	}
 	own := runner.New(execute, runner.Options[job.Entry]{Limit: 1, Observe: observe})
-	for _, owner := range slices.Backward(c.started) {
-		if c.setDue(owner, false) {
+	for _, n := range slices.Backward(c.started) {
+		if owner := c.setDue(n.ID, nil); owner != nil {
 			cleanup := r.Input.Graph.AppendCleanup(owner).Whole()
 			r.saver.name(job.View{cleanup})
 			// Add refuses only names, needs and a closed runner.

@@ -16,7 +16,7 @@ import (
 type Config struct {
 	// Input holds the jobs, and how they are ordered and split.
 	Input *input.Input
-	// Sources are the files that define the jobs: the jobfile and env files.
+	// Sources are patterns for the files that define the jobs: jobfiles and env files.
 	Sources []string
 	// Warnings, if set, are those of a stream. Run shows them among its own output.
 	Warnings *hint.Warnings
@@ -60,8 +60,9 @@ type Config struct {
 	// SharedCache, if set, is asked for what the local one lacks.
 	SharedCache cache.Shared
 
-	// watcher is set by Watch.
-	watcher *watcher
+	// watcher and handover are set by Watch.
+	watcher  *watcher
+	handover *handover
 	// testBackend, if set, takes the place of the real one.
 	testBackend Backend
 }

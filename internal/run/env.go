@@ -19,7 +19,7 @@ func envFilesStage(r *run) Stage {
 		loaded, current := a.Node, *a.Node
 		current.Job = jobfile.Reread(loaded.Job, nil)
 		if w := a.run.watcher; w != nil {
-			w.startedWith.Store(loaded, current.Env)
+			w.startedWith.Store(loaded, append([]string{}, current.Env...))
 		}
 		logged := current // A later load can compare it without running anything.
 		var computed []string
@@ -50,12 +50,18 @@ func (r *run) compute(ctx context.Context, j *job.Job) (_ *job.Job, computed []s
 // withOldEnv returns the jobs that have started with other variables than their env files now give.
 func (w *watcher) withOldEnv() (jobs []*job.Node) {
 	for _, j := range w.run.Input.Selected {
-		env, started := w.startedWith.Load(j.Node)
-		if started && !slices.Equal(env.([]string), jobfile.Reread(j.Job, nil).Env) {
+		if env := w.envAtStart(j.Node); env != nil && !slices.Equal(env, jobfile.Reread(j.Job, nil).Env) {
 			jobs = append(jobs, j.Node)
 		}
 	}
 	return jobs
+}
+
+// envAtStart is nil unless the job rereads its env files, and has started.
+func (w *watcher) envAtStart(n *job.Node) []string {
+	stored, _ := w.startedWith.Load(n)
+	env, _ := stored.([]string)
+	return env
 }
 
 // faultStage fails a job that lacks a variable or an env file. It follows the job's if, which may test for that.

@@ -137,6 +137,7 @@ func (f *feeder) add(jobs job.View) (err error) {
 		} else if tasks[i], err = taskOf(j); err != nil {
 			return err
 		}
+		tasks[i].Progress = r.handover.kept(j.Node).progress
 	}
 	r.controls.admit(jobs, f.admitted)
 	for i := range r.observers {

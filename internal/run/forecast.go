@@ -72,12 +72,14 @@ func (f *forecast) observe(event display.Event) {
 	defer f.mu.Unlock()
 	switch event.Kind {
 	case runner.Started, runner.Began:
-		if !event.Queued {
+		if !event.Queued && !event.Carried {
 			f.begin(e)
 			f.running[e] = event.Start
 		}
 	case runner.Ready:
-		f.measured.Add(event.Value.Job, timings.Sample{Start: f.running[e], End: event.End, Succeeded: true})
+		if start, known := f.running[e]; known {
+			f.measured.Add(event.Value.Job, timings.Sample{Start: start, End: event.End, Succeeded: true})
+		}
 		delete(f.running, e)
 	case runner.Ended:
 		f.begin(e)

@@ -59,10 +59,16 @@ func (m *reservations) assign(tasks []runner.Task[job.Entry]) {
 
 // usageOf returns the CPU time so far, and the memory now, of a job that runs on this machine.
 func (r *run) usageOf(n *job.Node) runner.Usage {
-	if here, isLocal := r.backend.(*local); isLocal {
-		return here.Usage(commandID(n))
+	here, isLocal := r.backend.(*local)
+	if !isLocal {
+		return runner.Usage{}
 	}
-	return runner.Usage{}
+	if r.handover != nil {
+		if p := r.handover.processes.find(n); p != nil {
+			return here.Usage(p.command.ID)
+		}
+	}
+	return here.Usage(commandID(n))
 }
 
 // commandID is never zero, which is no ID.

@@ -33,9 +33,9 @@ type readiness struct {
 }
 
 // readinessOf fails if the service's address answers already, since that would pass for the service.
-func (r *run) readinessOf(ctx context.Context, call Call) (readiness, error) {
-	service := call.Node
-	if service.Ready == "" {
+func (r *run) readinessOf(ctx context.Context, a *Attempt) (readiness, error) {
+	call, service := a.Call, a.Node
+	if service.Ready == "" || a.Carried && r.handover.kept(a.Value.Node).service.isUp {
 		return readiness{}, nil
 	}
 	if !probe.IsAddress(service.Ready) {
@@ -50,7 +50,7 @@ func (r *run) readinessOf(ctx context.Context, call Call) (readiness, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, staleTimeout)
 	defer cancel()
-	if address.Check(ctx) == nil {
+	if !a.Carried && address.Check(ctx) == nil {
 		return readiness{}, fmt.Errorf(
 			"a stale server answers at %s before this one has started; stop it, or use another port", address)
 	}

@@ -32,40 +32,71 @@ type watchedJob struct {
 	written map[string]time.Time
 }
 
+// with returns the state of a job that has these sources now. seen is that of the run before, or nil.
+func (seen *watchedJob) with(sources []uptodate.Source) *watchedJob {
+	if seen == nil {
+		return &watchedJob{sources: sources, written: map[string]time.Time{}}
+	}
+	return &watchedJob{
+		sources: sources, inputs: seen.inputs, began: seen.began, ended: seen.ended, written: seen.written,
+	}
+}
+
 // stage notes what a job finds, and when it runs.
 func (w *watcher) stage() Stage {
 	if w == nil {
 		return Stage{}
 	}
 	return Stage{Run: func(ctx context.Context, a *Attempt) runner.Result {
-		if a.Node.Service {
+		seen := w.watched[a.Node]
+		switch {
+		case a.Carried:
+			w.adopt(a)
+		case a.Node.Service:
 			w.rollout.begin(ctx, a.Node)
-		} else {
+		default:
 			w.countRunning(+1)
 			defer w.countRunning(-1)
 		}
-		seen := w.watched[a.Node]
 		if seen == nil {
 			return a.Next(ctx)
 		}
-		seen.mu.Lock()
-		seen.inputs = w.run.checker.Snapshot(ctx, seen.sources, seen.inputs)
-		seen.began, seen.ended, seen.failed = time.Now(), time.Time{}, false
-		seen.endPause()
-		seen.mu.Unlock()
+		if !a.Carried {
+			seen.begin(ctx, w.run.checker)
+		}
 		result := a.Next(ctx)
-		seen.mu.Lock()
-		defer seen.mu.Unlock()
-		seen.ended, seen.failed = time.Now(), result.Status == runner.Failed
+		if !result.Carried {
+			seen.end(result)
+		}
 		return result
 	}}
 }
 
-func (seen *watchedJob) endPause() {
+func (seen *watchedJob) end(result runner.Result) {
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
+	seen.ended, seen.failed = time.Now(), result.Status == runner.Failed
+}
+
+func (seen *watchedJob) begin(ctx context.Context, checker *uptodate.Checker) {
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
+	seen.inputs = checker.Snapshot(ctx, seen.sources, seen.inputs)
+	seen.began, seen.ended, seen.failed = time.Now(), time.Time{}, false
 	if seen.pause != nil {
 		seen.pause.Stop()
 		seen.pause = nil
 	}
+}
+
+// isPaused may be called on nil.
+func (seen *watchedJob) isPaused() bool {
+	if seen == nil {
+		return false
+	}
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
+	return seen.pause != nil
 }
 
 // excuses reports whether a change during a run is taken for the run's own. That ends

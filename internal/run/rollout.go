@@ -47,15 +47,46 @@ func newRollout(r *run, restart func([]*job.Node)) *rollout {
 
 // begin comes before a service's command starts.
 func (o *rollout) begin(ctx context.Context, n *job.Node) {
-	service := &liveService{needs: map[*job.Node]bool{}, passed: o.run.checker.PassedTo(ctx, n)}
-	for need := range n.AllNeeds() {
-		if o.run.Input.Selected.Has(need.ID) {
-			service.needs[need] = true
-		}
-	}
+	service := &liveService{needs: o.needsOf(n), passed: o.run.checker.PassedTo(ctx, n)}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.services[n] = service
+}
+
+func (o *rollout) needsOf(n *job.Node) map[*job.Node]bool {
+	needs := map[*job.Node]bool{}
+	for need := range n.AllNeeds() {
+		if o.run.Input.Selected.Has(need.ID) {
+			needs[need] = true
+		}
+	}
+	return needs
+}
+
+// handOver tells the next run whether a job was to start again, and of a service that has not ended.
+func (o *rollout) handOver(n *job.Node) (service *liveService, isDue bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if live := o.services[n]; live != nil {
+		service = &liveService{passed: live.passed, isUp: live.isUp, isStale: live.isStale || o.restarting[n]}
+	}
+	return service, o.due[n] || o.restarting[n]
+}
+
+// takeOver comes before the first event. An edit of the jobfile is then like a change to
+// the inputs of the jobs that it has touched.
+func (o *rollout) takeOver(n *job.Node, kept keptJob) {
+	if !kept.isSettled {
+		o.due[n] = true
+	}
+	if kept.service == nil {
+		return
+	}
+	service := *kept.service
+	service.needs, o.services[n] = o.needsOf(n), &service
+	if kept.isSettled {
+		service.passed = o.run.checker.PassedTo(o.run.running, n)
+	}
 }
 
 // rerun is for jobs that have changed, and takes along all that need them.
@@ -84,6 +115,9 @@ func (o *rollout) observe(event display.Event) []*job.Node {
 	case event.Kind == runner.Restarted:
 		delete(o.restarting, n)
 		delete(o.succeeded, n)
+		return nil
+	case event.Carried && event.Kind == runner.Started: // It may be due.
+	case event.Carried && event.Status == runner.OK && n.Service: // It goes on in the next run.
 		return nil
 	case event.Kind == runner.Ended && n.Service:
 		delete(o.services, n)

@@ -16,10 +16,10 @@ type rounds struct {
 	failed    map[*job.Node]bool
 }
 
-func (r *rounds) enrol(jobs job.View) {
+func (r *rounds) enrol(jobs job.View, h *handover) {
 	r.unsettled, r.failed = map[*job.Node]bool{}, map[*job.Node]bool{}
 	for _, j := range jobs {
-		if !j.IsScheduled() {
+		if p := h.kept(j.Node).progress; !j.IsScheduled() && p != runner.Held && p != runner.Stopped {
 			r.unsettled[j.Node] = true
 		}
 	}

@@ -80,13 +80,15 @@ func Run(config Config) Result {
 	closeScreen := r.screen.open()
 
 	// The feeder hands the runner each job that a resume does not leave out.
-	stopWatching := r.watcher.start()
 	stopFeeding := r.feeder.start()
+	stopWatching := r.watcher.start()
+	r.steering.start()
 	// The runner starts a job once its needs have ended, its time has come and the gates
 	// allow it. The attempt passes r.stages to r.backend, and its events go to r.observers.
 	counts := r.runner.Run(r.running)
 	stopWatching()
 	stopFeeding()
+	r.watcher.handOver()
 	counts = r.cleanups.runAll(counts)
 
 	r.backend.Close()
@@ -121,6 +123,7 @@ func (r *run) listStages() []Stage {
 		r.tokens.stage(),
 		r.saver.copyStage(),
 		terminalStage(r),
+		r.watcher.processStage(),
 	}, Stage.isUnused)
 }
 
@@ -196,6 +199,7 @@ func (r *run) open() error {
 		return err
 	}
 	r.stages = r.listStages()
+	r.cleanups.takeOver(r.handover.takeCleanups())
 	return nil
 }
 
@@ -210,7 +214,8 @@ func (r *run) report(counts runner.Counts) {
 	if result == (Result{}) {
 		r.feeder.sayWhatWasLeftOut()
 	}
-	if err := r.output.Close(counts, result.Signal != syscall.SIGPIPE); err != nil {
+	goesOn := r.watcher != nil && r.watcher.next != nil
+	if err := r.output.Close(counts, result.Signal != syscall.SIGPIPE && !goesOn); err != nil {
 		r.fail(err)
 	}
 }
@@ -236,6 +241,14 @@ func (r *run) failOrRefuse(err error) {
 	} else {
 		r.change(func(result *Result) { result.Input = err })
 	}
+}
+
+// quit stops the run at the user's wish, and any that was to follow it.
+func (r *run) quit(cause error) {
+	if r.handover != nil {
+		r.handover.quit(cause)
+	}
+	r.stop(cause)
 }
 
 // fail stops the run because taskq itself cannot go on.

@@ -50,7 +50,12 @@ func (s *saver) copy(a *Attempt, write func() runner.Result) runner.Result {
 	if s.dir == nil {
 		return write()
 	}
-	stdout, stderr := s.dir.Begin(a.Node.Job, a.Number)
+	var stdout, stderr *outdir.File
+	if a.Carried {
+		stdout, stderr = s.dir.Continue(a.Value.Job)
+	} else {
+		stdout, stderr = s.dir.Begin(a.Node.Job, a.Number)
+	}
 	broken := func() bool { return stdout.Broken() || stderr.Broken() }
 	if streams := &a.Streams; !a.Node.Interactive || streams.Terminal != nil { // A copy would take the terminal.
 		streams.Stdout = io.MultiWriter(stdout, streams.Stdout)

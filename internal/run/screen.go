@@ -31,10 +31,14 @@ func (s *screen) observer(r *run) (Observer, error) {
 		Controls: ui.Controls{
 			Restart: r.controls.rerun, Stop: func(n *job.Node) { r.controls.stop(n) },
 			Limit: r.runner.Limit, ChangeLimit: r.controls.changeLimit,
-			Quit:      func() { r.stop(errors.New("the run was stopped with q")) },
+			Quit:      func() { r.quit(errors.New("the run was stopped with q")) },
 			Interrupt: raise(syscall.SIGINT), Suspend: raise(syscall.SIGTSTP), Fail: r.fail,
 		},
 	})
+	if h := r.handover; h != nil {
+		s.view.Continue(h.view, func(n *job.Node) *job.Node { return h.kept(n).earlier })
+		h.view = s.view
+	}
 	return Observer{Admit: s.view.Add, Event: func(event Event) { s.view.Observe(event.Event) }}, nil
 }
 

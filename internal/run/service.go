@@ -21,14 +21,14 @@ func serviceStage(r *run) Stage {
 }
 
 func (r *run) serve(ctx context.Context, a *Attempt) runner.Result {
-	readiness, err := r.readinessOf(ctx, a.Call)
+	readiness, err := r.readinessOf(ctx, a)
 	if err != nil {
 		return failure(err)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	var prober sync.WaitGroup
 	var notReady error
-	limit := cmp.Or(a.Command.Timeout, defaultReadyTimeout)
+	limit := cmp.Or(a.Node.Timeout, defaultReadyTimeout)
 	a.Command.Timeout = 0
 	a.Streams.Started = func() {
 		prober.Go(func() {
@@ -43,7 +43,7 @@ func (r *run) serve(ctx context.Context, a *Attempt) runner.Result {
 	}
 	began := time.Now()
 	result := a.Next(ctx)
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !a.Carried {
 		r.hintAtTTY(a.Node.Job, result.Exit, time.Since(began))
 	}
 	stop(nil)

@@ -33,8 +33,12 @@ func newSteering(r *run) *steering {
 	if !r.KeepOpen && r.Input.Selected.Stack() != nil {
 		r.KeepOpen, s.endsByItself = true, true
 	}
-	if r.KeepOpen {
-		s.table = stack.NewTable(s.jobfile(), r.Input.Selected, r.usageOf)
+	switch h := r.handover; {
+	case !r.KeepOpen:
+	case h != nil && h.table != nil:
+		s.table, s.server = h.table, h.server
+	default:
+		s.table = stack.NewTable(s.jobfile())
 	}
 	return s
 }
@@ -51,28 +55,49 @@ func (s *steering) open() (refusal error) {
 	if s.table == nil {
 		return nil
 	}
-	r, jobs := s.run, s.run.Input.Selected.ByID()
-	controls := stack.Controls{
-		Restart: func(id int) { r.controls.rerun(jobs[id].Node) },
-		Stop:    func(id int) { r.controls.stop(jobs[id].Node) },
-		Quit:    func() { r.stop(errors.New("the stack was stopped with taskq stack stop")) },
+	r, h := s.run, s.run.handover
+	s.table.List(r.Input.Selected, func(n *job.Node) bool { return h.kept(n).earlier != nil })
+	if s.server != nil {
+		return nil
 	}
-	server, err := stack.Listen(s.table, controls, func(others []stack.Run, silent error) bool {
-		refusal = s.refuseSecond(others, silent)
+	quit := func() { r.quit(errors.New("the stack was stopped with taskq stack stop")) }
+	server, err := stack.Listen(s.table, quit, func(others []stack.Run, silent error) bool {
+		refusal = s.refuseSecond(r.Input.Selected, others, silent)
 		return refusal == nil
 	})
 	if s.server = server; err != nil {
 		r.output.Warn("taskq stack cannot reach this run: " + err.Error())
 	}
+	if h != nil {
+		h.table, h.server = s.table, server
+	}
 	return refusal
 }
 
-func (s *steering) refuseSecond(others []stack.Run, silent error) error {
-	goals := s.run.Input.Selected.Stack()
+// start follows the last job that the runner is given.
+func (s *steering) start() {
+	if r := s.run; s.table != nil {
+		s.table.Steer(stack.Controls{
+			Restart: r.controls.rerun, Stop: func(n *job.Node) { r.controls.stop(n) }, Usage: r.usageOf,
+		})
+	}
+}
+
+// admits refuses an edit that would make the run a second stack.
+func (s *steering) admits(next *Config) error {
+	if s.table == nil {
+		return nil
+	}
+	others, silent := stack.Others()
+	return s.refuseSecond(next.Input.Selected, others, silent)
+}
+
+func (s *steering) refuseSecond(jobs job.View, others []stack.Run, silent error) error {
+	goals := jobs.Stack()
 	if goals == nil {
 		return nil
 	}
-	for _, j := range s.run.Input.Selected {
+	for _, j := range jobs {
 		for _, other := range others {
 			if j.Service && (!j.Reuse || goals.Has(j.ID)) && other.Runs(s.jobfile(), j.Title()) {
 				return hint.Errorf("`taskq stack ps` shows it, and `taskq stack stop` ends it",
@@ -84,7 +109,7 @@ func (s *steering) refuseSecond(others []stack.Run, silent error) error {
 }
 
 func (s *steering) close() {
-	if s.server != nil {
+	if s.server != nil && s.run.handover == nil { // Otherwise it is that one's to close.
 		s.server.Close()
 	}
 }

@@ -94,3 +94,51 @@ func TestAJobFailsWhenTheServiceThatItReusesStops(t *testing.T) {
 	w.contains(user.expect("exit status 1").stderr.String(), "it has stopped in the stack")
 	p.expect(succeeds)
 }
+
+// A watch and a full-screen view are steered alike, also after an edit of the jobfile.
+func TestAWatchAndAViewAreSteeredFromAnotherTerminal(t *testing.T) {
+	const jobs = `jobs:
+  build: {cmd: echo built; echo . >> builds, inputs: db.conf}
+  db: {cmd: echo db started; echo $$ > db.pid; exec sleep 300, service: true, ready: rm db.pid, needs: build}
+`
+	for _, flags := range []string{"--watch", "--ui", "--watch --ui"} {
+		t.Run(flags, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("db.conf", "one")
+			s := w.onScreen(jobs+"  test: {cmd: 'true', needs: db}", "exec taskq run jobs.yaml "+flags)
+			see := func(text string) {
+				if t.Helper(); strings.Contains(flags, "--ui") {
+					s.see(text)
+				}
+			}
+			states := func() string { return w.output("taskq stack ps | awk '/^(db|build)/ {print $1, $2, $4}'") }
+			w.output("taskq stack wait")
+			w.equal(states(), "build ok 0\ndb ready 0\n")
+			follower := w.start("exec taskq stack logs -f db >followed")
+			w.await("the first line", func() bool { return w.read("followed") == "db started\n" })
+			if strings.Contains(flags, "--watch") {
+				w.write("draft", jobs+"  added: {cmd: touch edited, needs: db}")
+				w.output("mv draft jobs.yaml")
+				w.awaitFile("edited")
+				see("added ok")
+			}
+			if see("db running"); runtime.GOOS == "linux" {
+				w.contains(w.output("taskq stack ps | grep ^db"), "iB\n")
+			}
+			s.press(down)
+			see("db started")
+
+			w.output("taskq stack restart db && taskq stack wait db")
+			w.await("the second line", func() bool { return w.read("followed") == "db started\ndb started\n" })
+			w.output("taskq stack restart build && taskq stack wait")
+			w.equal(w.output("cat builds; taskq stack logs build"), ".\n.\nbuilt\nbuilt\n")
+			w.output("taskq stack stop db")
+			w.contains(states(), "build ok 1\ndb stopped")
+			see("db stopped")
+			w.start("taskq stack wait db").expect("exit status 1")
+			w.output("taskq stack stop")
+			s.finalText(succeeds)
+			follower.expect(succeeds)
+		})
+	}
+}

@@ -3,7 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,25 +16,33 @@ import (
 	"github.com/taskq/taskq/internal/run/uptodate"
 	"github.com/taskq/taskq/internal/run/watch"
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/runner"
 )
 
-// Watch runs jobs again as their inputs change, until a signal. When the Sources
-// of the jobs change, it ends the run and begins the one that reload returns.
+// Watch runs jobs again as their inputs change, until a signal. When the Sources of the jobs
+// change, it ends the run and begins the one that reload returns, which gets a handover.
 func Watch(config Config, reload func() (Config, error)) Result {
 	if err := checkWatchable(&config); err != nil {
 		return Result{Input: err}
 	}
+	h := newHandover()
 	var sources uptodate.Snapshot
 	for {
 		w := &watcher{reload: reload, sources: sources}
-		config.KeepOpen, config.watcher = true, w
+		config.KeepOpen, config.watcher, config.handover = true, w, h
 		result := Run(config)
-		if w.next == nil || result.Signal != 0 || result.Internal != nil {
+		if w.next == nil || result.Signal != 0 || result.Internal != nil || h.quitting.Err() != nil {
+			h.close(config)
 			return result
 		}
 		config, sources = *w.next, w.sources
 	}
 }
+
+// editedError is why a run ends whose jobs have been edited. It is the file's path.
+type editedError string
+
+func (e editedError) Error() string { return string(e) + " changed" }
 
 func checkWatchable(config *Config) error {
 	switch {
@@ -62,9 +70,12 @@ type watcher struct {
 	reload func() (Config, error)
 	// sources is how the files that define the jobs were when they were last read.
 	sources uptodate.Snapshot
-	// next is the run to follow, once they have changed.
-	next    *Config
-	rollout *rollout
+	// next is the run to follow, once they have changed, and successors the node that each job has there.
+	next       *Config
+	successors map[*job.Node]*job.Node
+	rollout    *rollout
+	// ended holds the jobs that are Done, LeftOut or Stopped. Only the observer changes it.
+	ended map[*job.Node]runner.Progress
 	// watched is fixed before any job starts.
 	watched map[*job.Node]*watchedJob
 	// startedWith maps each node that rereads its env files to the Env of its last start.
@@ -80,33 +91,37 @@ func (w *watcher) observer(r *run) (Observer, error) {
 	if w == nil {
 		return Observer{}, nil
 	}
-	w.run, w.watched = r, map[*job.Node]*watchedJob{}
+	w.run, w.watched, w.ended = r, map[*job.Node]*watchedJob{}, map[*job.Node]runner.Progress{}
 	w.rollout = newRollout(r, w.restart)
+	for n, kept := range r.handover.jobs {
+		w.rollout.takeOver(n, kept)
+		if kept.env != nil && kept.isSettled {
+			w.startedWith.Store(n, kept.env)
+		}
+	}
 	var rounds rounds
-	rounds.enrol(r.Input.Selected)
+	rounds.enrol(r.Input.Selected, r.handover)
 	return Observer{Event: func(event Event) {
+		w.noteEnd(event.Event)
 		rounds.expect(w.rollout.observe(event.Event))
 		rounds.note(event.Event, r.output)
 	}}, nil
 }
 
-// start must come before the first job does, so that no change is missed.
+// start must come after the runner has the jobs, and before the first starts, so that no change is missed.
 func (w *watcher) start() (stop func()) {
 	if w == nil {
 		return func() {}
 	}
 	r, ctx := w.run, w.run.running
 	// The sources are watched as the inputs of a job that never runs.
-	definition := &job.Node{Job: &job.Job{}}
-	for _, path := range r.Sources {
-		definition.Inputs = append(definition.Inputs, tree.Escape(path))
-	}
+	definition := &job.Node{Job: &job.Job{Inputs: r.Sources}}
 	watched, sets := []*job.Node{definition}, []tree.Set{tree.New("", definition.Inputs)}
 	all := []uptodate.Source{{}}
 	for _, j := range r.Input.Selected {
 		sources := uptodate.SourcesOf(j.Node, r.Input.Selected)
 		if sources != nil {
-			w.watched[j.Node] = &watchedJob{sources: sources, written: map[string]time.Time{}}
+			w.watched[j.Node] = r.handover.kept(j.Node).watched.with(sources)
 		}
 		all = append(all, sources...)
 		for _, source := range sources {
@@ -116,11 +131,12 @@ func (w *watcher) start() (stop func()) {
 	changes, err := watch.New(sets)
 	if err != nil {
 		r.fail(err)
-		r.runner.Close() // No job is to start.
 		return func() {}
 	}
 	changes.Renew = func(i int) (tree.Set, bool) { return all[i].Current() }
+	w.reviewInputs(ctx, slices.Collect(maps.Keys(r.handover.jobs))) // They may have changed between the runs.
 	w.reviewSources(ctx, definition)
+	ignoreQuit := context.AfterFunc(r.handover.quitting, func() { r.stop(context.Cause(r.handover.quitting)) })
 	ctx, cancel := context.WithCancel(ctx)
 	var follower sync.WaitGroup
 	follower.Go(func() {
@@ -141,6 +157,7 @@ func (w *watcher) start() (stop func()) {
 		}
 	})
 	return func() {
+		ignoreQuit()
 		cancel()
 		follower.Wait()
 	}
@@ -161,7 +178,7 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 	}
 	next, err := w.reload()
 	if err == nil {
-		err = cmp.Or(checkAll(r.backend.Check, next.Input.Selected), checkWatchable(&next))
+		err = cmp.Or(checkAll(r.backend.Check, next.Input.Selected), checkWatchable(&next), r.steering.admits(&next))
 	}
 	switch changed := edits[0].Path + " changed"; {
 	case err != nil:
@@ -174,9 +191,9 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 			r.output.Note(changed + ", and its jobs are those that run")
 		}
 	default:
-		r.output.Note(changed + "; starting over")
-		w.next = &next
-		r.stop(errors.New(changed))
+		r.output.Note(changed + "; going on with its new jobs")
+		w.next, w.successors = &next, pairJobs(r.Input.Selected, next.Input.Selected)
+		r.stop(editedError(edits[0].Path))
 		return
 	}
 	if next.Remote != nil {
@@ -184,7 +201,7 @@ func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
 	}
 }
 
-// describeSameRun lets services stay up through a new comment, or a mistake that is undone.
+// describeSameRun lets running jobs go on through a new comment, or a mistake that is undone.
 func describeSameRun(a, b *Config) bool {
 	sameJob := func(x, y job.Entry) bool {
 		before, after := x.Alone(), y.Alone()

@@ -112,7 +112,7 @@ func TestWatchDoesNotStartOverForAnEnvFileThatANeedWrites(t *testing.T) {
 	run.after("echo 2 > in", "use2")
 	run.after("echo V=3 >> vars", "use3")
 	run.interrupt()
-	if said := w.read("said"); strings.Contains(said, "starting over") {
+	if said := w.read("said"); strings.Contains(said, "its new jobs") {
 		t.Error(said)
 	}
 }

@@ -102,6 +102,12 @@ func (d *Dir) Begin(j *job.Job, attempt int) (stdout, stderr *File) {
 	return d.create(stem + stdoutSuffix), d.create(stem + stderrSuffix)
 }
 
+// Continue returns the files of an attempt that an earlier run has begun.
+func (d *Dir) Continue(j *job.Job) (stdout, stderr *File) {
+	stem := d.stem(j)
+	return d.file(stem+stdoutSuffix, 0), d.file(stem+stderrSuffix, 0)
+}
+
 // removeOldAttempts keeps an earlier run's failures from passing for this one's.
 func (d *Dir) removeOldAttempts(stem string) {
 	for attempt := 1; d.root.Remove(attemptStem(stem, attempt)+stdoutSuffix) == nil; attempt++ {
@@ -155,9 +161,11 @@ type File struct {
 	broken bool
 }
 
-func (d *Dir) create(name string) *File {
+func (d *Dir) create(name string) *File { return d.file(name, os.O_TRUNC) }
+
+func (d *Dir) file(name string, flags int) *File {
 	f := &File{dir: d, name: name}
-	f.write(os.O_CREATE|os.O_TRUNC, nil)
+	f.write(os.O_CREATE|flags, nil)
 	return f
 }
 

@@ -59,6 +59,14 @@ type row struct {
 	start, end, due time.Time
 }
 
+// continueFrom takes nil for a job that begins afresh.
+func (r *row) continueFrom(earlier *row) {
+	if earlier != nil {
+		r.pane, r.state, r.detail = earlier.pane, earlier.state, earlier.detail
+		r.start, r.end = earlier.start, earlier.end
+	}
+}
+
 func (r *row) follow(event Event) {
 	switch event.Kind {
 	case runner.Restarted:

@@ -45,17 +45,19 @@ type Options struct {
 type View struct {
 	options Options
 	// changed tells the model that there is something new to draw.
-	changed chan struct{}
+	changed changes
 
 	// terminal is held while the terminal changes hands.
 	terminal sync.Mutex
 	program  *tea.Program // nil unless the view is open
 	closed   chan struct{}
 
-	mu     sync.Mutex
-	rows   []*row
-	byID   map[int]*row
-	layout layout
+	mu   sync.Mutex
+	rows []*row
+	byID map[int]*row
+	// earlier, if set, returns the row that a job had in the view before, or nil.
+	earlier func(*job.Node) *row
+	layout  layout
 	// asking is an interactive job that has started, and has not been given the keyboard yet.
 	asking   *row
 	note     string
@@ -77,9 +79,23 @@ func IsPossible() bool {
 
 // New returns a view with no jobs, which draws nothing until Open.
 func New(options Options) *View {
-	v := &View{options: options, byID: map[int]*row{}, changed: make(chan struct{}, 1), closed: make(chan struct{})}
+	v := &View{options: options, byID: map[int]*row{}, changed: make(changes, 1), closed: make(chan struct{})}
 	v.layout.width, v.layout.height, _ = term.GetSize(int(os.Stdout.Fd())) // The first resize corrects it.
 	return v
+}
+
+// Continue comes before Open. It lets jobs keep the state and the screen that they had in a view
+// that has been closed, which may be nil. was returns a job's node there, or nil.
+func (v *View) Continue(closed *View, was func(*job.Node) *job.Node) {
+	if closed == nil {
+		return
+	}
+	rows := map[*job.Node]*row{}
+	for _, r := range closed.rows {
+		rows[r.job.Node] = r
+		r.pane.shown.Store(false)
+	}
+	v.changed, v.earlier = closed.changed, func(n *job.Node) *row { return rows[was(n)] }
 }
 
 // Open takes over the terminal.
@@ -129,13 +145,17 @@ func (v *View) Suspend(pause func()) {
 func (v *View) Add(jobs job.View, firstID int) {
 	v.update(func() {
 		for i, j := range jobs {
-			v.rowOf(firstID+i, j)
+			r := v.rowOf(firstID+i, j)
+			if v.earlier != nil {
+				r.continueFrom(v.earlier(j.Node))
+			}
 		}
 		before := v.layout.pane()
 		v.layout.fitTitles(v.rows[len(v.rows)-len(jobs):])
-		if v.layout.pane() != before {
+		if v.layout.pane() != before || v.earlier != nil {
 			v.resizePanes()
 		}
+		v.earlier = nil
 	})
 }
 
@@ -144,7 +164,7 @@ func (v *View) rowOf(id int, j job.Entry) *row {
 	r := v.byID[id]
 	if r == nil || r.job.Node != j.Node {
 		title := oneLine(v.options.Title(j.Job))
-		r = &row{index: len(v.rows), job: j, title: title, state: waiting, pane: newPane(v.redraw)}
+		r = &row{index: len(v.rows), job: j, title: title, state: waiting, pane: newPane(v.changed.notify)}
 		v.rows, v.byID[id] = append(v.rows, r), r
 	}
 	return r
@@ -152,6 +172,9 @@ func (v *View) rowOf(id int, j job.Entry) *row {
 
 // Observe shows an event.
 func (v *View) Observe(event Event) {
+	if event.Carried {
+		return
+	}
 	var r *row
 	v.update(func() {
 		r = v.rowOf(event.ID, event.Value)
@@ -206,9 +229,14 @@ func (v *View) resizePanes() {
 	}
 }
 
-func (v *View) redraw() {
+func (v *View) redraw() { v.changed.notify() }
+
+// changes holds at most one notice, which stands for any number.
+type changes chan struct{}
+
+func (c changes) notify() {
 	select {
-	case v.changed <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

@@ -39,6 +39,12 @@ func Nearest(withFigures bool) ([]Run, error) {
 	}
 }
 
+// Others returns the runs of other processes in this directory. The error is about one that does not answer.
+func Others() ([]Run, error) {
+	runs, silent := runsIn(RealPath("."), list)
+	return slices.DeleteFunc(runs, func(r Run) bool { return r.PID == os.Getpid() }), silent
+}
+
 // runsIn passes over the socket of a run that has ended. The error is about one that does not answer.
 func runsIn(dir string, action Action) (runs []Run, silent error) {
 	if checkPrivate(socketDir()) == nil {
@@ -100,9 +106,9 @@ func (r *Run) Runs(jobfile, service string) bool {
 // Hold finds the run here that has the service. If that is ready and has the key, Hold calls
 // held, and returns when it no longer is, or ctx ends. pid is 0 if no run has the service.
 func Hold(ctx context.Context, jobfile, service, key string, held func(pid int)) (pid int, wasHeld bool) {
-	runs, _ := runsIn(RealPath("."), list) // One that is suspended serves nobody.
+	runs, _ := Others() // One that is suspended serves nobody.
 	for _, run := range runs {
-		if run.PID != os.Getpid() && run.Runs(jobfile, service) {
+		if run.Runs(jobfile, service) {
 			if pid = run.PID; run.hold(ctx, service, key, held) {
 				return pid, true
 			}

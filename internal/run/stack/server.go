@@ -15,16 +15,10 @@ import (
 	"time"
 )
 
-// Controls are how a Server acts on its run. A job is known by its ID.
-type Controls struct {
-	Restart, Stop func(id int)
-	Quit          func()
-}
-
 // Server answers for the jobs of a Table.
 type Server struct {
 	table    *Table
-	controls Controls
+	quit     func()
 	listener net.Listener
 	open     context.Context
 	end      context.CancelFunc
@@ -33,8 +27,8 @@ type Server struct {
 
 // Listen opens the run's socket, unless admit refuses the run because of the others in this directory.
 // Of two runs that start together, the second sees the first. Its own errors are of the system.
-func Listen(table *Table, controls Controls, admit func(others []Run, silent error) bool) (*Server, error) {
-	dir, here := socketDir(), RealPath(".")
+func Listen(table *Table, quit func(), admit func(others []Run, silent error) bool) (*Server, error) {
+	dir := socketDir()
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
@@ -52,11 +46,11 @@ func Listen(table *Table, controls Controls, admit func(others []Run, silent err
 	}
 	defer func() { _ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN) }()
 	removeStale(dir)
-	if !admit(runsIn(here, list)) {
+	if !admit(Others()) {
 		return nil, nil
 	}
-	s := &Server{table: table, controls: controls}
-	if s.listener, err = net.Listen("unix", fmt.Sprint(prefixOf(here), os.Getpid())); err != nil {
+	s := &Server{table: table, quit: quit}
+	if s.listener, err = net.Listen("unix", fmt.Sprint(prefixOf(RealPath(".")), os.Getpid())); err != nil {
 		return nil, err
 	}
 	s.open, s.end = context.WithCancel(context.Background())
@@ -107,19 +101,17 @@ func (s *Server) answer(conn net.Conn) {
 		defer hangUp()
 		_, _ = io.Copy(io.Discard, conn)
 	})
-	switch id, row := s.table.find(req.Job); {
+	switch row := s.table.find(req.Job); {
 	case req.Action == list || req.Action == measure:
 		_ = json.NewEncoder(conn).Encode(s.table.status(req.Action == measure))
 	case req.Action == Quit:
-		s.controls.Quit()
+		s.quit()
 		<-ctx.Done()
 	case row == nil:
 	case req.Action == Restart:
-		s.table.change(func() { row.restarting = true })
-		s.controls.Restart(id)
+		s.table.request(row, func() { row.restarting, row.stopping = true, false })
 	case req.Action == Stop:
-		s.table.change(func() { row.stopping = !row.ended })
-		s.controls.Stop(id)
+		s.table.request(row, func() { row.restarting, row.stopping = false, !row.ended || row.restarting })
 		s.table.await(ctx, func() bool { return !row.stopping })
 	case req.Action == hold:
 		s.table.hold(ctx, row, req.Key, conn)

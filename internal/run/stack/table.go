@@ -15,14 +15,22 @@ import (
 // A row keeps at least so much of its job's output, and at most twice that.
 const serviceLog, jobLog = 1 << 20, 64 << 10
 
+// Controls are how a Table acts on its run.
+type Controls struct {
+	Restart, Stop func(*job.Node)
+	// Usage measures a job that is running.
+	Usage func(*job.Node) runner.Usage
+}
+
 // Table holds the state and the latest output of a run's jobs. Any goroutine may use it.
 type Table struct {
 	jobfile string
-	usage   func(*job.Node) runner.Usage
-	order   []int
-	rows    map[int]*row // By the job's ID. It is never changed.
 
-	mu sync.Mutex
+	mu    sync.Mutex
+	order []*row
+	rows  map[int]*row // By the job's ID.
+	// controls is nil from List until Steer.
+	controls *Controls
 	// changed is closed at the next change. It is nil while nobody waits.
 	changed chan struct{}
 }
@@ -40,30 +48,75 @@ type row struct {
 	kept, dropped int
 }
 
-// NewTable lists the jobs as waiting. usage measures one that is running.
-func NewTable(jobfile string, jobs job.View, usage func(*job.Node) runner.Usage) *Table {
-	t := &Table{jobfile: jobfile, usage: usage, rows: map[int]*row{}}
-	for _, j := range jobs {
-		r := &row{Job: Job{Name: j.Title(), State: Waiting, Service: j.Service, StackPID: os.Getpid()}}
-		r.node, r.kept = j.Node, jobLog
-		if j.Service {
-			r.kept = serviceLog
+// NewTable returns a table of no jobs.
+func NewTable(jobfile string) *Table { return &Table{jobfile: jobfile} }
+
+// List replaces the jobs. One that was listed before keeps its output and its count of
+// restarts and, if it goesOn, its state. The others are waiting.
+func (t *Table) List(jobs job.View, goesOn func(*job.Node) bool) {
+	t.change(func() {
+		earlier := map[string][]*row{}
+		for _, r := range t.order {
+			earlier[r.Name] = append(earlier[r.Name], r)
 		}
-		if j.Repeats() {
-			r.State = Scheduled
+		t.order, t.rows, t.controls = nil, map[int]*row{}, nil
+		for _, j := range jobs {
+			r := &row{Job: Job{Name: j.Title(), StackPID: os.Getpid()}}
+			if same := earlier[r.Name]; len(same) > 0 {
+				r, earlier[r.Name] = same[0], same[1:]
+			}
+			if r.node = j.Node; !goesOn(j.Node) {
+				r.reset()
+			}
+			t.order, t.rows[j.ID] = append(t.order, r), r
 		}
-		t.order, t.rows[j.ID] = append(t.order, j.ID), r
-	}
-	return t
+	})
 }
 
-func (t *Table) find(name string) (id int, _ *row) {
-	for _, id := range t.order {
-		if t.rows[id].Name == name {
-			return id, t.rows[id]
+func (r *row) reset() {
+	r.State, r.Reason, r.Service, r.ended, r.kept = Waiting, "", r.node.Service, false, jobLog
+	if r.Service {
+		r.kept = serviceLog
+	}
+	if r.node.Repeats() {
+		r.State = Scheduled
+	}
+}
+
+// Steer follows List, once the run can act on its jobs. It passes on what was asked for meanwhile.
+func (t *Table) Steer(controls Controls) {
+	var rows []*row
+	t.change(func() { t.controls, rows = &controls, t.order })
+	for _, r := range rows {
+		t.request(r, func() {})
+	}
+}
+
+// request calls ask, with the lock, and has the run do what the row then asks for.
+func (t *Table) request(r *row, ask func()) {
+	act := func() {}
+	t.change(func() {
+		ask()
+		switch controls, n := t.controls, r.node; {
+		case controls == nil || t.rows[n.ID] != r:
+		case r.stopping:
+			act = func() { controls.Stop(n) }
+		case r.restarting:
+			act = func() { controls.Restart(n) }
+		}
+	})
+	act()
+}
+
+func (t *Table) find(name string) *row {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range t.order {
+		if r.Name == name {
+			return r
 		}
 	}
-	return 0, nil
+	return nil
 }
 
 func (t *Table) change(change func()) {
@@ -78,9 +131,11 @@ func (t *Table) change(change func()) {
 
 // changeRow passes over a job that is not listed, such as a cleanup.
 func (t *Table) changeRow(id int, change func(*row)) {
-	if r := t.rows[id]; r != nil {
-		t.change(func() { change(r) })
-	}
+	t.change(func() {
+		if r := t.rows[id]; r != nil {
+			change(r)
+		}
+	})
 }
 
 // await calls holds, with the lock, until it is true or ctx ends.
@@ -114,6 +169,9 @@ func (t *Table) SetDone(id int) { t.changeRow(id, func(r *row) { r.State, r.ende
 
 // Observe follows a job's state.
 func (t *Table) Observe(event runner.Event[job.Entry]) {
+	if event.Carried {
+		return
+	}
 	t.changeRow(event.Value.ID, func(r *row) {
 		switch event.Kind {
 		case runner.Restarted:
@@ -166,17 +224,19 @@ func (r *row) state() State {
 
 func (t *Table) status(withFigures bool) Status {
 	status := Status{Jobfile: t.jobfile}
-	for _, id := range t.order {
+	t.mu.Lock()
+	rows, controls := t.order, t.controls
+	t.mu.Unlock()
+	for _, r := range rows {
 		t.mu.Lock()
-		r := t.rows[id]
-		j, since := r.Job, r.since
+		j, n, since := r.Job, r.node, r.since
 		j.State = r.state()
 		t.mu.Unlock()
 		if !since.IsZero() {
 			j.Uptime = time.Since(since).Seconds()
 		}
-		if withFigures && !since.IsZero() {
-			usage := t.usage(r.node)
+		if withFigures && !since.IsZero() && controls != nil {
+			usage := controls.Usage(n)
 			j.CPU, j.Memory = usage.CPU.Seconds(), usage.Memory
 		}
 		status.Jobs = append(status.Jobs, j)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"time"
 
 	"github.com/taskq/taskq/internal/files/tree"
@@ -100,6 +101,7 @@ func (s Snapshot) Contents() (files []string) {
 
 // Edit is a file that was changed, added or removed.
 type Edit struct {
+	// Path is from the current directory.
 	Path string
 	// Time is zero for a file that was removed.
 	Time time.Time
@@ -131,9 +133,10 @@ func (s Snapshot) EditsSince(earlier Snapshot) (edits []Edit) {
 				continue
 			}
 			if after == nil {
-				edits = append(edits, Edit{Path: before.Path})
+				edits = append(edits, Edit{Path: path.Clean(l.dir.Locate(before.Path))})
 			} else {
-				edits = append(edits, Edit{after.Path, time.Unix(0, after.Changed), l.dir.Locate(after.Path), before})
+				location := l.dir.Locate(after.Path)
+				edits = append(edits, Edit{path.Clean(location), time.Unix(0, after.Changed), location, before})
 			}
 		}
 	}
