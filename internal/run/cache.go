@@ -17,105 +17,106 @@ import (
 )
 
 // newCache touches no file.
-func newCache(r *run) *cache.Cache {
-	warn := func(in string, err error) { r.output.WarnOnce(in, fmt.Sprintf("%s: %v; going on without it", in, err)) }
-	return &cache.Cache{Local: cas.New(r.CacheDir, r.CacheSize), Shared: r.SharedCache, Warn: warn}
+func (c *Config) newCache(warnOnce func(key, text string)) *cache.Cache {
+	return cache.New(cas.New(c.CacheDir, c.CacheSize), c.SharedCache, func(in string, err error) {
+		warnOnce(in, fmt.Sprintf("%s: %v; going on without it", in, err))
+	})
 }
 
 func (c *Config) isCached(j *job.Job) bool {
 	return *cmp.Or(j.Cache, &c.Cache) && j.CanBeCached() && (c.isLocal() || c.Transfer)
 }
 
-// cachedJob is one attempt's use of the cache. A nil one does nothing.
-type cachedJob struct {
-	run         *run
-	attempt     *Attempt
-	check       *uptodate.Check
-	key         cache.Key
-	outputs     cache.Outputs
-	stderrApart bool
-}
-
-func (r *run) cachedJob(ctx context.Context, a *Attempt, check *uptodate.Check, stderrApart bool) *cachedJob {
-	n := a.Node
-	if !r.isCached(n.Job) {
-		return nil
-	}
-	c := &cachedJob{run: r, attempt: a, check: check, stderrApart: stderrApart}
-	digest, err := check.CacheKey(ctx, strconv.FormatBool(r.Transfer))
-	if err != nil {
-		c.sayWhyNot(ctx, err)
-		return nil
-	}
-	c.key.Digest = digest
+// cacheKey returns the key of a job that isCached, or else why it cannot be this time.
+func (c *Config) cacheKey(ctx context.Context, n *job.Node, check *uptodate.Check) (cache.Key, error) {
+	digest, err := check.CacheKey(ctx, strconv.FormatBool(c.Transfer))
+	key := cache.Key{Digest: digest}
 	if n.Depfile != "" {
-		c.key.With = func(paths []string) (tree.Digest, bool) { return check.KeyWith(ctx, digest, paths) }
+		key.With = func(paths []string) (tree.Digest, bool) { return check.KeyWith(ctx, digest, paths) }
 	}
-	c.outputs = cache.Outputs{
-		Set: tree.New(n.Dir, n.Outputs), Hasher: r.checker.Hasher(),
-		Records: r.state, Name: "made-" + r.checker.RecordName(n.Job),
-	}
-	return c
+	return key, err
 }
 
-func (c *cachedJob) sayWhyNot(ctx context.Context, err error) {
+// cacheStage restores a job that is not up to date, or else stores its result. It must
+// follow the check's Begin, since a restore changes the job's outputs.
+func cacheStage(r *run) Stage {
+	return Stage{r.isCached, func(ctx context.Context, a *Attempt) runner.Result {
+		n, check := a.Node, a.stale.check
+		key, err := r.cacheKey(ctx, n, check)
+		c := cachedAttempt{a, key, cache.Outputs{
+			Set: tree.New(n.Dir, n.Outputs), Hasher: r.checker.Hasher(), Known: check.Outputs(),
+			Records: r.checker.Records(n.Job), Name: "made-" + r.checker.RecordName(n.Job),
+		}}
+		if err == nil && !a.stale.forced {
+			if result, hit := c.restore(ctx); hit {
+				return result
+			}
+		}
+		if err == nil {
+			err = c.outputs.Clean(ctx)
+		}
+		if err != nil {
+			c.sayWhyNot(ctx, err)
+			return a.Next(ctx)
+		}
+		return c.runAndStore(ctx)
+	}}
+}
+
+// cachedAttempt is one attempt's use of the cache.
+type cachedAttempt struct {
+	*Attempt
+	key     cache.Key
+	outputs cache.Outputs
+}
+
+func (c *cachedAttempt) sayWhyNot(ctx context.Context, err error) {
 	if out := c.run.output; ctx.Err() == nil && c.run.Output.Verbose {
-		out.Note(out.Title(c.attempt.Node.Job) + " is not cached: " + err.Error())
+		out.Note(out.Title(c.Node.Job) + " is not cached: " + err.Error())
 	}
 }
 
-// restore must follow the check's Begin, since it changes the job's outputs.
-func (c *cachedJob) restore(ctx context.Context) (_ runner.Result, hit bool) {
-	if c == nil {
-		return runner.Result{}, false
-	}
-	printed, hit := c.run.cache.Restore(ctx, c.key, &c.outputs, func(p cache.Printed) bool {
-		return !p.Mixed || !c.stderrApart
+func (c *cachedAttempt) restore(ctx context.Context) (_ runner.Result, hit bool) {
+	r, key := c.run, c.key
+	key.NotShared = r.prefetcher.await(ctx, c.Node, key)
+	printed, hit := r.cache.Restore(ctx, key, &c.outputs, func(p cache.Printed) bool {
+		return !p.Mixed || !c.stale.stderrApart
 	})
 	if !hit {
 		return runner.Result{}, false
 	}
-	a, stdout := c.attempt, uptodate.Stdout{}
-	if len(a.Node.Outputs) == 0 {
+	var stdout uptodate.Stdout
+	if len(c.Node.Outputs) == 0 {
 		stdout = uptodate.Stdout{Text: printed.Stdout, HasStderr: printed.Mixed}
 	}
-	c.check.Restored(ctx, stdout)
-	result := c.run.saver.copy(a, func() runner.Result {
+	c.stale.check.Restored(ctx, stdout)
+	result := r.saver.copy(c.Attempt, func() runner.Result {
 		if printed.Stderr != "" {
-			_, _ = io.WriteString(cmp.Or(a.Streams.Stderr, a.Streams.Stdout), printed.Stderr) // It is only for people.
+			_, _ = io.WriteString(cmp.Or(c.Streams.Stderr, c.Streams.Stdout), printed.Stderr) // It is only for people.
 		}
-		return printAgain(a, printing(printed.Stdout))
+		return printAgain(c.Attempt, printing(printed.Stdout))
 	})
 	result.UpToDate = result.Status == runner.OK
 	result.Cached = result.UpToDate
 	return result, true
 }
 
-// runAndStore runs the job through run, which records a success with the check and returns the job's stdout.
-func (c *cachedJob) runAndStore(ctx context.Context, run func() (runner.Result, uptodate.Stdout)) runner.Result {
-	if c != nil {
-		if err := c.outputs.Clean(ctx); err != nil {
-			c.sayWhyNot(ctx, err)
-			c = nil
-		}
+func (c *cachedAttempt) runAndStore(ctx context.Context) runner.Result {
+	r, n, check := c.run, c.Node, c.stale.check
+	var errorCopy *recording
+	outputCopy := r.startRecording(&c.Streams.Stdout, mostRemembered)
+	defer outputCopy.discard()
+	if c.Streams.Stderr != nil {
+		errorCopy = r.startRecording(&c.Streams.Stderr, mostRemembered)
+		defer errorCopy.discard()
 	}
-	if c == nil {
-		result, _ := run()
-		return result
-	}
-	var recorded *recording
-	n, streams := c.attempt.Node, &c.attempt.Streams
-	if streams.Stderr != nil {
-		recorded = c.run.startRecording(&streams.Stderr, mostRemembered)
-		defer recorded.discard()
-	}
-	result, stdout := run()
-	files, err := c.outputs.Collect(ctx)
+	result := c.Next(ctx)
+	files, err := c.outputs.Collect(ctx, check.OutputsOfSuccess())
 	if result.Status != runner.OK {
 		return result
 	}
-	stderr := recorded.withoutSecrets(n.Env, false)
-	if err = cmp.Or(c.check.WhyNotStored(ctx), err); err == nil && (stdout.Lost || stderr.Lost) {
+	stdout, stderr := outputCopy.withoutSecrets(n.Env, c.mixesStreams()), errorCopy.withoutSecrets(n.Env, false)
+	if err = cmp.Or(check.WhyNotStored(ctx), err); err == nil && (stdout.Lost || stderr.Lost) {
 		err = errors.New("what it printed is too long, or holds a secret")
 	}
 	if err != nil {
@@ -123,6 +124,6 @@ func (c *cachedJob) runAndStore(ctx context.Context, run func() (runner.Result, 
 		return result
 	}
 	printed := cache.Printed{Stdout: stdout.Text, Stderr: stderr.Text, Mixed: stdout.HasStderr}
-	c.run.cache.Store(ctx, c.key, uptodate.Found(n.Job), &c.outputs, files, printed)
+	r.cache.Store(ctx, c.key, uptodate.Found(n.Job), &c.outputs, files, printed)
 	return result
 }

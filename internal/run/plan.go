@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/taskq/taskq/internal/display"
 	"github.com/taskq/taskq/internal/job"
@@ -24,6 +25,18 @@ func Plan(config Config, w io.Writer) Result {
 	defer sh.close()
 	_, checker := config.remembered(&sh)
 	forecast := &uptodate.Forecast{Checker: checker, Forced: config.whyForced(), Streamed: config.Input.Stream != nil}
+	var warnOnce sync.Once
+	stored := config.newCache(func(_, text string) {
+		warnOnce.Do(func() { fmt.Fprint(os.Stderr, display.PlanWarning(text)) })
+	})
+	defer stored.Close()
+	forecast.Cache = func(ctx context.Context, n *job.Node, check *uptodate.Check) (used, has bool) {
+		if !config.isCached(n.Job) {
+			return false, false
+		}
+		key, err := config.cacheKey(ctx, n, check)
+		return true, err == nil && stored.Has(ctx, key)
+	}
 	p := planner{w: w, forecast: forecast}
 	if config.Resume {
 		var err error

@@ -48,17 +48,18 @@ type run struct {
 	stop, abort       context.CancelCauseFunc
 
 	// These are the features that are more than one stage or one observer.
-	feeder   *feeder
-	journal  *journal
-	cleanups *cleanups
-	tokens   *tokenPool
-	pace     *pace
-	memory   *reservations
-	controls *controls
-	screen   *screen
-	saver    *saver
-	steering *steering
-	sh       shCommands
+	feeder     *feeder
+	journal    *journal
+	cleanups   *cleanups
+	tokens     *tokenPool
+	pace       *pace
+	memory     *reservations
+	controls   *controls
+	screen     *screen
+	saver      *saver
+	steering   *steering
+	prefetcher *prefetcher
+	sh         shCommands
 	// spools holds the recordings of what jobs print.
 	spools spool.Store
 
@@ -117,6 +118,8 @@ func (r *run) listStages() []Stage {
 		lockStage(r),
 		depfileStage(r),
 		upToDateStage(r),
+		cacheStage(r),
+		successStage(r),
 		r.watcher.busyStage(),
 		outputsStage(r),
 		isolateStage(r),
@@ -142,6 +145,7 @@ func (r *run) listObservers() []func(*run) (Observer, error) {
 		r.watcher.observer,
 		r.pace.observer,
 		r.memory.observer,
+		r.prefetcher.observer,
 		cancelledObserver,
 	}
 }
@@ -152,13 +156,13 @@ func newRun(config Config) *run {
 	r.cleaning, r.abort = context.WithCancelCause(context.Background())
 	r.running, r.stop = context.WithCancelCause(r.cleaning)
 	r.state, r.checker = config.remembered(&r.sh)
-	r.cache = newCache(r)
 	r.cleanups, r.controls, r.pace = &cleanups{run: r}, &controls{run: r}, &pace{run: r}
 	r.backend, r.tokens, r.saver, r.screen = r.newBackend(), openTokenPool(r), &saver{run: r}, &screen{run: r}
 	r.memory = &reservations{run: r}
 	r.steering = newSteering(r)
 	r.runner = runner.New(r.execute, r.rules())
 	r.output = r.newOutput()
+	r.cache, r.prefetcher = r.newCache(r.output.WarnOnce), &prefetcher{run: r}
 	r.feeder, r.journal, r.check = newFeeder(r), &journal{run: r}, r.newCheck(r.backend)
 	collectLater(config.Input.Selected)
 	return r
@@ -226,7 +230,7 @@ func (r *run) release() {
 	r.sh.close()
 	r.spools.Close()
 	r.checker.Save()
-	r.cache.Local.Close()
+	r.cache.Close()
 	r.state.Close()
 	r.checker.Close()
 	r.abort(nil)

@@ -43,11 +43,10 @@ func upToDateStage(r *run) Stage {
 	setUps := &setUps{run: r}
 	return Stage{(*job.Job).CanBeUpToDate, func(ctx context.Context, a *Attempt) runner.Result {
 		n := a.Node
-		r.checker.Records(n.Job).Prepare() // Made later, it would pass for a change in a directory of inputs.
 		if a.Restarted || n.If != "" || n.Delay > 0 || n.IsScheduled() {
 			r.checker.Rescan()
 		}
-		check := r.checker.Check(ctx, n)
+		check := r.checkFiles(ctx, n)
 		if ctx.Err() != nil {
 			return cancelled(ctx)
 		}
@@ -77,31 +76,46 @@ func upToDateStage(r *run) Stage {
 			r.output.WarnOnce("memory", fmt.Sprintf("jobs will run again, as taskq cannot remember them in %s: %v",
 				r.state.Path(), cause(err)))
 		}
-		cached := r.cachedJob(ctx, a, check, stderrApart)
-		if forced == "" {
-			if result, hit := cached.restore(ctx); hit {
-				return result
-			}
-		}
-		r.output.Starting(a.ID, a.Number, reason)
-		var recorded *recording
-		if len(n.Outputs) == 0 || cached != nil {
-			recorded = r.startRecording(&a.Streams.Stdout, mostRemembered)
-			defer recorded.discard()
-		}
-		return cached.runAndStore(ctx, func() (result runner.Result, stdout uptodate.Stdout) {
-			if result = a.Next(ctx); result.Status != runner.OK {
-				return result, stdout
-			}
-			if stdout = recorded.withoutSecrets(n.Env, !stderrApart && !n.TTY); len(n.Outputs) == 0 {
-				check.Succeed(ctx, stdout)
-			} else {
-				check.Succeed(ctx, uptodate.Stdout{})
-			}
-			return result, stdout
-		})
+		a.stale = &staleness{check, reason, forced != "", stderrApart}
+		return a.Next(ctx)
 	}}
 }
+
+func (r *run) checkFiles(ctx context.Context, n *job.Node) *uptodate.Check {
+	r.checker.Records(n.Job).Prepare() // Made later, it would pass for a change in a directory of inputs.
+	return r.checker.Check(ctx, n)
+}
+
+// staleness is what upToDateStage tells the stages after it.
+type staleness struct {
+	check *uptodate.Check
+	// reason says why the job has to run.
+	reason string
+	// forced is set if it has to whatever the cache holds.
+	forced bool
+	// stderrApart is set if the job's stderr does not go through the pipe of its stdout.
+	stderrApart bool
+}
+
+// successStage runs a job that is not up to date, and records its success.
+func successStage(r *run) Stage {
+	return Stage{(*job.Job).CanBeUpToDate, func(ctx context.Context, a *Attempt) runner.Result {
+		r.output.Starting(a.ID, a.Number, a.stale.reason)
+		var stdout *recording
+		if len(a.Node.Outputs) == 0 {
+			stdout = r.startRecording(&a.Streams.Stdout, mostRemembered)
+			defer stdout.discard()
+		}
+		result := a.Next(ctx)
+		if result.Status == runner.OK {
+			a.stale.check.Succeed(ctx, stdout.withoutSecrets(a.Node.Env, a.mixesStreams()))
+		}
+		return result
+	}}
+}
+
+// mixesStreams reports whether the job's stdout holds what it means for stderr.
+func (a *Attempt) mixesStreams() bool { return !a.stale.stderrApart && !a.Node.TTY }
 
 func cancelled(ctx context.Context) runner.Result {
 	return runner.Result{Status: runner.Cancelled, Exit: -1, Reason: context.Cause(ctx).Error()}

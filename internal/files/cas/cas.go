@@ -10,11 +10,8 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/taskq/taskq/internal/files/tree"
 )
@@ -41,6 +38,9 @@ func (b Blob) Copy(ctx context.Context, to io.Writer, from io.Reader) error {
 
 // Source returns the contents of some blobs, one after the other.
 type Source func(ctx context.Context, blobs ...Blob) io.Reader
+
+// Held is contents that are in memory, and have been checked against their digests.
+type Held map[tree.Digest][]byte
 
 // Opener returns the contents of one blob.
 type Opener func(Blob) (io.ReadCloser, error)
@@ -90,32 +90,4 @@ func (m Manifest) blobs() []Blob {
 		blobs[i] = blobOf(file)
 	}
 	return blobs
-}
-
-// create makes a new file with f's path, permissions and time.
-func create(root *os.Root, f tree.File, fill func(*os.File) error) error {
-	if err := root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
-		return err
-	}
-	file, err := root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if f.Mode&0o111 != 0 {
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX) // If this fails, awaitWriters returns at once.
-		defer awaitWriters(root, f.Path)
-	}
-	if err := errors.Join(fill(file), file.Chmod(f.Mode.Perm()), file.Close()); err != nil {
-		return err
-	}
-	return root.Chtimes(f.Path, time.Time{}, time.Unix(0, f.Modified))
-}
-
-// awaitWriters waits for any child that was forked while a program was open for writing.
-// Until its exec the child has the descriptor too, and the system refuses to run the program.
-func awaitWriters(root *os.Root, name string) {
-	if file, err := root.Open(name); err == nil {
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_SH)
-		file.Close()
-	}
 }

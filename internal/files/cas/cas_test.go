@@ -141,7 +141,7 @@ func TestACheckoutIsACopyAndMayExceedTheLimit(t *testing.T) {
 }
 
 func install(t *testing.T, root *os.Root, m Manifest) error {
-	staging, err := Stage(t.Context(), root, m, new(letters).fetch)
+	staging, err := Stage(t.Context(), root, m, nil, new(letters).fetch)
 	if err != nil {
 		return err
 	}
@@ -195,5 +195,49 @@ func TestTrimDropsWhatAnyProcessUsedLongestAgo(t *testing.T) {
 	s := newStore(t, parent, 2)
 	if !s.Has(blobFor("a")) || s.Has(blobFor("b")) || !s.Has(blobFor("c")) {
 		t.Errorf("it holds %v", s.dir.list())
+	}
+}
+
+func TestANewDirectoryIsInstalledWholeOrNotAtAll(t *testing.T) {
+	m := manifestOf("new/a", "new/sub/b", "z/c")
+	m.Dirs, m.Modes = []string{"new/sub", "new", "new/empty"}, map[string]fs.FileMode{"new/sub": 0o500}
+	for meanwhile, want := range map[string]string{
+		"other":    "new new/a new/empty new/sub new/sub/b other z z/c",
+		"new/mine": "new new/a new/empty new/mine new/sub new/sub/b z z/c",
+		"z/c":      "z z/c", // A directory is in the way of the last file.
+	} {
+		root := newRoot(t)
+		staging, err := Stage(t.Context(), root, m, Held{blobFor("a").Digest: []byte("a")}, new(letters).fetch)
+		must(t, errors.Join(err, root.MkdirAll(meanwhile, 0o700)))
+		err = staging.Install()
+		staging.Close()
+		var found []string
+		must(t, fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+			if name[0] != '.' {
+				found = append(found, name)
+			}
+			return err
+		}))
+		if got := strings.Join(found, " "); got != want || (err != nil) != (meanwhile == "z/c") {
+			t.Errorf("with %s made meanwhile: got %s, %v", meanwhile, got, err)
+		}
+		must(t, RemoveAll(root.Name()))
+	}
+}
+
+func TestACheckoutOutlastsAnotherProcessThatEmptiesTheStore(t *testing.T) {
+	var source letters
+	parent := t.TempDir()
+	s, emptied := newStore(t, parent, 4), false
+	err := s.with(t.Context(), []Blob{blobFor("a")}, source.fetch, func() error {
+		if !emptied {
+			must(t, New(parent, 0).Clear())
+		}
+		emptied = true
+		_, err := os.Stat(s.dir.pathOf(blobFor("a").Digest))
+		return err
+	})
+	if err != nil || source.fetched != "aa" {
+		t.Errorf("fetched %s, with the error %v", source.fetched, err)
 	}
 }

@@ -23,7 +23,7 @@ import (
 func (s *Store) Open(blob Blob) (io.ReadCloser, error) {
 	path := s.dir.pathOf(blob.Digest)
 	markUsed(path)
-	return os.Open(path)
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // The flag spares package os four calls.
 }
 
 // Has reports whether the store has a file for the blob.
@@ -127,6 +127,13 @@ func (s *Store) Trim() {
 		}
 		return s.shrinkTo(s.limit)
 	})
+}
+
+// TrimIfDue is Trim for a process that goes on writing. It waits for a sixteenth of the limit.
+func (s *Store) TrimIfDue() {
+	if s.written.Load() >= s.limit/16 {
+		s.Trim()
+	}
 }
 
 // Clear removes all blobs and entries.

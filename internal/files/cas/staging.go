@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -26,32 +27,101 @@ const incoming = state.DirName + "/incoming"
 type Staging struct {
 	root     *os.Root
 	Manifest Manifest
-	// dir holds each file under its index. It is locked, so one that is not was left by a killed process.
+	// dir holds the staged files. It is locked, so one that is not was left by a killed process.
 	dir  string
 	lock *os.File
+	// newDirs has the staged copy of each topmost directory that the root lacks. The files
+	// below one are staged in it, so that one rename puts them all in place.
+	newDirs map[string]string
 	// undo has a step for each change that Install has made.
 	undo []func() error
 }
 
-// Stage fetches a tree, and changes none of root's own files. All its files get the
-// present time, by this machine's clock. Call Close, with or without Install.
-func Stage(ctx context.Context, root *os.Root, m Manifest, from Source) (*Staging, error) {
-	s := &Staging{root: root, Manifest: m, dir: incoming + "/" + rand.Text()}
+// Stage writes a tree, fetching what is not held, and changes none of root's own files. The files get the present
+// time, by this machine's clock, a nanosecond apart; Manifest has those. Call Close, with or without Install.
+func Stage(ctx context.Context, root *os.Root, m Manifest, held Held, from Source) (*Staging, error) {
+	m.Files = slices.Clone(m.Files)
+	s := &Staging{root: root, Manifest: m, dir: incoming + "/" + rand.Text(), newDirs: map[string]string{}}
 	if err := s.makeDir(); err != nil {
 		return nil, tree.Explain(incoming, err)
 	}
-	contents, now := from(ctx, m.blobs()...), tree.Stamp{Modified: time.Now().UnixNano()}
-	for i, file := range m.Files {
-		fill := func(to *os.File) error { return blobOf(file).Copy(ctx, to, contents) }
-		if err := create(root, tree.File{Path: s.staged(i), Mode: file.Mode, Stamp: now}, fill); err != nil {
-			s.Close()
-			return nil, tree.Explain(file.Path, err)
-		}
+	err := s.stageDirs()
+	if err == nil {
+		err = s.stageFiles(ctx, held, from)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
 
+func (s *Staging) stageDirs() error {
+	for i, dir := range slices.Sorted(slices.Values(s.Manifest.Dirs)) {
+		staged, top := s.inNewDir(dir)
+		if top == "" {
+			if _, err := s.root.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			staged = s.staged(i) + ".dir"
+			s.newDirs[dir] = staged
+		}
+		if err := s.root.MkdirAll(staged, s.firstMode(dir)); err != nil {
+			return tree.Explain(dir, err)
+		}
+	}
+	return nil
+}
+
+func (s *Staging) stageFiles(ctx context.Context, held Held, from Source) error {
+	isHeld := func(blob Blob) bool {
+		contents, found := held[blob.Digest]
+		return found && int64(len(contents)) == blob.Size
+	}
+	fetched := from(ctx, slices.DeleteFunc(s.Manifest.blobs(), isHeld)...)
+	into, now := creator{root: s.root}, time.Now().UnixNano()
+	defer into.close()
+	for i := range s.Manifest.Files {
+		file := &s.Manifest.Files[i]
+		file.Modified = now + int64(i)
+		staged := file.File
+		staged.Path, _ = s.stagedFile(i)
+		fill := func(to *os.File) error {
+			if !isHeld(blobOf(*file)) {
+				return blobOf(*file).Copy(ctx, to, fetched)
+			}
+			_, err := to.Write(held[file.Digest])
+			return err
+		}
+		if err := into.create(staged, fill); err != nil {
+			return tree.Explain(file.Path, err)
+		}
+	}
+	return nil
+}
+
 func (s *Staging) staged(i int) string { return s.dir + "/" + strconv.Itoa(i) }
+
+// stagedFile returns where a file of the manifest is staged, and the one of newDirs that it is in, if any.
+func (s *Staging) stagedFile(i int) (staged, top string) {
+	staged, top = s.inNewDir(s.Manifest.Files[i].Path)
+	return cmp.Or(staged, s.staged(i)), top
+}
+
+// inNewDir is stagedFile for any path. It returns nothing for one that is in none of newDirs.
+func (s *Staging) inNewDir(name string) (staged, top string) {
+	for top = name; top != path.Dir(top); top = path.Dir(top) {
+		if staged, isNew := s.newDirs[top]; isNew {
+			return staged + strings.TrimPrefix(name, top), top
+		}
+	}
+	return "", ""
+}
+
+// firstMode is what a directory has until setModes. A private one is never open to others.
+func (s *Staging) firstMode(dir string) fs.FileMode {
+	return cmp.Or(s.Manifest.Modes[dir], 0o777) | 0o700
+}
 
 // makeDir also removes the staging directories that killed processes have left.
 func (s *Staging) makeDir() error {
@@ -101,13 +171,21 @@ func (s *Staging) installEach() error {
 			return tree.Explain(name, err)
 		}
 	}
+	moved := map[string]bool{}
+	for dir, staged := range s.newDirs {
+		moved[dir] = s.moveDir(dir, staged)
+	}
 	for _, dir := range m.Dirs {
 		if err := s.makeDirs(dir); err != nil {
 			return tree.Explain(dir, err)
 		}
 	}
 	for i, file := range m.Files {
-		if err := s.replace(file.Path, s.staged(i)); errors.Is(err, syscall.EXDEV) {
+		staged, top := s.stagedFile(i)
+		if moved[top] {
+			continue
+		}
+		if err := s.replace(file.Path, staged, s.staged(i)+".old"); errors.Is(err, syscall.EXDEV) {
 			return fmt.Errorf("%s is not on the file system of %s", file.Path, state.DirName)
 		} else if err != nil {
 			return tree.Explain(file.Path, err)
@@ -119,6 +197,18 @@ func (s *Staging) installEach() error {
 	return m.setModes(s.root)
 }
 
+// moveDir fails if the directory has been made meanwhile. Its files then go one by one, which reports any fault.
+func (s *Staging) moveDir(dir, staged string) (moved bool) {
+	if s.makeDirs(path.Dir(dir)) != nil {
+		return false
+	}
+	if _, err := s.root.Lstat(dir); err == nil || s.root.Rename(staged, dir) != nil {
+		return false
+	}
+	s.undo = append(s.undo, func() error { return s.root.Rename(dir, staged) })
+	return true
+}
+
 // installLinks refuses one that leads out of the root, which shows only when all are in place.
 func (s *Staging) installLinks() error {
 	links := slices.Sorted(maps.Keys(s.Manifest.Links))
@@ -126,7 +216,7 @@ func (s *Staging) installLinks() error {
 		staged := s.staged(i) + ".link"
 		err := s.root.Symlink(s.Manifest.Links[link], staged)
 		if err == nil {
-			err = s.replace(link, staged)
+			err = s.replace(link, staged, staged+".old")
 		}
 		if err != nil {
 			return tree.Explain(link, err)
@@ -163,16 +253,14 @@ func (s *Staging) makeDirs(dir string) error {
 		return err
 	}
 	s.undo = append(s.undo, func() error { return s.root.Remove(dir) })
-	// A private directory is never open to others. Unlike Mkdir, this succeeds if another has just made it.
-	return s.root.MkdirAll(dir, cmp.Or(s.Manifest.Modes[dir], 0o777)|0o700)
+	return s.root.MkdirAll(dir, s.firstMode(dir)) // Unlike Mkdir, this succeeds if another has just made it.
 }
 
-// replace saves the old file as a hard link, so that name is never missing.
-func (s *Staging) replace(name, staged string) error {
+// replace saves the file that is there as the hard link old, so that name is never missing.
+func (s *Staging) replace(name, staged, old string) error {
 	if err := s.makeDirs(path.Dir(name)); err != nil {
 		return err
 	}
-	old := staged + ".old"
 	restore := func() error { return s.root.Rename(old, name) }
 	switch info, err := s.root.Lstat(name); {
 	case errors.Is(err, fs.ErrNotExist):

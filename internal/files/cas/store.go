@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"sync"
@@ -109,17 +110,19 @@ func (s *Store) Checkout(ctx context.Context, root *os.Root, m Manifest, from So
 			return tree.Explain(link, err)
 		}
 	}
+	into, left := creator{root: root}, m.Files
+	defer into.close()
 	return s.with(ctx, m.blobs(), from, func() error {
-		for _, file := range m.Files {
-			if err := s.copyOut(ctx, root, file); err != nil {
-				return tree.Explain(file.Path, err)
+		for ; len(left) > 0; left = left[1:] {
+			if err := s.copyOut(ctx, &into, left[0]); err != nil {
+				return tree.Explain(left[0].Path, err)
 			}
 		}
 		return m.setModes(root)
 	})
 }
 
-func (s *Store) copyOut(ctx context.Context, root *os.Root, file tree.Entry) error {
+func (s *Store) copyOut(ctx context.Context, into *creator, file tree.Entry) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -128,24 +131,29 @@ func (s *Store) copyOut(ctx context.Context, root *os.Root, file tree.Entry) err
 		return err
 	}
 	defer from.Close()
-	return create(root, file.File, func(to *os.File) error {
+	return into.create(file.File, func(to *os.File) error {
 		_, err := to.ReadFrom(from)
 		return err
 	})
 }
 
 // with calls use while all the blobs are in the store, even if they are more than its limit.
+// Pins do not bind other processes, so if use misses a file, with gets that and calls it again.
 func (s *Store) with(ctx context.Context, blobs []Blob, from Source, use func() error) error {
 	if err := s.open(); err != nil {
 		return err
 	}
 	s.pin(blobs, +1)
 	defer s.pin(blobs, -1)
-	for {
+	for retries := 3; ; {
 		done := make(chan struct{})
 		mine, others := s.claim(blobs, done)
 		if len(mine) == 0 && others == nil {
-			return use()
+			if err := use(); !errors.Is(err, fs.ErrNotExist) || retries == 0 {
+				return err
+			}
+			retries--
+			continue
 		}
 		err := s.fetch(ctx, mine, from)
 		s.endClaim(mine, done)

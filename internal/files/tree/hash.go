@@ -135,11 +135,26 @@ func (h *Hasher) Hash(ctx context.Context, dir Dir, files []File, known []Entry)
 	return entries, first
 }
 
+// Expect spares the next Hash the reading of files that the caller has just written. It must have
+// given each a modification time of its own, to the nanosecond, which no later write would leave.
+func (h *Hasher) Expect(dir Dir, written []Entry) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, e := range written {
+		h.remember(asWritten(dir.Locate(e.Path), e.Stamp), &memo{digest: e.Digest})
+	}
+}
+
+// asWritten is as much of a file as its writer knows.
+func asWritten(path string, s Stamp) File {
+	return File{Path: path, Stamp: Stamp{Size: s.Size, Modified: s.Modified}}
+}
+
 func (h *Hasher) hash(ctx context.Context, dir Dir, f File) (Entry, error) {
-	if !f.IsSettled(time.Now()) {
+	m := h.memoOf(File{dir.Locate(f.Path), f.Mode, f.Stamp})
+	if m == nil {
 		return read(ctx, dir, f)
 	}
-	m := h.memoOf(File{dir.Locate(f.Path), f.Mode, f.Stamp})
 	m.Lock()
 	defer m.Unlock()
 	if m.digest == (Digest{}) {
@@ -152,18 +167,32 @@ func (h *Hasher) hash(ctx context.Context, dir Dir, f File) (Entry, error) {
 	return Entry{f, m.digest, true}, nil
 }
 
+// memoOf returns nil for a file that could still be written without a change to its stamp.
 func (h *Hasher) memoOf(f File) *memo {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	m := h.remembered[f]
-	if m == nil {
-		if h.remembered == nil || len(h.remembered) == mostRemembered {
-			h.remembered = map[File]*memo{}
-		}
-		m = &memo{}
-		h.remembered[f] = m
+	if m := h.remembered[f]; m != nil {
+		return m
 	}
+	written := asWritten(f.Path, f.Stamp)
+	m := h.remembered[written]
+	switch {
+	case m != nil:
+		delete(h.remembered, written) // From now on the whole stamp counts.
+	case f.IsSettled(time.Now()):
+		m = &memo{}
+	default:
+		return nil
+	}
+	h.remember(f, m)
 	return m
+}
+
+func (h *Hasher) remember(f File, m *memo) {
+	if h.remembered == nil || len(h.remembered) == mostRemembered {
+		h.remembered = map[File]*memo{}
+	}
+	h.remembered[f] = m
 }
 
 // read gives the entry the size that was hashed, in case the file has changed since it was listed.

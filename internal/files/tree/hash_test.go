@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"testing"
+	"time"
 )
 
 var ofNothing = Digest(sha256.Sum256(nil))
@@ -46,5 +47,20 @@ func TestHashingGoesOnPastAnErrorButNotPastItsContext(t *testing.T) {
 	cancel()
 	if entries, err := new(Hasher).Hash(ctx, dir, files, nil); entries != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("after a cancel, got %v, %v", entries, err)
+	}
+}
+
+func TestAnExpectedDigestHoldsOnlyUntilTheFileIsWritten(t *testing.T) {
+	var hasher Hasher
+	set := New(tree(t, "a"), []string{"a"})
+	given := time.Now().Add(-time.Nanosecond)
+	must(t, os.Chtimes(set.Locate("a"), time.Time{}, given))
+	hasher.Expect(set.Dir, []Entry{{File: File{Path: "a", Stamp: Stamp{Modified: given.UnixNano()}}, Digest: Digest{1}}})
+	for _, want := range []Digest{{1}, ofNothing} {
+		entries, err := hasher.Hash(t.Context(), set.Dir, set.List().Files, nil)
+		if err != nil || entries[0].Digest != want {
+			t.Errorf("got %v, %v; want %v", entries, err, want)
+		}
+		must(t, os.WriteFile(set.Locate("a"), nil, 0o600))
 	}
 }

@@ -131,7 +131,7 @@ func (b *Bundle) stage(ctx context.Context, m manifest, from cas.Source) (*cas.S
 			delete(m.Modes, dir)
 		}
 	}
-	staging, err := cas.Stage(ctx, b.root, m.Manifest, from)
+	staging, err := cas.Stage(ctx, b.root, m.Manifest, nil, from)
 	if err != nil {
 		return nil, untakable(err)
 	}

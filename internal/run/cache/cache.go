@@ -1,13 +1,15 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/files/tree"
@@ -15,18 +17,27 @@ import (
 
 const (
 	// mostLists bounds the lists of files that are kept for a job with a depfile.
-	mostLists     = 8
-	fetchesAtOnce = 8
+	mostLists = 8
+	// fetchesAtOnce bounds the downloads of all jobs together.
+	fetchesAtOnce = 16
 )
 
 // Cache serves any number of goroutines.
 type Cache struct {
-	Local *cas.Store
-	// Shared may be nil.
-	Shared Shared
-	// Warn is told of each fault that has made a miss. where is "cache" or "shared cache".
-	Warn func(where string, err error)
+	local    *cas.Store
+	shared   Shared
+	onFault  func(where string, err error)
+	fetching *semaphore.Weighted
 }
+
+// New touches no file. shared may be nil. warn is told of each fault that has made a miss,
+// and whether it is in the "cache" or the "shared cache".
+func New(local *cas.Store, shared Shared, warn func(where string, err error)) *Cache {
+	return &Cache{local: local, shared: shared, onFault: warn, fetching: semaphore.NewWeighted(fetchesAtOnce)}
+}
+
+// Close follows the last use.
+func (c *Cache) Close() { c.local.Close() }
 
 // Key says where a job's result is stored.
 type Key struct {
@@ -34,22 +45,59 @@ type Key struct {
 	// With is set for a job with a depfile. It returns the key that also covers some
 	// files as they now are, and false if it cannot read them.
 	With func(paths []string) (tree.Digest, bool)
+	// NotShared is set if the shared store is known to lack it.
+	NotShared bool
 }
 
 // Restore puts the outputs in place, if the key has succeeded before and accept takes what it printed.
 func (c *Cache) Restore(ctx context.Context, key Key, o *Outputs, accept func(Printed) bool) (_ Printed, hit bool) {
-	for _, get := range []func(context.Context, tree.Digest) *entry{c.getLocal, c.getShared} {
-		digests := []tree.Digest{key.Digest}
-		if key.With != nil {
-			digests = key.candidates(get(ctx, key.Digest))
-		}
-		for _, digest := range digests {
-			if e := get(ctx, digest); e != nil && accept(e.Printed) && c.restore(ctx, e, o) {
-				return e.Printed, true
-			}
+	for e := range c.results(ctx, key, c.download) {
+		if accept(e.Printed) && c.restore(ctx, e, o) {
+			return e.Printed, true
 		}
 	}
 	return Printed{}, false
+}
+
+// Fetch reports whether the key has succeeded before, and sees to it that the local store has the result.
+func (c *Cache) Fetch(ctx context.Context, key Key) bool {
+	return hasAny(c.results(ctx, key, c.download))
+}
+
+// Has is Fetch that stores nothing.
+func (c *Cache) Has(ctx context.Context, key Key) bool {
+	return hasAny(c.results(ctx, key, c.getShared))
+}
+
+func hasAny(results iter.Seq[*entry]) bool {
+	for range results {
+		return true
+	}
+	return false
+}
+
+// getter returns the entry under a key, or nil.
+type getter func(context.Context, tree.Digest) *entry
+
+// results yields those that the local store has for the key, and then those of the shared one.
+func (c *Cache) results(ctx context.Context, key Key, fromShared getter) iter.Seq[*entry] {
+	getters := []getter{c.getLocal}
+	if c.shared != nil && !key.NotShared {
+		getters = append(getters, fromShared)
+	}
+	return func(yield func(*entry) bool) {
+		for _, get := range getters {
+			digests := []tree.Digest{key.Digest}
+			if key.With != nil {
+				digests = key.candidates(get(ctx, key.Digest))
+			}
+			for _, digest := range digests {
+				if e := get(ctx, digest); e != nil && !yield(e) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (k Key) candidates(index *entry) (digests []tree.Digest) {
@@ -66,12 +114,12 @@ func (k Key) candidates(index *entry) (digests []tree.Digest) {
 
 func (c *Cache) warn(ctx context.Context, where string, err error) {
 	if err != nil && ctx.Err() == nil {
-		c.Warn(where, err)
+		c.onFault(where, err)
 	}
 }
 
 func (c *Cache) getLocal(ctx context.Context, key tree.Digest) *entry {
-	data := c.Local.Entry(key)
+	data := c.local.Entry(key)
 	if data == nil {
 		return nil
 	}
@@ -80,47 +128,64 @@ func (c *Cache) getLocal(ctx context.Context, key tree.Digest) *entry {
 	return e
 }
 
-// getShared copies the entry and its blobs to the local store.
 func (c *Cache) getShared(ctx context.Context, key tree.Digest) *entry {
-	if c.Shared == nil {
-		return nil
-	}
-	data, err := c.Shared.Get(ctx, key)
+	data, err := c.shared.Get(ctx, key)
 	var e *entry
 	if err == nil && data != nil {
 		e, err = decode(key, data)
 	}
 	if e != nil {
-		err = c.fetch(ctx, e.blobs())
+		err = e.verify()
 	}
-	if c.warn(ctx, "shared cache", err); e == nil || err != nil {
+	if c.warn(ctx, "shared cache", err); err != nil {
 		return nil
-	}
-	if e.Depends != nil {
-		data, err = c.index(ctx, key, e.Depends...)
-	}
-	if err == nil {
-		c.warn(ctx, "cache", c.Local.PutEntry(key, data))
 	}
 	return e
 }
 
-func (c *Cache) fetch(ctx context.Context, blobs []cas.Blob) error {
-	if err := c.checkSize(blobs); err != nil {
-		return err
+// download is getShared that copies the entry and its blobs to the local store.
+func (c *Cache) download(ctx context.Context, key tree.Digest) *entry {
+	e := c.getShared(ctx, key)
+	if e == nil {
+		return nil
 	}
-	fetches, ctx := errgroup.WithContext(ctx)
-	fetches.SetLimit(fetchesAtOnce)
-	open := func(blob cas.Blob) (io.ReadCloser, error) { return c.Shared.Open(ctx, blob) }
-	for _, blob := range blobs {
-		fetches.Go(func() error { return c.Local.Put(ctx, blob, open) })
+	if err := c.downloadBlobs(ctx, e); err != nil {
+		c.warn(ctx, "shared cache", err)
+		return nil
 	}
-	return fetches.Wait()
+	kept := e
+	if e.Depends != nil {
+		kept = c.index(ctx, key, e.Depends...)
+	}
+	data, err := kept.encode(key)
+	if err == nil {
+		err = c.local.PutEntry(key, data)
+	}
+	c.warn(ctx, "cache", err)
+	return e
 }
 
-func (c *Cache) checkSize(blobs []cas.Blob) error {
-	room := c.Local.Limit()
-	for _, blob := range blobs {
+func (c *Cache) downloadBlobs(ctx context.Context, e *entry) error {
+	if err := c.checkSize(e); err != nil {
+		return err
+	}
+	fetches, fetching := errgroup.WithContext(ctx)
+	open := func(blob cas.Blob) (io.ReadCloser, error) { return c.shared.Open(fetching, blob) }
+	for _, blob := range e.blobs() {
+		if c.fetching.Acquire(fetching, 1) != nil {
+			break
+		}
+		fetches.Go(func() error {
+			defer c.fetching.Release(1)
+			return c.local.Put(fetching, blob, open)
+		})
+	}
+	return cmp.Or(fetches.Wait(), ctx.Err())
+}
+
+func (c *Cache) checkSize(e *entry) error {
+	room := c.local.Limit()
+	for _, blob := range append(e.blobs(), e.Inline...) {
 		if blob.Size < 0 || blob.Size > room {
 			return errors.New("a job's outputs are larger than --cache-size")
 		}
@@ -130,112 +195,17 @@ func (c *Cache) checkSize(blobs []cas.Blob) error {
 }
 
 func (c *Cache) restore(ctx context.Context, e *entry, o *Outputs) bool {
-	contents := &blobReader{open: c.Local.Open}
+	contents := &blobReader{open: c.local.Open}
 	defer contents.close()
-	err := o.restore(ctx, e.Tree, func(_ context.Context, blobs ...cas.Blob) io.Reader {
+	err := o.restore(ctx, e.Tree, e.held, func(_ context.Context, blobs ...cas.Blob) io.Reader {
 		contents.blobs = slices.DeleteFunc(blobs, func(b cas.Blob) bool { return b.Size == 0 })
 		return contents
 	})
 	if errors.Is(err, cas.ErrDamaged) || contents.failed {
-		c.Local.DropDamaged(ctx, e.blobs())
+		c.local.DropDamaged(ctx, e.blobs())
 		err = errors.New("a stored file is missing or damaged")
 	}
 	c.warn(ctx, "cache", err)
+	c.local.TrimIfDue()
 	return err == nil
-}
-
-// blobReader reads blobs one after the other, with one open at a time.
-type blobReader struct {
-	open    cas.Opener
-	blobs   []cas.Blob
-	current io.ReadCloser
-	left    int64
-	failed  bool
-}
-
-func (r *blobReader) Read(into []byte) (n int, err error) {
-	if r.left == 0 && len(r.blobs) == 0 {
-		return 0, io.EOF
-	}
-	if r.left == 0 {
-		r.close()
-		next, err := r.open(r.blobs[0])
-		if r.failed = err != nil; r.failed {
-			return 0, err
-		}
-		r.current, r.left, r.blobs = next, r.blobs[0].Size, r.blobs[1:]
-	}
-	n, err = r.current.Read(into[:max(0, min(int64(len(into)), r.left))])
-	r.left -= int64(n)
-	return n, err
-}
-
-func (r *blobReader) close() {
-	if r.current != nil {
-		r.current.Close()
-		r.current = nil
-	}
-}
-
-// Store keeps the result of a success. files is what Collect gave, and found what the job's depfile names.
-func (c *Cache) Store(ctx context.Context, key Key, found []string, o *Outputs, files cas.Manifest, printed Printed) {
-	e, digest, known := &entry{Tree: files, Printed: printed}, key.Digest, true
-	if key.With != nil {
-		digest, known = key.With(found)
-	}
-	if !known {
-		return
-	}
-	paths := map[tree.Digest]string{}
-	e.Tree.Files = make([]tree.Entry, len(files.Files))
-	for i, f := range files.Files {
-		paths[f.Digest] = f.Path
-		e.Tree.Files[i].File = tree.File{Path: f.Path, Mode: f.Mode, Stamp: tree.Stamp{Size: f.Size}}
-		e.Tree.Files[i].Digest = f.Digest
-	}
-	blobs := e.blobs()
-	open := func(blob cas.Blob) (io.ReadCloser, error) { return o.Set.Open(paths[blob.Digest]) }
-	data, err := e.encode(digest)
-	if err = errors.Join(err, c.checkSize(blobs)); err == nil {
-		err = c.put(ctx, digest, data, blobs, open)
-	}
-	if err == nil && key.With != nil {
-		if data, err = c.index(ctx, key.Digest, found); err == nil {
-			err = c.put(ctx, key.Digest, data, nil, nil)
-		}
-	}
-	if err != nil {
-		c.warn(ctx, "cache", fmt.Errorf("cannot store a result: %w", err))
-	}
-}
-
-// put stores the blobs first, so that a KILL leaves no entry without them.
-func (c *Cache) put(ctx context.Context, key tree.Digest, data []byte, blobs []cas.Blob, open cas.Opener) error {
-	for _, blob := range blobs {
-		if err := c.Local.Put(ctx, blob, open); err != nil {
-			return err
-		}
-	}
-	if err := c.Local.PutEntry(key, data); err != nil {
-		return err
-	}
-	if c.Shared != nil {
-		c.warn(ctx, "shared cache", c.Shared.Put(ctx, key, data, blobs, c.Local.Open))
-	}
-	return nil
-}
-
-// index returns an entry that has these lists, and then those that the local store knows for the key.
-func (c *Cache) index(ctx context.Context, key tree.Digest, lists ...[]string) ([]byte, error) {
-	if known := c.getLocal(ctx, key); known != nil {
-		lists = slices.Concat(lists, known.Depends)
-	}
-	var e entry
-	for _, list := range lists {
-		isSame := func(other []string) bool { return slices.Equal(list, other) }
-		if len(e.Depends) < mostLists && !slices.ContainsFunc(e.Depends, isSame) {
-			e.Depends = append(e.Depends, list)
-		}
-	}
-	return e.encode(key)
 }

@@ -26,12 +26,11 @@ func TestAnEntryCanWriteOnlyTheDeclaredOutputs(t *testing.T) {
 		"link that leaves": {Links: map[string]string{"out/a": "../../a"}},
 	} {
 		dir, warned := t.TempDir(), false
-		c := Cache{Local: cas.New(t.TempDir(), 1<<20), Warn: func(string, error) { warned = true }}
-		data, err := (&entry{Tree: m}).encode(tree.Digest{1})
+		c := New(cas.New(t.TempDir(), 1<<20), nil, func(string, error) { warned = true })
 		open := func(cas.Blob) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("x")), nil }
-		if err := errors.Join(err, os.Mkdir(dir+"/out", 0o700), os.Mkdir(dir+"/src", 0o700),
+		if err := errors.Join(os.Mkdir(dir+"/out", 0o700), os.Mkdir(dir+"/src", 0o700),
 			os.Symlink("../src", dir+"/out/link"),
-			c.put(t.Context(), tree.Digest{1}, data, []cas.Blob{blob}, open)); err != nil {
+			c.put(t.Context(), tree.Digest{1}, &entry{Tree: m}, open)); err != nil {
 			t.Fatal(err)
 		}
 		o := &Outputs{Set: tree.New(dir, []string{"out"}), Hasher: new(tree.Hasher), Records: state.In(dir), Name: "x"}

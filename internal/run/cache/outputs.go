@@ -23,13 +23,15 @@ type Outputs struct {
 	// Records keeps, under Name, what the job has made or had restored. Nothing else is ever removed.
 	Records *state.Dir
 	Name    string
+	// Known, which may be nil, spares the hashing of the files that are still as it has them.
+	Known []tree.Entry
 
 	// before is what Clean has left.
 	before cas.Manifest
 }
 
-// list takes a link as it is, where the set would follow it.
-func (o *Outputs) list(ctx context.Context) (m cas.Manifest, err error) {
+// list takes a link as it is, where the set would follow it. known is as for Hasher.Hash.
+func (o *Outputs) list(ctx context.Context, known []tree.Entry) (m cas.Manifest, err error) {
 	found := o.Set.List()
 	m.Links, m.Modes = map[string]string{}, map[string]fs.FileMode{}
 	isOwn := func(name string) bool {
@@ -52,7 +54,7 @@ func (o *Outputs) list(ctx context.Context) (m cas.Manifest, err error) {
 	}
 	m.Dirs = slices.Sorted(maps.Keys(m.Modes))
 	files := slices.DeleteFunc(found.Files, func(f tree.File) bool { return !isOwn(f.Path) })
-	m.Files, err = o.Hasher.Hash(ctx, o.Set.Dir, files, nil)
+	m.Files, err = o.Hasher.Hash(ctx, o.Set.Dir, files, known)
 	return m, cmp.Or(found.Err, err)
 }
 
@@ -96,7 +98,7 @@ func (o *Outputs) remember(contents ...map[string]string) {
 // Clean comes before the job runs. It removes what the job made before, or else
 // a file that it no longer makes would be stored with the rest.
 func (o *Outputs) Clean(ctx context.Context) error {
-	present, err := o.list(ctx)
+	present, err := o.list(ctx, o.Known)
 	if err != nil {
 		return err
 	}
@@ -106,14 +108,19 @@ func (o *Outputs) Clean(ctx context.Context) error {
 		os.Remove(o.Set.Locate(name)) // A directory stays if something else is in it.
 	}
 	if o.before = present; len(made) > 0 {
-		o.before, err = o.list(ctx)
+		o.before, err = o.list(ctx, o.Known)
 	}
 	return err
 }
 
 // Collect follows the run that followed Clean, however it ended. It returns the outputs, or why they cannot be stored.
-func (o *Outputs) Collect(ctx context.Context) (cas.Manifest, error) {
-	m, err := o.list(ctx)
+// hashed, which may be nil, has the files as they were when the job had just ended.
+func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry) (cas.Manifest, error) {
+	hashed = slices.Clone(hashed)
+	for i := range hashed {
+		hashed[i].Settled = true // Store checks all that it reads against these digests.
+	}
+	m, err := o.list(ctx, hashed)
 	if err != nil {
 		return m, err
 	}
@@ -131,8 +138,8 @@ func (o *Outputs) Collect(ctx context.Context) (cas.Manifest, error) {
 }
 
 // restore puts a tree in place of the job's earlier outputs, whole or not at all.
-func (o *Outputs) restore(ctx context.Context, m cas.Manifest, from cas.Source) error {
-	present, err := o.list(ctx)
+func (o *Outputs) restore(ctx context.Context, m cas.Manifest, held cas.Held, from cas.Source) error {
+	present, err := o.list(ctx, o.Known)
 	if err != nil {
 		return err
 	}
@@ -159,11 +166,12 @@ func (o *Outputs) restore(ctx context.Context, m cas.Manifest, from cas.Source) 
 		return err
 	}
 	defer root.Close()
-	staging, err := cas.Stage(ctx, root, m, from)
+	staging, err := cas.Stage(ctx, root, m, held, from)
 	if err != nil {
 		return err
 	}
 	defer staging.Close()
 	o.remember(wanted, leaving) // A KILL may leave some of each.
+	o.Hasher.Expect(o.Set.Dir, staging.Manifest.Files)
 	return staging.Install()
 }

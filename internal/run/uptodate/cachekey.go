@@ -16,7 +16,7 @@ import (
 )
 
 // cacheFormat changes with the way in which a key is made, or an entry is written.
-const cacheFormat = "taskq cache 1"
+const cacheFormat = "taskq cache 2"
 
 // CacheKey covers all that goes into the job but what its depfile names, in a form that is the
 // same in any checkout and under any jobfile. An error says why the job cannot be cached.

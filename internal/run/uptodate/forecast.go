@@ -18,6 +18,8 @@ type Forecast struct {
 	// StderrApart is set if stdout is known to go elsewhere than stderr.
 	StderrApart bool
 
+	// Cache, if set, says whether the job uses the cache, and whether that has its result as things stand.
+	Cache func(context.Context, *job.Node, *Check) (used, has bool)
 	// changers holds, by ID, the job that may change what a need passes on: itself, or one of its needs.
 	changers map[int]string
 }
@@ -30,6 +32,8 @@ type Prediction struct {
 	Unmatched []string
 	// NeededBy, for a job with a cleanup, is a dependant that may run. The job then has to.
 	NeededBy string
+
+	usesCache, inCache bool
 }
 
 // These are reasons to run a job that Check may have found up to date.
@@ -89,6 +93,9 @@ func (f *Forecast) check(ctx context.Context, n *job.Node) Prediction {
 	case f.StderrApart && check.Stdout.HasStderr:
 		p.Reason = MixedStdout
 	}
+	if f.Cache != nil && f.Forced == "" && p.Reason != "" {
+		p.usesCache, p.inCache = f.Cache(ctx, n, check)
+	}
 	return p
 }
 
@@ -105,6 +112,10 @@ func (f *Forecast) predict(e job.Entry, p Prediction, neededBy string) Predictio
 	}
 	switch {
 	case e.OnlyGathers() || e.Service:
+	case p.inCache && changer == "":
+		p.Reason, changer = "comes from the cache, as "+p.Reason, e.Name
+	case p.usesCache && changer != "":
+		p.Reason, changer = "runs unless the cache has its result, as "+p.Reason, e.Name
 	case p.Reason != "":
 		p.Reason, changer = "runs as "+p.Reason, e.Name
 	case !e.CanBeUpToDate():

@@ -80,7 +80,7 @@ func (s *scan) list(ctx context.Context, dir string, patterns []string, known []
 		if len(found.Files) <= fewFiles {
 			s.lists.Delete(key)
 		} else {
-			l.shared = c.sharedList(c.portable(dir) + "\x00" + key[1])
+			l.shared = c.sharedListOf(dir, patterns)
 			known = l.shared.all()[0]
 		}
 		entries, err := c.hasher.Hash(ctx, set.Dir, found.Files, known)
@@ -204,7 +204,8 @@ type sharedList struct {
 	versions [][]tree.Entry
 }
 
-func (c *Checker) sharedList(key string) *sharedList {
+func (c *Checker) sharedListOf(dir string, patterns []string) *sharedList {
+	key := c.portable(dir) + "\x00" + strings.Join(patterns, "\x00")
 	name := "files-" + tree.Digest(sha256.Sum256([]byte(key))).String()
 	return once(&c.shared, name, func() *sharedList {
 		return &sharedList{versions: [][]tree.Entry{decodeList(c.records.Read(name))}}

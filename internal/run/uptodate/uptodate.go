@@ -103,6 +103,8 @@ type Check struct {
 	// seen is from before the job ran, which was at began, and after from its success.
 	seen, after *reading
 	began       time.Time
+	// outputsRead is the latest list of the job's outputs, or nil.
+	outputsRead []tree.Entry
 	// changed is Reason, but for a need that declares no files.
 	changed string
 }
@@ -126,7 +128,7 @@ func (c *Checker) Check(ctx context.Context, n *job.Node) *Check {
 	check.stored = c.homeOf(n.Job).read(check.name)
 	check.past = decode(check.stored)
 	check.now, check.Stdout = check.past, check.past.stdout
-	check.seen = check.read(ctx)
+	check.seen = check.read(ctx, nil)
 	check.Unmatched = required(n.Job, check.seen.inputs.unmatched)
 	check.changed = check.compare(ctx)
 	check.Reason = cmp.Or(check.changed, check.seen.needs.undeclared)
@@ -142,12 +144,15 @@ func required(j *job.Job, patterns []string) []string {
 	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return slices.Contains(j.Optional, p) })
 }
 
-// read looks at all that goes into the job, and notes it in c.now.
-func (c *Check) read(ctx context.Context) *reading {
+// read looks at all that goes into the job, and notes it in c.now. It lists the inputs unless it is given them.
+func (c *Check) read(ctx context.Context, inputs *fileList) *reading {
 	s, n := c.checker.currentScan(), c.node
+	if inputs == nil {
+		inputs = s.list(ctx, n.Dir, n.Inputs, c.now.inputs.entries)
+	}
 	r := &reading{
 		scan:    s,
-		inputs:  s.list(ctx, n.Dir, n.Inputs, c.now.inputs.entries),
+		inputs:  inputs,
 		scripts: s.list(ctx, n.Dir, scriptsOf(n.Job), c.now.scripts.entries),
 		found:   s.list(ctx, n.Dir, escapeAll(Found(n.Job)), c.now.found.entries),
 		needs:   s.upstreamOf(ctx, n),
@@ -198,8 +203,27 @@ func (c *Check) compare(ctx context.Context) (reason string) {
 
 func (c *Check) readOutputs(ctx context.Context, s *scan) *fileList {
 	outputs := s.list(ctx, c.node.Dir, c.node.Outputs, c.now.outputs.entries)
-	c.now.outputs = outputs.toStore(tree.Set{})
+	c.now.outputs, c.outputsRead = outputs.toStore(tree.Set{}), outputs.entries
 	return outputs
+}
+
+// OutputsOfSuccess returns the job's outputs as Succeed has found them. It is nil unless that has recorded a success.
+func (c *Check) OutputsOfSuccess() []tree.Entry {
+	if c.after == nil {
+		return nil
+	}
+	return c.outputsRead
+}
+
+// Outputs returns the job's outputs as they were when they were last hashed, which may be in an earlier run.
+func (c *Check) Outputs() []tree.Entry {
+	if c.outputsRead != nil {
+		return c.outputsRead
+	}
+	if shared := c.checker.sharedListOf(c.node.Dir, c.node.Outputs).all()[0]; shared != nil {
+		return shared
+	}
+	return c.past.outputs.entries
 }
 
 // Skip is for a job that is up to date. It notes the files that have only been
@@ -230,7 +254,11 @@ func (c *Check) Restored(ctx context.Context, stdout Stdout) { c.succeed(ctx, st
 
 func (c *Check) succeed(ctx context.Context, stdout Stdout, ran bool) {
 	c.checker.Rescan()
-	records, now, after := c.checker.Records(c.node.Job), &c.now, c.read(ctx)
+	var inputs *fileList
+	if !ran { // What was restored belongs to the inputs that gave the key, whatever they are now.
+		inputs = c.seen.inputs
+	}
+	records, now, after := c.checker.Records(c.node.Job), &c.now, c.read(ctx, inputs)
 	outputs := c.readOutputs(ctx, after.scan)
 	// If another run has begun the same job meanwhile, there is no telling whose result this is.
 	if cmp.Or(c.seen.err(), after.err(), outputs.err) != nil || decode(records.Read(c.name)).note != now.note {
