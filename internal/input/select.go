@@ -89,7 +89,8 @@ func (r Request) Select() (*Input, error) {
 	return in, err
 }
 
-var errJobNamedDefault = hint.Errorf(`beside jobs, write "default: default" to run that job, or "default: '**'" for all`,
+var errJobNamedDefault = hint.Errorf(
+	`beside jobs, write "default: default" to run that job, or "default: '**'" for all`,
 	"no job is named, and a job called default is not the file's default")
 
 // inOrderOf returns the jobs with each one asked for, and what it needs, ahead of the next.

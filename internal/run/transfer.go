@@ -61,8 +61,10 @@ func depfileStage(r *run) Stage {
 		depfile := dir.Locate(tree.Unescape(a.Node.Depfile))
 		known, unknown := os.ReadFile(depfile)
 		result := a.Next(ctx)
-		if _, gone := os.Lstat(depfile); unknown == nil && gone != nil && os.MkdirAll(filepath.Dir(depfile), 0o777) == nil {
-			_ = os.WriteFile(depfile, known, 0o666) // Without it, the next attempt fails with the advice below.
+		if _, gone := os.Lstat(depfile); unknown == nil && gone != nil {
+			// If it cannot be put back, the next attempt fails with the advice below.
+			_ = os.MkdirAll(filepath.Dir(depfile), 0o777)
+			_ = os.WriteFile(depfile, known, 0o666)
 		}
 		if result.Status == runner.Failed && a.Launched {
 			r.output.WarnOnce("depfile", r.output.Title(a.Node.Job)+" had only its inputs and what its depfile last "+
