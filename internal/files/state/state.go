@@ -58,7 +58,7 @@ func (d *Dir) Writable() bool { return unix.Access(d.path, unix.W_OK|unix.X_OK) 
 
 // Read returns what Write stored under name, or nil.
 func (d *Dir) Read(name string) []byte {
-	stored, err := os.ReadFile(filepath.Join(d.path, name))
+	stored, err := readFile(d.path + "/" + name)
 	if err != nil || len(stored) < crc32.Size {
 		return nil
 	}
@@ -67,6 +67,22 @@ func (d *Dir) Read(name string) []byte {
 		return nil
 	}
 	return data
+}
+
+// readFile is os.ReadFile in four system calls where that takes ten. A run with nothing to do mostly reads these files.
+func readFile(path string) ([]byte, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return nil, err
+	}
+	data := make([]byte, min(stat.Size, mostBytes))
+	n, err := unix.Read(fd, data) // The checksum exposes a short read.
+	return data[:max(n, 0)], err
 }
 
 // Write replaces a file, whole or not at all, and makes the directory if need
