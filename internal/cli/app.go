@@ -15,17 +15,31 @@ import (
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
-// commands stand in the order of the help.
-func commands() []*cli.Command {
-	return slices.Concat(
-		category("Commands", runCommand(), eachCommand(), stackCommand(), checkCommand(), reportCommand(),
-			cacheCommand()),
-		category("Jobs in the queue", addCommand(), editCommand(), rmCommand(), cancelCommand(), retryCommand(),
-			pauseCommand(), unpauseCommand(), lsCommand(), historyCommand(), logsCommand(), waitCommand()),
-		category("Workers and pools", workerCommand(), workersCommand(), statusCommand(), poolsCommand()),
-		category("Setting up", schemaCommand(), completionCommand(), manualCommand()),
-	)
+// declareCommands makes the commands in the order of the help, and only as far as they are
+// asked for: declaring the flags of all would take a twentieth of a short run.
+func declareCommands(yield func(*cli.Command) bool) {
+	type makers []func() *cli.Command
+	for _, group := range []struct {
+		heading string
+		makers
+	}{
+		{"Commands", makers{runCommand, eachCommand, stackCommand, checkCommand, reportCommand, cacheCommand}},
+		{"Jobs in the queue", makers{
+			addCommand, editCommand, rmCommand, cancelCommand, retryCommand, pauseCommand, unpauseCommand,
+			lsCommand, historyCommand, logsCommand, waitCommand,
+		}},
+		{"Workers and pools", makers{workerCommand, workersCommand, statusCommand, poolsCommand}},
+		{"Setting up", makers{schemaCommand, completionCommand, manualCommand}},
+	} {
+		for _, newCommand := range group.makers {
+			if !yield(category(group.heading, newCommand())[0]) {
+				return
+			}
+		}
+	}
 }
+
+func commands() []*cli.Command { return slices.Collect(declareCommands) }
 
 // hiddenCommands are not listed in the help, and take their arguments as typed.
 func hiddenCommands() []*cli.Command {
@@ -49,7 +63,14 @@ func category(heading string, commands ...*cli.Command) []*cli.Command {
 }
 
 // findCommand returns nil if there is none of that name.
-func findCommand(name string) *cli.Command { return newApp(commands()...).Command(name) }
+func findCommand(name string) *cli.Command {
+	for command := range declareCommands {
+		if command.HasName(name) {
+			return command
+		}
+	}
+	return nil
+}
 
 func newApp(commands ...*cli.Command) *cli.App {
 	return &cli.App{
@@ -65,7 +86,12 @@ func newApp(commands ...*cli.Command) *cli.App {
 // Main runs the command in args, and returns the exit status.
 func Main(args []string) int {
 	hint.ExpectMasking(ci.Running())
-	app := newApp(append(commands(), hiddenCommands()...)...)
+	app := newApp(hiddenCommands()...)
+	if len(args) > 1 && app.Command(args[1]) == nil {
+		if named := findCommand(args[1]); named != nil {
+			app.Commands = append(app.Commands, named)
+		}
+	}
 	return conclude(app.Run(prepare(app, args)))
 }
 

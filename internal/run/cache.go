@@ -24,7 +24,7 @@ func (c *Config) newCache(warnOnce func(key, text string)) *cache.Cache {
 }
 
 func (c *Config) isCached(j *job.Job) bool {
-	return *cmp.Or(j.Cache, &c.Cache) && j.CanBeCached() && (c.isLocal() || c.Transfer)
+	return *cmp.Or(j.Cache, &c.Cache) && j.CanBeCached() && c.worksOnOurFiles()
 }
 
 // cacheKey returns the key of a job that isCached, or else why it cannot be this time.

@@ -80,5 +80,8 @@ func (c *Config) whyForced() string {
 
 func (c *Config) isLocal() bool { return c.Remote == nil }
 
+// worksOnOurFiles is false if the jobs read and write the files of the workers.
+func (c *Config) worksOnOurFiles() bool { return c.isLocal() || c.Transfer }
+
 // isStream is true also of a stream that has been read to its end.
 func (c *Config) isStream() bool { return c.Input.Stream != nil || c.Input.Collected }

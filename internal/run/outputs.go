@@ -21,7 +21,7 @@ func outputsStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return len(j.Outputs) > 0 && !j.Service }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
 		var made []string
-		if r.isLocal() || r.Transfer {
+		if r.worksOnOurFiles() {
 			tree.New(a.Node.Dir, a.Node.Outputs).MakeParents()
 			made = makeDirectories(a.Node.Job)
 		}

@@ -22,40 +22,49 @@ import (
 type shCommands struct {
 	mu       sync.Mutex
 	launcher *proc.Launcher // nil until the first command
-	// values holds a func() (string, error) for each command of a variable.
-	values sync.Map
+	// inputs and values hold a func() (string, error) for each command of an input, and of a variable.
+	inputs, values sync.Map
 }
 
 // input returns both streams of an input's command, as some programs give their version on stderr.
 func (s *shCommands) input(ctx context.Context, j *job.Job, script string) (string, error) {
-	var printed strings.Builder
-	spec := command.Spec{Cmd: script, Env: j.Env, Dir: j.Dir, Shell: j.Shell, Timeout: j.Timeout}
-	if err := s.run(ctx, spec, &printed, false); err != nil {
-		return "", fmt.Errorf("its input {sh: %s}: %w", script, err)
+	return shareRun(ctx, &s.inputs, j.ProbeKey(script), func() (string, error) {
+		var printed strings.Builder
+		spec := command.Spec{Cmd: script, Env: j.Env, Dir: j.Dir, Shell: j.Shell, Timeout: j.Timeout}
+		if err := s.run(ctx, spec, &printed, false); err != nil {
+			return "", fmt.Errorf("its input {sh: %s}: %w", script, err)
+		}
+		return printed.String(), nil
+	})
+}
+
+// value returns what $(…) would.
+func (s *shCommands) value(ctx context.Context, spec command.Spec) (string, error) {
+	key := strings.Join(append([]string{spec.Cmd, spec.Dir, spec.Shell}, spec.Env...), "\x00")
+	value, err := shareRun(ctx, &s.values, key, func() (string, error) { return s.compute(ctx, spec) })
+	if err != nil {
+		s.values.Delete(key) // A retry asks again.
 	}
-	return printed.String(), nil
+	return value, err
 }
 
 var errStopped = errors.New("it was stopped")
 
-// value returns what $(…) would. All the jobs that share the command share one run of it.
-func (s *shCommands) value(ctx context.Context, spec command.Spec) (string, error) {
-	key := strings.Join(append([]string{spec.Cmd, spec.Dir, spec.Shell}, spec.Env...), "\x00")
-	once, _ := s.values.LoadOrStore(key, sync.OnceValues(func() (string, error) {
-		value, err := s.compute(ctx, spec)
-		if err != nil {
-			s.values.Delete(key) // A retry asks again.
-		}
+// shareRun gives all the jobs that ask with one key the result of one call of run.
+func shareRun(ctx context.Context, runs *sync.Map, key string, run func() (string, error)) (string, error) {
+	once, _ := runs.LoadOrStore(key, sync.OnceValues(func() (string, error) {
+		text, err := run()
 		if err != nil && ctx.Err() != nil {
+			runs.Delete(key)
 			err = errStopped
 		}
-		return value, err
+		return text, err
 	}))
-	value, err := once.(func() (string, error))()
+	text, err := once.(func() (string, error))()
 	if errors.Is(err, errStopped) && ctx.Err() == nil { // It was another job that was stopped.
-		return s.value(ctx, spec)
+		return shareRun(ctx, runs, key, run)
 	}
-	return value, err
+	return text, err
 }
 
 var errNoValue = errors.New("it printed a NUL byte, or more than a variable can hold")

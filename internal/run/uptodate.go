@@ -21,7 +21,7 @@ import (
 // remembered returns what is known of earlier runs of the same input.
 func (c *Config) remembered(sh *shCommands) (*state.Dir, *uptodate.Checker) {
 	dir, files := state.Beside(c.Input.Path), uptodate.Ours
-	if !c.isLocal() && !c.Transfer {
+	if !c.worksOnOurFiles() {
 		files = uptodate.Workers
 	}
 	checker := uptodate.New(dir, c.Input.Path, files)

@@ -19,6 +19,8 @@ type bench struct {
 	taskq string // the binary
 	// baseline is another taskq to compare with, or empty.
 	baseline string
+	// cProject is a directory of C files that compile with no flags, or empty.
+	cProject string
 	// medians has the scenario's figures by name, and baselineMedians those of the baseline.
 	medians, baselineMedians map[string]float64
 	dir                      string // the scenario's own, where its commands run

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"time"
 )
@@ -80,13 +81,23 @@ func cacheCost(b *bench) {
 		b.figure("cc", nil, target{})
 		return
 	}
-	const function = "double f#(double *v, int n) { double s = #; while (n--) s += sin(v[n] * s) / #; return s; }"
-	files := b.size(24)
-	for i := range files {
-		b.write(fmt.Sprintf("%d.c", i+1), fmt.Sprintf("#include <math.h>\nint unit%d;\n", i), 60, numbered(function))
+	if b.cProject != "" {
+		check(os.CopyFS(b.path("src"), os.DirFS(b.cProject)))
+	} else {
+		const function = "double f#(double *v, int n) { double s = #; while (n--) s += sin(v[n] * s) / #; return s; }"
+		for i := range b.size(24) {
+			b.write(fmt.Sprintf("src/%d.c", i), fmt.Sprintf("#include <math.h>\nint unit%d;\n", i), 60, numbered(function))
+		}
 	}
-	b.write("jobs.yaml", "", files, numbered("- {inputs: '#.c', outputs: '#.o', cmd: 'cc -O2 -c #.c'}"))
-	const fresh = "*.o .taskq cache"
+	b.write("jobs.yaml", `jobs:
+  compile:
+    matrix: {src: {glob: "src/*.c"}}
+    cmd: cc -O2 -MMD -c $src -o build/$src.o
+    inputs: [$src, {sh: cc --version}]
+    outputs: build/$src.o
+    depfile: build/$src.d
+`, 0, nil)
+	const fresh = "build .taskq cache"
 	plain := b.own("run jobs.yaml")
 	plain.fresh = fresh
 	all := b.compare(b.rounds, b.cached("run jobs.yaml", fresh), plain)
@@ -94,9 +105,10 @@ func cacheCost(b *bench) {
 }
 
 // cacheFar serves the directory that a run has filled, since a server's layout is the same.
+// About a third of the outputs are too large for their entries, and take a second request.
 func cacheFar(b *bench) {
 	jobs := max(b.size(200), 2)
-	b.write("jobs.yaml", "", jobs, numbered("- {inputs: [], outputs: out/#, cmd: 'seq # >out/#'}"))
+	b.write("jobs.yaml", "", jobs, numbered("- {inputs: [], outputs: out/#, cmd: 'seq #00 >out/#'}"))
 	b.measure(b.cached("run jobs.yaml --cache-write --shared-cache shared", ""))
 	files := http.FileServer(http.Dir(b.path("shared")))
 	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
@@ -104,10 +116,8 @@ func cacheFar(b *bench) {
 		files.ServeHTTP(response, request)
 	}))
 	defer server.Close()
-	for _, limit := range []string{"-j 2", "-j 16"} {
-		c := b.cached("run jobs.yaml --shared-cache "+server.URL+" "+limit, "out .taskq cache").hitting(jobs)
-		b.figure("at "+limit+", ms", b.compare(1, c)[0].wallMS(), atMost(2000))
-	}
+	c := b.cached("run jobs.yaml -j 2 --shared-cache "+server.URL, "out .taskq cache").hitting(jobs)
+	b.figure("at -j 2, ms", b.compare(b.rounds, c)[0].wallMS(), atMost(2000))
 }
 
 func cacheLarge(b *bench) {

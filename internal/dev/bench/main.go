@@ -28,7 +28,7 @@ type scenario struct {
 
 var scenarios = []scenario{
 	trueJobs(2, 0.80),
-	trueJobs(4, 0.80),
+	trueJobs(4, 0.75),
 	trueJobs(64, 0.90),
 	{"rivals", "2,000 /bin/true jobs at -j 4, beside make, ninja and GNU parallel", rivals},
 	{"shell", "5,000 lines that need a shell, at -j 4", shellLines},
@@ -50,7 +50,7 @@ var scenarios = []scenario{
 	{"watch", "from a save to the rerun's start, among 200 jobs over 10,000 files", saveToRerun},
 	{"monorepo", "50 packages of 200 files, restored and with nothing to do, beside turborepo", monorepo},
 	{"packages", "restoring 500 packages of 20 files against 50", manyPackages},
-	{"cache-cost", "a first build of 24 generated C files, with the cache and without", cacheCost},
+	{"cache-cost", "a first build of the C files of -c, or of 24 generated ones, with the cache and without", cacheCost},
 	{"cache-far", "200 hits from a server with a round trip of 50 ms", cacheFar},
 	{"cache-large", "restoring an output of 2 GiB", cacheLarge},
 	{"stream", "a stream of 50,000 lines that is always ahead of the jobs", stream},
@@ -87,6 +87,7 @@ func main() {
 	flag.BoolVar(&b.short, "short", false, "the main scenarios on inputs of a fifth the size, in under three minutes")
 	flag.Func("taskq", "measure this `binary` instead of building one", binaryFlag(&b.taskq))
 	flag.Func("baseline", "also measure this taskq `binary`, and print the ratios to it", binaryFlag(&b.baseline))
+	flag.StringVar(&b.cProject, "c", "", "in cache-cost, compile the C files of this `directory`, such as Lua's src")
 	flag.Usage = usage
 	flag.Parse()
 	names := flag.Args()

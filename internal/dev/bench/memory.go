@@ -15,7 +15,7 @@ func stream(b *bench) {
 		}
 	}
 	one := b.measure(c)
-	b.figure("peak memory, MB", []float64{one.peakMB}, neverOver(25))
+	b.figure("peak memory, MB", []float64{one.peakMB}, neverOver(20))
 	// The first fifth is warming up, and in the last the input has run out.
 	var growth []float64
 	if fifth := len(resident) / 5; fifth > 0 {

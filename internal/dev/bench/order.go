@@ -59,7 +59,7 @@ func order(b *bench) {
 			ratios[i] = append(ratios[i], all[i].over(runs{{wall: bound}})...)
 		}
 	}
-	b.figure(names[0]+" / bound", meanOf(ratios[0]), atMost(1.04))
+	b.figure(names[0]+" / bound", meanOf(ratios[0]), atMost(1.015))
 	for i := 1; i < len(names); i++ {
 		b.figure(names[i]+" / bound", meanOf(ratios[i]), target{})
 	}

@@ -13,7 +13,7 @@ func nothingToDo(b *bench) {
 	// The files are smaller only to spare the disk: a run with nothing to do reads none.
 	ownLarge, ninjaLarge := b.timeNothingToDo("large", 10*jobs, 100)
 	b.figure("nothing to do, ms", own.wallMS(), target{})
-	b.figure("taskq / ninja", own.over(ninja), atMost(1.5))
+	b.figure("taskq / ninja", own.over(ninja), atMost(0.9))
 	b.figure("taskq / ninja, at ten times the size", ownLarge.over(ninjaLarge), atMost(1.5))
 	b.figure("ten times the size / the size", ownLarge.over(own), atMost(12))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
+	"github.com/taskq/taskq/jobfile"
 )
 
 // cacheFormat changes with the way in which a key is made, or an entry is written.
@@ -129,7 +130,7 @@ func (c *Checker) rootOf(dir string) string {
 			return err == nil
 		}
 		for ; !has(".git"); at = filepath.Dir(at) {
-			if has("taskq.yaml") || has("taskq.yml") {
+			if slices.ContainsFunc(jobfile.ProjectNames(), has) {
 				root = at
 			}
 			if at == filepath.Dir(at) {
@@ -140,26 +141,15 @@ func (c *Checker) rootOf(dir string) string {
 	})
 }
 
-// answersOf returns what the job's {sh: …} inputs print. Jobs for which one means the same share a call.
+// answersOf returns what the job's {sh: …} inputs print.
 func (c *Checker) answersOf(ctx context.Context, j *job.Job) (string, error) {
-	type answer struct {
-		text string
-		err  error
-	}
 	var all []byte
 	for _, probe := range j.Probes {
-		key := j.ProbeKey(probe)
-		a := once(&c.answers, key, func() answer {
-			text, err := c.Ask(ctx, j, probe)
-			if ctx.Err() != nil {
-				c.answers.Delete(key)
-			}
-			return answer{text, err}
-		})
-		if a.err != nil {
-			return "", a.err
+		text, err := c.Ask(ctx, j, probe)
+		if err != nil {
+			return "", err
 		}
-		all = appendText(appendText(all, probe), a.text)
+		all = appendText(appendText(all, probe), text)
 	}
 	return string(all), nil
 }

@@ -22,7 +22,7 @@ import (
 
 // Checker serves the jobs of one input, from any number of goroutines.
 type Checker struct {
-	// Ask runs one of a job's Probes, and returns what it prints.
+	// Ask returns what one of a job's Probes prints. It is called many times for each.
 	Ask func(ctx context.Context, j *job.Job, probe string) (string, error)
 
 	*home
@@ -31,8 +31,8 @@ type Checker struct {
 	scan   atomic.Pointer[scan]
 	// shared holds a *sharedList by name, and changes a needChange by the ID of a job that has run.
 	shared, changes sync.Map
-	// roots and answers serve once, for rootOf and answersOf.
-	roots, answers sync.Map
+	// roots serves once, for rootOf.
+	roots sync.Map
 	// homes holds a *home for each included jobfile.
 	homes sync.Map
 }
