@@ -7,15 +7,19 @@ import (
 
 func stream(b *bench) {
 	b.write("lines", "", b.size(50_000), numbered("/bin/true #"))
-	var resident []float64
+	var resident, private []float64
 	c := b.own("run -j 4").reading("lines")
 	c.watch = func(pid int) {
 		if mb, ok := residentMB(pid); ok {
 			resident = append(resident, mb)
 		}
+		if mb, ok := privateMB(pid); ok && (private == nil || mb > private[0]) {
+			private = []float64{mb}
+		}
 	}
 	one := b.measure(c)
 	b.figure("peak memory, MB", []float64{one.peakMB}, neverOver(20))
+	b.figure("of that, not pages of the binary, MB", private, target{})
 	// The first fifth is warming up, and in the last the input has run out.
 	var growth []float64
 	if fifth := len(resident) / 5; fifth > 0 {

@@ -35,6 +35,13 @@ func residentMB(pid int) (float64, bool) {
 	return float64(pages*os.Getpagesize()) / 1e6, ok && pages > 0
 }
 
+// privateMB leaves out the pages of the binary, which all its processes share.
+func privateMB(pid int) (float64, bool) {
+	var size, pages, shared int
+	ok := scanFile(fmt.Sprintf("/proc/%d/statm", pid), &size, &pages, &shared)
+	return float64((pages-shared)*os.Getpagesize()) / 1e6, ok && pages > 0
+}
+
 // cpuTime is that of the process's own threads, to the nanosecond.
 func cpuTime(pid int) (total time.Duration, ok bool) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))

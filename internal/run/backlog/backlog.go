@@ -19,7 +19,7 @@ const (
 	mostWaiting      = 200_000
 	mostWaitingBytes = 32 << 20
 	// refill lets the reader wake once for many jobs rather than for each.
-	refill = 500
+	refill = 125
 )
 
 // Backlog counts the jobs that have been read and have not started.

@@ -10,7 +10,7 @@ import (
 const (
 	// mostPlainReady is how many plain jobs the runner is given at a time. The rest
 	// of mostReady wait as briefs, which take a tenth of the memory.
-	mostPlainReady = 1_000
+	mostPlainReady = 250
 	// longestPlain bounds the text that briefs hold.
 	longestPlain = 1 << 10
 )
