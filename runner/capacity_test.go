@@ -242,12 +242,13 @@ func TestRoomAndPendingFollowTheSlots(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMachine(100, options{Limit: 8, Measure: estimate(5)})
 		time.AfterFunc(second, func() {
-			room := m.run.Room(64)
+			room := m.run.Room(64, runner.Task[work]{})
 			_ = m.run.Add(task{Value: takes(9)}, task{Value: takes(9)}, task{Value: work{name: "x"}},
 				task{Value: work{name: "y"}})
 			pending := m.run.Pending(1)
-			if room != 2 || m.run.Room(64) != 0 || len(pending) != 1 || pending[0].name != "x" {
-				t.Errorf("room for %d, then %d; pending %v", room, m.run.Room(64), pending)
+			after := m.run.Room(64, runner.Task[work]{})
+			if room != 2 || after != 0 || len(pending) != 1 || pending[0].name != "x" {
+				t.Errorf("room for %d, then %d; pending %v", room, after, pending)
 			}
 			m.run.Close()
 		})

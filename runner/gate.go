@@ -52,12 +52,12 @@ func (baseGate[T]) Take(*entry[T], time.Time) {}
 func (baseGate[T]) Release(*entry[T])         {}
 func (baseGate[T]) Settle()                   {}
 
-// Room returns how many tasks with these uses would start at once, if so many
+// Room returns how many tasks like this one would start at once, if so many
 // were added. It is for a caller who takes them from a queue that others share.
-func (r *Runner[T]) Room(wanted int, uses ...Use) (room int) {
+func (r *Runner[T]) Room(wanted int, like Task[T]) (room int) {
 	r.update(func(now time.Time) {
 		if r.counts.Pending == 0 {
-			room = r.admitted(&entry[T]{Task: Task[T]{Uses: uses}}, wanted, now)
+			room = r.admitted(&entry[T]{Task: like}, wanted, now)
 		}
 	})
 	return room

@@ -328,7 +328,7 @@ func TestRoomIsTheLeastThatAnyGateAllows(t *testing.T) {
 		1: {Spacing: second},
 	} {
 		rules.Resources = map[string]int{"gpu": 13}
-		if got := runner.New(perform, rules).Room(64, gpus); got != want {
+		if got := runner.New(perform, rules).Room(64, runner.Task[work]{Uses: []runner.Use{gpus}}); got != want {
 			t.Errorf("room for %d, want %d", got, want)
 		}
 	}

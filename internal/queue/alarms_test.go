@@ -51,9 +51,13 @@ func TestTheHookOfADeadWorkerGoesToOneOther(t *testing.T) {
 		hooks := adopted()
 		p.wantNames("after its death", hooks, "job")
 		p.wantNames("once more", adopted())
-		equal(p, "drained before", must(p.Drained(p.Context())), false)
+		drained := func() bool {
+			drained, _, err := p.Drained(p.Context(), nil)
+			return must(drained, err)
+		}
+		equal(p, "drained before", drained(), false)
 		equal(p, "error", p.HooksDone(p.Context(), hooks[0]), nil)
-		equal(p, "drained", must(p.Drained(p.Context())), true)
+		equal(p, "drained", drained(), true)
 	})
 }
 

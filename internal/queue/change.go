@@ -70,6 +70,7 @@ const (
 	TopicReady    Topic = "ready"    // a job has joined the ready queue
 	TopicDue      Topic = "due"      // a record needs attention soon
 	TopicStop     Topic = "stop"     // a running job is to be stopped
+	TopicGone     Topic = "gone"     // a worker's process has ended; only a store on its machine can say so
 	TopicFinished Topic = "finished" // there may be no awaited job left; a store that knows better need not say it
 )
 
@@ -126,7 +127,7 @@ func (d *draft) fill(ctx context.Context, c *Change, store OutputStore) (err err
 	})
 	c.Index = Index{
 		State: d.State, Priority: d.Priority(), WakeAt: d.WakeAt(), StartAt: d.StartAt(),
-		Lane: d.Spec.Limits.lane().Name, LateAt: d.LateAt(), Awaited: d.Awaited(), Owner: d.ownerTopic(),
+		Lane: d.Spec.lane().Name, LateAt: d.LateAt(), Awaited: d.Awaited(), Owner: d.ownerTopic(),
 	}
 	d.Revision = NewID()
 	c.Revision = d.Revision

@@ -25,6 +25,8 @@ type Entry struct {
 	Due      time.Time `json:"due"`
 	Started  time.Time `json:"started,omitzero"`
 	Attempts int       `json:"attempts,omitempty"`
+	// Usages is the Run's, unless Result says it all.
+	Usages []AttemptUsage `json:"usages,omitempty"`
 	// Ticks is the length of a streak, and zero for any other entry.
 	Ticks int `json:"ticks,omitempty"`
 	// Replaced is set if the job started over before the run had ended.
@@ -106,14 +108,20 @@ func (r *Record) FailedRuns(now time.Time) int {
 func (r *Record) runEntry(result Result) Entry {
 	return Entry{
 		Result: result, Due: r.Run.Due, Started: r.Run.Started, Attempts: r.Run.Attempts, Replaced: r.Run.Replaced,
-		Output: Span{r.History.OutputEnd, r.Output.End}, OutputEnds: r.Output.Ends,
+		Output: Span{r.History.OutputEnd, r.Output.End}, OutputEnds: r.Output.Ends, Usages: r.Run.Usages,
 	}
 }
 
 // recordRun moves the current run into the history. A remote job has none:
 // its submitter reports on it.
 func (d *draft) recordRun(result Result) {
+	if n := len(d.Run.Usages); n > 0 && d.Run.Usages[n-1].Attempt == d.Run.Attempts {
+		result.Usage = d.Run.Usages[n-1].Usage // A run that is cancelled or given up has no result of its command.
+	}
 	entry := d.runEntry(result)
+	if entry.Attempts == 1 {
+		entry.Usages = nil
+	}
 	d.History.Runs, d.Run = d.Run.Number, nil
 	d.JustEnded = append(d.JustEnded, entry)
 	if d.Spec.Remote == nil {

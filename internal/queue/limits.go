@@ -29,12 +29,14 @@ type Lane struct {
 	Concurrency int
 }
 
-func (l Limits) lane() Lane {
-	if len(l.Uses) == 0 && l.Slots <= 1 && l.Concurrency == 0 {
+// lane does not tell amounts of memory apart, of which each job may have its own.
+func (s *Spec) lane() Lane {
+	l, reserves := s.Limits, s.Memory > 0
+	if len(l.Uses) == 0 && l.Slots <= 1 && l.Concurrency == 0 && !reserves {
 		return Lane{}
 	}
 	group := fmt.Sprintf("%.8x", sha256.Sum256([]byte(l.Group)))
-	return Lane{fmt.Sprintf("%s%.8x", group, sha256.Sum256(fmt.Append(nil, l))), group, l.Concurrency}
+	return Lane{fmt.Sprintf("%s%.8x", group, sha256.Sum256(fmt.Append(nil, l, reserves))), group, l.Concurrency}
 }
 
 // Lacks names a resource of which a worker with these has too few units, or is empty.
@@ -45,6 +47,17 @@ func (l Limits) Lacks(resources map[string]int) (name string) {
 		}
 	}
 	return name
+}
+
+// LackedByAll names a resource for want of which none of the workers could run the job, or is empty.
+func (l Limits) LackedByAll(workers []Worker) string {
+	lacking := l.Lacks(nil)
+	for _, worker := range workers {
+		if lacking = l.Lacks(worker.Resources); lacking == "" {
+			break
+		}
+	}
+	return lacking
 }
 
 // Heads returns the first job of each lane and priority, in the order in which to try them.
@@ -65,9 +78,9 @@ func (q Queue) Heads(ctx context.Context) ([]*Record, error) {
 	return heads, err
 }
 
-// ClaimLike claims the first job that has these limits, if its group has room.
-func (q Queue) ClaimLike(ctx context.Context, worker string, limits Limits) ([]*Record, error) {
-	taken, err := recordsOf(q.TakeFrom(ctx, worker, limits.lane()))
+// ClaimLike claims the first job of the lane that head was in, if its group has room.
+func (q Queue) ClaimLike(ctx context.Context, worker string, head *Record) ([]*Record, error) {
+	taken, err := recordsOf(q.TakeFrom(ctx, worker, head.Spec.lane()))
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func (q Queue) CancelAndEnd(ctx context.Context, names []string) ([]*Record, err
 		if !d.SameAttempt(running[i]) || d.Attempt.Stop == 0 || slices.ContainsFunc(workers, holdsIt) {
 			return errUnchanged
 		}
-		d.giveBack(true)
+		d.giveBack(true, Usage{})
 		return nil
 	})
 	return records, err

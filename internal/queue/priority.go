@@ -17,7 +17,7 @@ func higher(own int, inherited *int) int {
 }
 
 func (d *draft) hasOtherPlace() bool {
-	return d.Run.Priority != d.Priority() || d.Run.Lane != d.Spec.Limits.lane().Name
+	return d.Run.Priority != d.Priority() || d.Run.Lane != d.Spec.lane().Name
 }
 
 // followPriority moves a ready job to the end of those of its new priority and limits.

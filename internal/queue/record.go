@@ -111,6 +111,8 @@ type Run struct {
 	Attempts int       `json:"attempts,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
 	Previous Attempt   `json:"previous,omitzero"`
+	// Usages has the latest mostUsages of them that were measured.
+	Usages []AttemptUsage `json:"usages,omitempty"`
 	// Failures counts the attempts that failed, and Losses those whose worker died.
 	Failures int `json:"failures,omitempty"`
 	Losses   int `json:"losses,omitempty"`
@@ -131,15 +133,25 @@ type Attempt struct {
 	Ask *Ask `json:"ask,omitempty"`
 }
 
+// Usage is as runner.Usage. A figure that was not measured is zero.
+type Usage struct {
+	CPU    time.Duration `json:"cpu,omitempty"`
+	Memory int64         `json:"memory,omitempty"`
+}
+
+// AttemptUsage is the Usage of one of a run's attempts, which count from 1.
+type AttemptUsage struct {
+	Attempt int `json:"attempt"`
+	Usage
+}
+
 // Result is how an attempt ended.
 type Result struct {
 	Status runner.Status `json:"status"`
 	// Exit is -1 if there is no exit status.
 	Exit   int  `json:"exit"`
 	Reason Text `json:"reason,omitempty"`
-	// CPU and Memory are as in runner.Usage.
-	CPU    time.Duration `json:"cpu,omitempty"`
-	Memory int64         `json:"memory,omitempty"`
+	Usage
 	// The rules fill in Ended and Attempt. If the run ended without an attempt,
 	// that has only a Version and a Run.
 	Ended   time.Time `json:"ended"`

@@ -73,8 +73,8 @@ func (q Queue) findResult(ctx context.Context, claimed *Record, result Result) (
 
 // GiveBack is for an attempt that the worker stopped: because it is shutting
 // down or, if lost, because its lease ran out.
-func (q Queue) GiveBack(ctx context.Context, claimed *Record, output []Chunk, lost bool) (*Record, error) {
-	after, err := q.report(ctx, claimed, output, func(d *draft) { d.giveBack(lost) })
+func (q Queue) GiveBack(ctx context.Context, claimed *Record, output []Chunk, used Usage, lost bool) (*Record, error) {
+	after, err := q.report(ctx, claimed, output, func(d *draft) { d.giveBack(lost, used) })
 	if errors.Is(err, ErrNotOwner) {
 		err = cmp.Or(q.stopped(ctx, claimed), err)
 	}

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/taskq/taskq/internal/job/schedule"
@@ -128,15 +129,22 @@ func (d *draft) beginRun(due time.Time) {
 
 func (d *draft) join(move Move) {
 	if d.hasOtherPlace() {
-		d.Run.Priority, d.Run.Lane, move = d.Priority(), d.Spec.Limits.lane().Name, Back
+		d.Run.Priority, d.Run.Lane, move = d.Priority(), d.Spec.lane().Name, Back
 	}
 	d.State, d.move = Ready, move
 	d.Run.Ticket, d.Run.Queued, d.Run.Resume = NewID(), d.now, time.Time{}
 }
 
+// mostUsages keeps the record of a job that is retried for ever from growing.
+const mostUsages = 100
+
 // closeAttempt counts the running attempt as one of its run's, and returns it.
-func (d *draft) closeAttempt() Attempt {
+func (d *draft) closeAttempt(used Usage) Attempt {
 	d.Run.Attempts++
+	if earlier := d.Run.Usages; used != (Usage{}) {
+		earlier = earlier[max(0, len(earlier)+1-mostUsages):]
+		d.Run.Usages = append(slices.Clip(earlier), AttemptUsage{d.Run.Attempts, used})
+	}
 	d.Run.Started, d.Run.Previous = cmp.Or(d.Run.Started, d.Attempt.Started), *d.Attempt
 	d.Attempt = nil
 	return d.Run.Previous
@@ -144,7 +152,7 @@ func (d *draft) closeAttempt() Attempt {
 
 // endAttempt decides what follows an attempt: another, the next tick, or the end.
 func (d *draft) endAttempt(result Result) {
-	attempt := d.closeAttempt()
+	attempt := d.closeAttempt(result.Usage)
 	pause, again := schedule.Retry{Retries: d.Spec.Retries, Backoff: d.Spec.Backoff}.After(d.Run.Failures + 1)
 	if !result.Failed() || !again || attempt.Stop != 0 || d.Run.Replaced {
 		d.endRun(result)
@@ -241,8 +249,8 @@ const MostReruns = 3
 
 // giveBack ends an attempt that was cut short. If lost, its worker died or lost
 // its lease; otherwise the worker gave it up in good order.
-func (d *draft) giveBack(lost bool) {
-	attempt := d.closeAttempt()
+func (d *draft) giveBack(lost bool, used Usage) {
+	attempt := d.closeAttempt(used)
 	end := func(status runner.Status, format string, args ...any) {
 		d.endRun(Result{Status: status, Exit: -1, Reason: Text(fmt.Sprintf(format, args...))})
 	}

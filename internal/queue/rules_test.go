@@ -108,7 +108,7 @@ func TestARunIsRestartedThreeTimesAtMost(t *testing.T) {
 		p.add("job", queue.Spec{})
 		for range 5 {
 			equal(p, "state after a shutdown",
-				must(p.GiveBack(p.Context(), p.start("w"), nil, false)).State, queue.Ready)
+				must(p.GiveBack(p.Context(), p.start("w"), nil, queue.Usage{}, false)).State, queue.Ready)
 		}
 	})
 }

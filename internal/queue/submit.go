@@ -94,14 +94,3 @@ func overwrite(ctx context.Context, store ItemStore, change Change) error {
 		}
 	}
 }
-
-// Drained reports whether no job is awaited, no remote run may submit one, and no hook
-// is left that this worker may have to take over.
-func (q Queue) Drained(ctx context.Context) (bool, error) {
-	awaited, err := q.Awaited(ctx)
-	if err != nil || awaited > 0 {
-		return false, err
-	}
-	tally, err := q.Tally(ctx, time.Time{})
-	return err == nil && tally.Counts[submitting] == 0 && (q.Hooks == nil || tally.Counts[hookState] == 0), err
-}

@@ -25,6 +25,8 @@ type Failure struct {
 // Tally is what a store's indexes say of a pool.
 type Tally struct {
 	Counts map[State]int
+	// Awaited is what Store.Awaited returns.
+	Awaited int
 	// Heads holds the first job of each part of the ready queue.
 	Heads []Stored
 	// FirstStart is the earliest StartAt, if there is one.

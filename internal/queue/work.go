@@ -207,7 +207,7 @@ func (q Queue) Reclaim(ctx context.Context) ([]*Record, error) {
 		started[i] = unmoved && d.Attempt != nil
 		switch {
 		case started[i]:
-			d.giveBack(true)
+			d.giveBack(true, Usage{})
 		case unmoved:
 			d.putBack()
 		default:

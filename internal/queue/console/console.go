@@ -74,7 +74,11 @@ func (c *Console) damageNote(r *queue.Record) string {
 
 // NoWorkers is the note for a pool that has none.
 func (c *Console) NoWorkers() string {
-	return "no worker is alive; start one with " + c.suggest("worker")
+	start := c.suggest("worker")
+	if c.Queue.local != nil {
+		start = c.suggestFlag("worker", "--detach")
+	}
+	return "no worker is alive; start one with " + start
 }
 
 // lacksWorkers is false if the store cannot say: the command's own step will fail then.

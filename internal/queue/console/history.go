@@ -63,17 +63,33 @@ type historyRow struct {
 	Exit     *int     `json:"exit"`
 	Reason   *string  `json:"reason"`
 	Replaced bool     `json:"replaced,omitempty"`
-	// CPU, in seconds, and the peak of Memory, in bytes, are the last attempt's.
+	// usage is the last attempt's. Usages has each attempt's, unless the run has ended with its first.
+	usage
+	Usages []attemptUsage `json:"usage,omitempty"`
+}
+
+// usage has CPU in seconds, and the peak of Memory in bytes.
+type usage struct {
 	CPU    float64 `json:"cpu,omitempty"`
 	Memory int64   `json:"memory,omitempty"`
 }
+
+type attemptUsage struct {
+	Attempt int `json:"attempt"`
+	usage
+}
+
+func usageOf(u queue.Usage) usage { return usage{u.CPU.Seconds(), u.Memory} }
 
 func historyRowOf(name string, e *queue.Entry) historyRow {
 	row := historyRow{
 		Name: name, Run: orNull(e.Attempt.Run), Ticks: e.Ticks, Version: e.Attempt.Version, Due: e.Due,
 		Started: orNull(e.Started), Ended: orNull(e.Ended),
 		Worker: orNull(e.Attempt.Worker), Attempts: e.Attempts, Status: string(e.Status), Exit: exitOf(&e.Result),
-		Reason: orNull(string(e.Reason)), Replaced: e.Replaced, CPU: e.CPU.Seconds(), Memory: e.Memory,
+		Reason: orNull(string(e.Reason)), Replaced: e.Replaced, usage: usageOf(e.Usage),
+	}
+	for _, used := range e.Usages {
+		row.Usages = append(row.Usages, attemptUsage{used.Attempt, usageOf(used.Usage)})
 	}
 	if row.Started != nil && row.Ended != nil {
 		row.Duration = new(max(0, e.Ended.Sub(e.Started)).Seconds())

@@ -22,6 +22,9 @@ func (c *Console) Logs(ctx context.Context, name string, follow bool) error {
 			c.note("%q has no output, and its state is %s", name, record.State)
 		}
 		err = c.Queue.Copy(ctx, record, reader)
+		if follow && err == nil && record.Finished() {
+			c.noteBadEnd(name, record.Last)
+		}
 		return record.Finished() || reader.Err != nil, err
 	}
 	return c.copy(ctx, name, follow, reader, look)
@@ -39,9 +42,19 @@ func (c *Console) LogsOfRun(ctx context.Context, name string, number int, follow
 		if err == nil {
 			err = c.Queue.CopyRun(ctx, record, run, reader)
 		}
+		if follow && err == nil && !run.Ended.IsZero() {
+			c.noteBadEnd(name, &run.Result)
+		}
 		return !run.Ended.IsZero() || reader.Err != nil, err
 	}
 	return c.copy(ctx, name, follow, reader, look)
+}
+
+// noteBadEnd keeps the end of a log that was followed from looking like a success.
+func (c *Console) noteBadEnd(name string, result *queue.Result) {
+	if result.Status != runner.OK {
+		c.note("%q did not succeed: %s", name, cell(string(result.Reason)))
+	}
 }
 
 // runOf finds a run by its number. One that waits for its first attempt has no output yet.

@@ -73,14 +73,8 @@ func workerIsGone(name string) string { return "worker " + name + " is gone" }
 
 // lack names a resource for want of which none of them could run the job, or is empty.
 func (w liveWorkers) lack(r *queue.Record) string {
-	lacking := r.Spec.Limits.Lacks(nil)
-	for _, worker := range w.all {
-		if lacking = r.Spec.Limits.Lacks(worker.Resources); lacking == "" {
-			break
-		}
-	}
 	if r.Finished() {
 		return ""
 	}
-	return lacking
+	return r.Spec.Limits.LackedByAll(w.all)
 }

@@ -40,6 +40,8 @@ type Store struct {
 	outdated  bool
 	unsettled atomic.Bool
 	hasLanes  atomic.Bool
+	// others names the workers that the latest heartbeat found alive beside its own.
+	others atomic.Pointer[[]string]
 	// absent is set until the file has been seen to hold a queue.
 	absent atomic.Bool
 	// uncompactable, which belongs to whoever has the turn, is set once that has failed.

@@ -88,13 +88,18 @@ func (s *Store) Rows(ctx context.Context, name string) (rows []queue.Row, err er
 // Awaited implements queue.Store.
 func (s *Store) Awaited(ctx context.Context) (count int, err error) {
 	err = s.view(ctx, func(p *pool) error {
-		count = int(p.count(awaited, 0))
-		if p.unsettled() {
-			count++
-		}
+		count = p.awaited()
 		return nil
 	})
 	return count, err
+}
+
+func (p *pool) awaited() int {
+	count := int(p.count(awaited, 0))
+	if p.unsettled() {
+		count++
+	}
+	return count
 }
 
 // Due implements queue.Store.

@@ -77,7 +77,7 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (tally queue.Tally
 	err = s.view(ctx, func(p *pool) error {
 		tally = queue.Tally{
 			Counts: map[queue.State]int{}, Heads: p.heads(), FirstStart: p.firstTime(starts, nil),
-			Paused: p.count(paused, 0) != 0,
+			Paused: p.count(paused, 0) != 0, Awaited: p.awaited(),
 		}
 		for counter, value := range p.scan(counts, []byte(inState), nil) {
 			if count := int(readNumber(value)); count != 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -39,4 +40,14 @@ func (h heartbeats) present(worker string) (present, known bool) {
 	err = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
 	present = errors.Is(err, syscall.EWOULDBLOCK)
 	return present, present || err == nil
+}
+
+// hasLostWorker reports whether a worker has gone since the latest heartbeat. It says so once.
+func (s *Store) hasLostWorker() bool {
+	others := s.others.Load()
+	isGone := func(worker string) bool {
+		present, known := s.heartbeats.present(worker)
+		return known && !present
+	}
+	return others != nil && slices.ContainsFunc(*others, isGone) && s.others.CompareAndSwap(others, nil)
 }

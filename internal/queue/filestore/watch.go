@@ -33,6 +33,9 @@ func (s *Store) Watch(_ context.Context, notify func(queue.Topic, string), _ ...
 				return
 			case <-ticks:
 			}
+			if s.hasLostWorker() {
+				notify(queue.TopicGone, "")
+			}
 			file = s.reopenIfReplaced(file)
 			_, _ = file.ReadAt(current, 0)
 			if !bytes.Equal(last, current) {

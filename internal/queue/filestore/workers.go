@@ -85,7 +85,7 @@ func (s *Store) Beat(ctx context.Context, worker queue.Worker) (pulse queue.Puls
 		defer cancel()
 		var known bool
 		err = s.view(briefly, func(p *pool) error {
-			known, pulse = p.knows(worker), p.pulse(worker.Name)
+			known, pulse = p.knows(worker), s.pulse(p, worker.Name)
 			return nil
 		})
 		switch {
@@ -105,21 +105,26 @@ func (s *Store) Beat(ctx context.Context, worker queue.Worker) (pulse queue.Puls
 		if p.count(created, 0) == 0 {
 			p.setCount(created, p.now.UnixMicro())
 		}
-		pulse = p.pulse(worker.Name)
+		pulse = s.pulse(p, worker.Name)
 		return nil
 	})
 	return pulse, err
 }
 
-func (p *pool) pulse(worker string) queue.Pulse {
+func (s *Store) pulse(p *pool, worker string) queue.Pulse {
 	pulse := queue.Pulse{
 		Holding: p.has(held, under(worker)), Waiting: p.count(paused, 0) == 0 && p.has(readyQueue, nil),
 		Dead: len(p.expiredOwners()) > 0, Next: p.firstTime(dueTimes, nil),
 		Created: time.UnixMicro(p.count(created, 0)),
 	}
+	var others []string
 	for _, m := range p.members() {
 		pulse.Dead = pulse.Dead || !m.alive
+		if m.alive && m.Name != worker {
+			others = append(others, m.Name)
+		}
 	}
+	s.others.Store(&others)
 	return pulse
 }
 

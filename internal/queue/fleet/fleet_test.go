@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -43,10 +44,12 @@ type fleet struct {
 	*testing.T
 	address, pool, dir, taskq string
 	random                    *rand.Rand
+	// through, if set, is a command that each taskq is given to.
+	through []string
 }
 
 func newFleet(t *testing.T, address string) *fleet {
-	return &fleet{t, address, "default", t.TempDir(), testbin.Path(t), rand.New(rand.NewPCG(*seed, 0))}
+	return &fleet{t, address, "default", t.TempDir(), testbin.Path(t), rand.New(rand.NewPCG(*seed, 0)), nil}
 }
 
 func onRedis(t *testing.T) *fleet {
@@ -91,7 +94,8 @@ func (f *fleet) startWith(adjust func(*exec.Cmd), args ...string) *process {
 	stderr, err := os.CreateTemp(f.dir, "stderr")
 	f.check(err)
 	defer stderr.Close()
-	p := &process{exec.Command(f.taskq, args...), f, stdout.Name(), stderr.Name(), make(chan struct{})}
+	argv := slices.Concat(f.through, []string{f.taskq}, args)
+	p := &process{exec.Command(argv[0], argv[1:]...), f, stdout.Name(), stderr.Name(), make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = f.dir, stdout, stderr
 	p.Env = []string{
 		"TASKQ_QUEUE=" + f.address, "TASKQ_POOL=" + f.pool, "PATH=" + os.Getenv("PATH"), testbin.FailOnRace(f),

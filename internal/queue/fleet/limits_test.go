@@ -48,3 +48,31 @@ func TestWorkersShareAUnitAndAFilesConcurrency(t *testing.T) {
 		}
 	})
 }
+
+func TestADrainLeavesTheJobsThatNoWorkerCouldRun(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		f.run("add", "--name=stuck", "--uses=TPU", "true")
+		f.run("add", "--name=after", "--needs=stuck", "true")
+		f.run("add", "--name=later", "--delay=300ms", "true")
+		f.start("worker", "--drain").want(0, "leaving 1 job, whose resources no live worker has: stuck")
+		f.wantState("later", "ok")
+		f.wantState("stuck", "ready")
+		f.run("worker", "--drain", "--resource=TPU="+fmt.Sprint("u", rand.Uint64()))
+		f.wantState("after", "ok")
+	})
+}
+
+func TestAWorkerLeavesToOthersAJobForWhichItLacksMemory(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		for _, name := range []string{"a", "b"} {
+			f.run("add", "--name="+name, "--memory=700M", "echo $TASKQ_WORKER >$TASKQ_JOB_NAME; sleep 300")
+		}
+		first := f.worker("-j4", "--memory-limit=1G")
+		first.awaitSaying("waiting for memory")
+		f.wantState("b", "ready")
+		second := f.worker("-j4", "--memory-limit=1G")
+		if a, b := f.awaitFile("a"), f.awaitFile("b"); a != first.name() || b != second.name() {
+			f.Errorf("the jobs ran on %s and %s", a, b)
+		}
+	})
+}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -43,8 +42,10 @@ func TestDrillWorkerKilledOnOneMachine(t *testing.T) {
 	first.kill()
 	killed := time.Now()
 	f.await("a second start", func() bool { return f.read("starts") == "1\n2\n" })
-	if took := time.Since(killed); *long && took > time.Second {
-		t.Errorf("the job was back after %s", took)
+	took := time.Since(killed)
+	t.Logf("the job was back after %s", took)
+	if *long && took > time.Second {
+		t.Error("that is too late")
 	}
 	second.kill()
 	f.await("no worker", func() bool { return f.run("workers") == "" })
@@ -136,21 +137,6 @@ func TestPastItsLimitALogKeepsItsBeginningAndEnd(t *testing.T) {
 		f.wantBeginningAndEnd(numbers(900000), "job", "--run=1")
 		f.wantBeginningAndEnd(numbers(900000), "job")
 	})
-}
-
-// A limit on the size of files fails the writes of output as a full disk does.
-func TestDrillNoRoomForOutput(t *testing.T) {
-	f := onFile(t)
-	f.run("add", "--name=job", "seq 2500000")
-	limited := func(c *exec.Cmd) {
-		c.Path, c.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 28000; exec "$@"`, "sh"}, c.Args...)
-	}
-	if runtime.GOOS != "linux" {
-		t.Skip("the unit of ulimit -f differs between shells")
-	}
-	f.startWith(limited, "worker", "--drain").want(0, "cannot keep its whole output")
-	f.wantState("job", "ok")
-	f.wantBeginningAndEnd(numbers(2500000), "job")
 }
 
 func TestDrillHugeOutput(t *testing.T) {

@@ -48,9 +48,9 @@ func (s *Store) Tally(ctx context.Context, overdue time.Time) (queue.Tally, erro
 	}
 	tally := queue.Tally{
 		Paused: reply[0] == "true", FirstStart: parseTime(reply[1]), Overdue: number(reply[2]),
-		Counts: map[queue.State]int{},
+		Awaited: number(reply[3]), Counts: map[queue.State]int{},
 	}
-	counts, reply := cutList(reply[3:])
+	counts, reply := cutList(reply[4:])
 	for pair := range slices.Chunk(counts, 2) {
 		tally.Counts[queue.State(pair[0])] = number(pair[1])
 	}

@@ -179,7 +179,7 @@ func TestACommandThatItsWorkerHandsBackIsFollowedOn(t *testing.T) {
 	_, outcome := p.run(t.Context(), proc.Streams{Stdout: io.Discard, Started: func() { close(started) }})
 	claimed := p.claim()
 	<-started
-	_, err := p.queue.GiveBack(t.Context(), claimed, nil, true)
+	_, err := p.queue.GiveBack(t.Context(), claimed, nil, queue.Usage{}, true)
 	p.check(err)
 	if note := <-p.notes; note != `"build" starts again: worker worker-1 went away` {
 		t.Errorf("noted %q", note)
@@ -226,7 +226,7 @@ func TestStdoutIsNotRepeatedAfterAWorkerHasGone(t *testing.T) {
 	claimed, err := p.queue.Write(t.Context(), p.claim(), []queue.Chunk{{End: 2, Data: []byte("ab")}})
 	p.check(err)
 	<-printed
-	_, err = p.queue.GiveBack(t.Context(), claimed, []queue.Chunk{{End: 3, Data: []byte("c")}}, true)
+	_, err = p.queue.GiveBack(t.Context(), claimed, []queue.Chunk{{End: 3, Data: []byte("c")}}, queue.Usage{}, true)
 	p.check(err)
 	p.finish(p.claim(), queue.Result{Status: runner.OK}, queue.Chunk{End: 7, Data: []byte("abcd")})
 	if got := <-outcome; got.Reason != "" || stdout.String() != "abcd" {

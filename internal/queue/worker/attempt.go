@@ -98,7 +98,7 @@ func (w *Worker) report(
 		case giveBack && outcome.Exit < 0: // It never started.
 			err = w.queue.Release(w.retrying, []*queue.Record{claimed})
 		case giveBack:
-			after, err = w.queue.GiveBack(w.retrying, claimed, output, !shutdown)
+			after, err = w.queue.GiveBack(w.retrying, claimed, output, result.Usage, !shutdown)
 		default:
 			err = w.take(w.retrying, 1, func(q queue.Queue) (err error) {
 				after, err = q.Finish(w.retrying, claimed, output, result)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
+	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -91,9 +92,11 @@ func (w *Worker) begin(record *queue.Record, term term, held *units) {
 	a.ctx, a.stop = context.WithCancelCause(term.ctx)
 	w.attempts[record.Ticket()] = a
 	// The only error is for a closed runner, and it is not closed meanwhile.
-	_ = w.runner.Add(runner.Task[*attempt]{
-		Value: a, Slots: record.Spec.Limits.Slots, Memory: int64(record.Spec.Memory),
-	})
+	_ = w.runner.Add(taskOf(record, a))
+}
+
+func taskOf(record *queue.Record, a *attempt) runner.Task[*attempt] {
+	return runner.Task[*attempt]{Value: a, Slots: record.Spec.Limits.Slots, Memory: int64(record.Spec.Memory)}
 }
 
 // reserve keeps room for up to most jobs, which must start in the term that it returns.
@@ -101,7 +104,7 @@ func (w *Worker) reserve(most int) (free int, current term) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.closed && !w.term.over() {
-		free = max(0, w.runner.Room(most+w.reserved)-w.reserved)
+		free = max(0, w.runner.Room(most+w.reserved, runner.Task[*attempt]{})-w.reserved)
 	}
 	w.turnedAway = w.turnedAway || (free < most && w.reserved > 0)
 	w.reserved += free
@@ -112,7 +115,11 @@ func (w *Worker) drained(ctx context.Context) bool {
 	if !w.options.Drain || w.runsOneOff() {
 		return false
 	}
-	drained, err := w.queue.Drained(ctx)
+	drained, stranded, err := w.queue.Drained(ctx, w.options.Resources.Sizes())
+	if len(stranded) > 0 {
+		w.logf("leaving %s, whose resources no live worker has: %s",
+			phrase.Count(len(stranded), "job"), phrase.Some(queue.NamesOf(stranded)))
+	}
 	return w.check(err) && drained
 }
 

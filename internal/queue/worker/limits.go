@@ -5,6 +5,7 @@ import (
 
 	"github.com/taskq/taskq/internal/exec/machine"
 	"github.com/taskq/taskq/internal/exec/proc"
+	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/text/phrase"
 	"github.com/taskq/taskq/runner"
 )
@@ -28,7 +29,7 @@ func (w *Worker) rules() runner.Options[*attempt] {
 }
 
 // takeByLimits claims jobs one by one: each time the first for which there are units.
-// One that lacks slots keeps later ones from starting, or it might never get them.
+// One that lacks slots or memory keeps later ones from starting, or it might never get them.
 func (w *Worker) takeByLimits(ctx context.Context) error {
 	w.choosing.Lock()
 	defer w.choosing.Unlock()
@@ -59,11 +60,15 @@ func (w *Worker) takeFirstThatFits(ctx context.Context) (started bool, _ error) 
 		if held == nil {
 			continue
 		}
-		if min(limits.Slots, w.runner.Limit()) > free && w.running() > 0 {
+		if min(limits.Slots, w.runner.Limit()) > free && w.running() > 0 || !w.hasRoomFor(head) {
 			held.release()
 			break
 		}
-		claimed, err := w.queue.ClaimLike(ctx, w.name, limits)
+		claimed, err := w.queue.ClaimLike(ctx, w.name, head)
+		if len(claimed) > 0 && claimed[0].Spec.Memory > head.Spec.Memory && !w.hasRoomFor(claimed[0]) {
+			held.release() // Another worker was quicker, and the next job is larger.
+			return false, w.queue.Release(ctx, claimed)
+		}
 		if len(claimed) > 0 {
 			w.mu.Lock()
 			w.begin(claimed[0], term, held)
@@ -75,6 +80,10 @@ func (w *Worker) takeFirstThatFits(ctx context.Context) (started bool, _ error) 
 		}
 	}
 	return false, err
+}
+
+func (w *Worker) hasRoomFor(record *queue.Record) bool {
+	return w.runner.Room(1, taskOf(record, nil)) > 0
 }
 
 // slots is how many jobs the worker can run at a time. Zero is any number.

@@ -16,6 +16,11 @@ const (
 	// A remote job's output is sent when there is this much, and its writes
 	// wait until that is done.
 	batchSize = 256 << 10
+	// stepSize bounds the output in one step, which has to end in time on a slow network too.
+	stepSize = 2 * batchSize
+	// floodDelay is between two steps while output comes faster than the store would keep it.
+	// Each would only replace the one before.
+	floodDelay = time.Second
 	// How long output is gathered: briefly for a reader who is known to be there.
 	remoteDelay, storedDelay = 10 * time.Millisecond, 100 * time.Millisecond
 )
@@ -44,6 +49,7 @@ type output struct {
 	size     int    // The number of bytes in pending.
 	end      int64  // The offset after the last byte written.
 	started  bool   // The sender starts with the first write.
+	flooded  bool   // Some was dropped since the last delay began.
 	unwanted bool   // The attempt is not this worker's any more.
 }
 
@@ -111,7 +117,7 @@ func (o *output) dropMiddle() {
 	kept, next := cmp.Or(o.worker.queue.OutputEnds, queue.OutputCap), first
 	for ; next < len(o.pending) && int64(rest-len(o.pending[next].Data)) >= kept; next++ {
 		rest, o.size = rest-len(o.pending[next].Data), o.size-len(o.pending[next].Data)
-		o.spare = o.pending[next].Data[:0]
+		o.spare, o.flooded = o.pending[next].Data[:0], true
 	}
 	o.pending = slices.Delete(o.pending, first, next)
 }
@@ -142,20 +148,31 @@ func (o *output) takePending() []queue.Chunk {
 	return chunks
 }
 
-// close returns what is still unsent, to go with the result.
+// close returns the last of the unsent output, to go with the result.
 func (o *output) close() (latest *queue.Record, rest []queue.Chunk) {
 	if o.started {
 		close(o.closing)
 		o.sender.Wait()
 	}
-	return o.record, o.takePending()
+	rest, _ = o.storeAllButLast(o.takePending())
+	return o.record, rest
+}
+
+// delay is how long to gather output.
+func (o *output) delay() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.remote:
+		return remoteDelay
+	case o.flooded:
+		o.flooded = false
+		return floodDelay
+	}
+	return storedDelay
 }
 
 func (o *output) send() {
-	delay := storedDelay
-	if o.remote {
-		delay = remoteDelay
-	}
 	for {
 		select {
 		case <-o.closing:
@@ -166,7 +183,7 @@ func (o *output) send() {
 		case <-o.closing:
 			return
 		case <-o.full:
-		case <-time.After(delay):
+		case <-time.After(o.delay()):
 		}
 		if !o.awaitReader() || !o.store(o.takePending()) {
 			o.mu.Lock()
@@ -178,7 +195,27 @@ func (o *output) send() {
 	}
 }
 
+// store reports false if no more is wanted.
 func (o *output) store(chunks []queue.Chunk) bool {
+	last, wanted := o.storeAllButLast(chunks)
+	return wanted && o.storeStep(last)
+}
+
+// storeAllButLast stores the chunks in steps, and returns those of the last step.
+func (o *output) storeAllButLast(chunks []queue.Chunk) (last []queue.Chunk, wanted bool) {
+	from, size := 0, 0
+	for i, chunk := range chunks {
+		if size += len(chunk.Data); size > stepSize {
+			if !o.storeStep(chunks[from:i]) {
+				return nil, false
+			}
+			from, size = i, len(chunk.Data)
+		}
+	}
+	return chunks[from:], true
+}
+
+func (o *output) storeStep(chunks []queue.Chunk) bool {
 	w := o.worker
 	return len(chunks) == 0 || queue.Persist(w.retrying, func() error {
 		after, err := w.queue.Write(w.retrying, o.record, chunks)

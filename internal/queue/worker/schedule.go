@@ -70,5 +70,6 @@ func (w *Worker) reclaim(ctx context.Context) {
 		}
 		w.logf("%q: worker %s is gone; the job is now %s", record.Name, lost.Worker, record.State)
 		w.startHooks(record)
+		w.ready.Ring() // This is sooner than the notification.
 	}
 }

@@ -159,7 +159,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer w.cache.Close()
 	defer w.launcher.Close()
 	defer w.giveUp(nil)
-	topics := []queue.Topic{queue.TopicReady, queue.TopicDue, queue.TopicStop}
+	topics := []queue.Topic{queue.TopicReady, queue.TopicDue, queue.TopicStop, queue.TopicGone}
 	if w.options.Drain {
 		topics = append(topics, queue.TopicFinished)
 	}
@@ -207,6 +207,9 @@ func (w *Worker) notify(topic queue.Topic, _ string) {
 	}
 	if anything || topic == queue.TopicStop {
 		w.held.Ring()
+	}
+	if topic == queue.TopicGone {
+		w.dead.Ring()
 	}
 }
 

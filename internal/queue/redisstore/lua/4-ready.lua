@@ -157,7 +157,7 @@ end
 -- Each list in the reply follows its length.
 function steps.tally(overdue, lateBy, mostLate)
   local late = call('ZCOUNT', starts, '-inf', overdue)
-  local reply = {tostring(paused ~= false), firstScore(starts, '-inf'), tostring(late)}
+  local reply = {tostring(paused ~= false), firstScore(starts, '-inf'), tostring(late), steps.awaited()[1]}
   local lateJobs = appendJobs({}, call('ZRANGEBYSCORE', lateTimes, '-inf', lateBy, 'LIMIT', 0, mostLate))
   for _, list in ipairs({call('HGETALL', counts), call('LRANGE', failures, 0, -1), lateJobs}) do
     reply[#reply + 1] = tostring(#list)
