@@ -72,7 +72,7 @@ type WorkStore interface {
 	// Abandoned returns the jobs held by workers whose lease is over, and
 	// forgets such workers once they hold none.
 	Abandoned(ctx context.Context) ([]Stored, error)
-	// Beat keeps a worker alive for its Lease from now.
+	// Beat keeps a worker alive for its Lease from now. One with no Lease and no jobs may be forgotten at once.
 	Beat(ctx context.Context, worker Worker) (Pulse, error)
 	// Workers returns the live workers, in no order.
 	Workers(ctx context.Context) ([]Worker, error)

@@ -58,7 +58,7 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 			log("warning: " + eviction + ": set noeviction")
 		}
 	})
-	c.SayIfPaused(ctx, log)
+	checking.Go(func() { c.SayIfPaused(ctx, log) })
 	if options.Drain {
 		stop := c.explainLongDrain(ctx, log)
 		defer stop()

@@ -37,6 +37,7 @@ type Store struct {
 	own        ownHeartbeats
 	// turn spares this process's goroutines from polling for the file's lock.
 	turn      chan struct{}
+	batch     batch
 	outdated  bool
 	unsettled atomic.Bool
 	hasLanes  atomic.Bool
@@ -131,11 +132,15 @@ func (s *Store) update(ctx context.Context, step func(*pool) error) error {
 	return s.transact(ctx, true, s.inCurrentFormat(step))
 }
 
-func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error) (err error) {
+func (s *Store) transact(ctx context.Context, write bool, step func(*pool) error) error {
 	if err := s.awaitTurn(ctx); err != nil {
 		return err
 	}
-	defer func() { <-s.turn }()
+	defer s.endTurn()
+	return s.transactInTurn(ctx, write, step)
+}
+
+func (s *Store) transactInTurn(ctx context.Context, write bool, step func(*pool) error) (err error) {
 	if s.absent.Load() {
 		if err := s.findFile(write); err != nil {
 			return s.unusable(err)
@@ -202,6 +207,8 @@ func (s *Store) awaitTurn(ctx context.Context) error {
 		return ctx.Err()
 	}
 }
+
+func (s *Store) endTurn() { <-s.turn }
 
 // Close implements queue.Store. The queue's own file is open only during a step.
 func (s *Store) Close() error {

@@ -35,24 +35,6 @@ func (p *pool) leavePlace(place []byte) {
 	}
 }
 
-// Take implements queue.Store.
-func (s *Store) Take(
-	ctx context.Context, worker string, limit int, changes ...queue.Change,
-) (taken []queue.Stored, err error) {
-	err = s.update(ctx, func(p *pool) error {
-		if err := p.commit(changes); err != nil {
-			return err
-		}
-		taken = p.take(worker, "", limit)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.dropOutputFiles(changes)
-	return taken, nil
-}
-
 func (p *pool) take(worker, laneName string, limit int) (taken []queue.Stored) {
 	var names [][]byte
 	prefix := lanePrefix(laneName)

@@ -159,23 +159,24 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer w.cache.Close()
 	defer w.launcher.Close()
 	defer w.giveUp(nil)
-	topics := []queue.Topic{queue.TopicReady, queue.TopicDue, queue.TopicStop, queue.TopicGone}
-	if w.options.Drain {
-		topics = append(topics, queue.TopicFinished)
-	}
-	stopWatching, err := w.queue.Watch(w.retrying, w.notify, topics...)
-	if err != nil {
-		return err
-	}
-	defer stopWatching()
 
 	background, stopBackground := context.WithCancel(w.retrying)
 	idle := make(chan struct{})
 	var loops sync.WaitGroup
+	// The loops start while the store is being subscribed to, which saves round trips. Only claims wait for that.
+	w.claiming.Lock()
 	loops.Go(func() { w.heartbeat(background) })
 	loops.Go(func() { w.schedule(background) })
 	loops.Go(func() { w.claim(background, ctx.Done()) })
 	loops.Go(func() { w.shutDown(ctx, idle) })
+	stopWatching, errWatch := w.queue.Watch(w.retrying, w.notify, w.topics()...)
+	if errWatch == nil {
+		defer stopWatching()
+	} else {
+		w.closed = true
+		w.runner.Close()
+	}
+	w.claiming.Unlock()
 	w.runner.Run(context.Background())
 	close(idle)
 	stopBackground()
@@ -183,9 +184,17 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.leave()
 	w.hooks.Wait()
 	if err := context.Cause(w.retrying); !errors.Is(err, errShutdown) {
-		return err
+		return cmp.Or(errWatch, err)
 	}
-	return nil
+	return errWatch
+}
+
+func (w *Worker) topics() []queue.Topic {
+	topics := []queue.Topic{queue.TopicReady, queue.TopicDue, queue.TopicStop, queue.TopicGone}
+	if w.options.Drain {
+		topics = append(topics, queue.TopicFinished)
+	}
+	return topics
 }
 
 // Stop cuts the wait of a shutdown short: jobs are told to stop, and are handed back.
@@ -255,7 +264,7 @@ const leaveWithin = 3 * time.Second
 func (w *Worker) leave() {
 	ctx, cancel := context.WithTimeout(w.retrying, leaveWithin)
 	defer cancel()
-	if _, err := w.queue.Beat(ctx, queue.Worker{Name: w.name}); err == nil {
+	if pulse, err := w.queue.Beat(ctx, queue.Worker{Name: w.name}); err == nil && pulse.Dead {
 		w.reclaim(ctx)
 	}
 }

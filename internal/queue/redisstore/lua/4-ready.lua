@@ -106,17 +106,19 @@ end
 
 function steps.held(worker) return appendJobs({}, held(worker, all)) end
 
+local function forget(worker)
+  for _, stream in ipairs(streams()) do call('XGROUP', 'DELCONSUMER', stream, group, worker) end
+  call('ZREM', leases, worker)
+  call('HDEL', workers, worker)
+end
+
 function steps.abandoned()
   evenIfFull()
   local reply = {}
   for _, worker in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now)) do
     local left = held(worker, all)
     appendJobs(reply, left)
-    if #left == 0 then
-      for _, stream in ipairs(streams()) do call('XGROUP', 'DELCONSUMER', stream, group, worker) end
-      call('ZREM', leases, worker)
-      call('HDEL', workers, worker)
-    end
+    if #left == 0 then forget(worker) end
   end
   return reply
 end
@@ -139,8 +141,10 @@ function steps.beat(worker, lease, description)
   call('SETNX', prefix .. 'created', now)
   call('ZADD', leases, string.format('%.0f', tonumber(now) + tonumber(lease)), worker)
   call('HSET', workers, worker, description)
+  local holding = #held(worker, 1) > 0
+  if lease == '0' and not holding then forget(worker) end
   return {
-    tostring(#held(worker, 1) > 0),
+    tostring(holding),
     tostring(not paused and #heads() > 0),
     tostring(call('ZCOUNT', leases, '-inf', now) > 0),
     firstScore(wake, '-inf'),
