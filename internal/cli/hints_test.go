@@ -78,7 +78,9 @@ func TestAHintedCommandDoesWhatWasMeant(t *testing.T) {
 		{"", "add --name n 'echo a' 'echo b'", "&& taskq worker --drain && taskq logs n", "n\na\n"},
 		{"", "add --pool p jobs.yaml", ">/dev/null && taskq ls --pool p | grep -c 'from the file'", "1\n"},
 		{"", "--pool p add --name n true", "", "n\n"},
-		{"", "add --queue 'my queue' --pool p 'touch ran'", "--drain && ls ran", "ran\n"},
+		{"", "add --queue 'my queue' --pool p 'touch ran'",
+			"&& taskq wait --queue 'my queue' --pool p && taskq worker --stop --queue 'my queue' --pool p && ls ran",
+			"ran\n"},
 		{
 			"taskq add --name -n true >/dev/null 2>&1; taskq cancel -- -n;",
 			"edit --retries 1 -- -n", "&& taskq ls | grep -c ready", "1\n",

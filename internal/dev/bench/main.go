@@ -66,6 +66,7 @@ var scenarios = []scenario{
 	{"queue-start", "an idle worker, and how soon it starts a job", onStores(queueStart)},
 	{"queue-rate", "/bin/true jobs through one worker at -j 4, beside a local run", onStores(queueRate)},
 	{"queue-pueue", "a queue file beside pueue, with an add for each job", onFile(queuePueue)},
+	{"queue-env", "what 1,000 adds from one shell store of their environment", onFile(queueEnvironment)},
 	{"queue-size", "commands with 100,000 jobs scheduled, over the same with 100", onStores(queueSize)},
 	{"queue-writes", "what a worker writes to the file store, idle and with ticks", onFile(queueWrites)},
 	{"transfer", "256 MiB of inputs, half or all shared, for 100 jobs on two workers", transferInputs},

@@ -7,10 +7,9 @@ import (
 	"time"
 )
 
-// queuePueue compares a queue file with pueue. That one starts a few jobs a second,
-// so its rate is taken over a tenth of the jobs.
+// queuePueue compares a queue file with pueue.
 func queuePueue(s *store) {
-	const startName, rateName = "from add to start, over pueue's", "1,000 jobs: the rate over pueue's for 100"
+	const startName, rateName = "from add to start, over pueue's", "1,000 jobs added and run: rate over pueue's"
 	if !installed("pueue") || !installed("pueued") {
 		s.report(startName, nil, atMost(1))
 		s.report(rateName, nil, atLeast(1))
@@ -32,15 +31,15 @@ func queuePueue(s *store) {
 	}
 	s.report(startName, starts, atMost(1))
 
-	rate := func(jobs int, add, wait command) float64 {
+	seconds := func(add, wait command) float64 {
 		began := time.Now()
-		for range jobs {
+		for range s.size(1000) {
 			s.measure(add)
 		}
 		s.measure(wait)
-		return float64(jobs) / time.Since(began).Seconds()
+		return time.Since(began).Seconds()
 	}
-	own := rate(s.size(1000), s.command("add /bin/true"), s.command("wait"))
-	theirs := rate(s.size(100), tool("pueue add /bin/true"), tool("pueue wait --quiet"))
-	s.report(rateName, []float64{own / theirs}, atLeast(1))
+	own := seconds(s.command("add /bin/true"), s.command("wait"))
+	theirs := seconds(tool("pueue add /bin/true"), tool("pueue wait --quiet"))
+	s.report(rateName, []float64{theirs / own}, atLeast(1))
 }

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	"go.etcd.io/bbolt"
 )
 
 // startOf returns the time that a clockJob read.
@@ -126,4 +129,25 @@ func queueWrites(s *store) {
 	s.report("idle, GB a day", gigabytesADay(), atMost(0.01))
 	s.do("add --every 1s date")
 	s.report("with --every 1s, GB a day", gigabytesADay(), atMost(4))
+}
+
+// queueEnvironment looks for the benchmark's own HOME in every value of the file.
+func queueEnvironment(s *store) {
+	for range s.size(1000) {
+		s.do("add /bin/true")
+	}
+	db, err := bbolt.Open(s.address, 0, &bbolt.Options{ReadOnly: true})
+	check(err)
+	defer db.Close()
+	copies := 0
+	check(db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(_ []byte, table *bbolt.Bucket) error {
+			return table.ForEach(func(_, value []byte) error {
+				copies += bytes.Count(value, []byte("HOME="+s.dir))
+				return nil
+			})
+		})
+	}))
+	once := target{"1", func(samples []float64) bool { return samples[0] == 1 }}
+	s.report("copies of the environment", []float64{float64(copies)}, once)
 }

@@ -22,7 +22,7 @@ func queueFar(s *store) {
 	worked, _ := s.do("worker -j 4 --drain")
 	s.address = near
 	s.do("wait")
-	s.report("jobs a second", []float64{float64(jobs) / worked.wall.Seconds()}, atLeast(25))
+	s.report("jobs a second", []float64{float64(jobs) / worked.wall.Seconds()}, atLeast(36))
 }
 
 // delayConnections passes each connection on to a Unix socket, late in both directions.
