@@ -15,14 +15,6 @@ import (
 	"github.com/taskq/taskq/internal/text/hint"
 )
 
-// A server is too slow if it takes longer than patience to answer, or to move the next stride of bytes.
-const (
-	patience = 5 * time.Second
-	stride   = 256 << 10
-)
-
-var errSlow = errors.New("it is too slow")
-
 // server is a backend over HTTP.
 type server struct {
 	// base holds no credentials.
@@ -78,34 +70,28 @@ func (s *server) put(ctx context.Context, name string, contents io.Reader, size 
 }
 
 func (s *server) request(ctx context.Context, method, name string, sent io.Reader, size int64) (io.ReadCloser, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, w := newWatchdog(ctx, s.patience)
 	request, err := http.NewRequestWithContext(ctx, method, s.base.JoinPath(name).String(), nil)
 	if err != nil {
-		cancel(nil)
+		w.stop()
 		return nil, err
 	}
-	timer := time.AfterFunc(s.patience, func() { cancel(errSlow) })
-	progress := func() { timer.Reset(s.patience) }
-	end := func() {
-		timer.Stop()
-		cancel(nil)
-	}
 	if sent != nil {
-		request.Body, request.ContentLength = &watchedBody{Reader: sent, progress: progress, end: func() {}}, size
+		request.Body, request.ContentLength = w.watch(sent, func() {}), size
 	}
 	if s.authorization != "" {
 		request.Header.Set("Authorization", s.authorization)
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		defer end()
+		defer w.stop()
 		return nil, cmp.Or(context.Cause(ctx), errors.Unwrap(err), err) // The rest only repeats the address.
 	}
-	body := &watchedBody{Reader: response.Body, progress: progress, end: func() {
+	body := w.watch(response.Body, func() {
 		_, _ = io.CopyN(io.Discard, response.Body, 4096) // A connection is used again only if it was read to the end.
 		response.Body.Close()
-		end()
-	}}
+		w.stop()
+	})
 	if response.StatusCode/100 == 2 {
 		return body, nil
 	}
@@ -114,25 +100,4 @@ func (s *server) request(ctx context.Context, method, name string, sent io.Reade
 		return nil, fs.ErrNotExist
 	}
 	return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-}
-
-// watchedBody calls progress after each stride.
-type watchedBody struct {
-	io.Reader
-	progress, end func()
-	moved         int
-}
-
-func (b *watchedBody) Read(into []byte) (int, error) {
-	n, err := b.Reader.Read(into)
-	if b.moved += n; b.moved >= stride {
-		b.moved = 0
-		b.progress()
-	}
-	return n, err
-}
-
-func (b *watchedBody) Close() error {
-	b.end()
-	return nil
 }

@@ -69,7 +69,7 @@ var errDamaged = errors.New("an entry is damaged or incomplete")
 // New checks the address, and touches neither disk nor network.
 func New(o Options) (*Store, error) {
 	if !strings.Contains(o.Address, "://") {
-		return &Store{backend: directory(o.Address), name: o.Address, mayWrite: o.Write}, nil
+		return &Store{backend: &directory{o.Address, patience}, name: o.Address, mayWrite: o.Write}, nil
 	}
 	server, err := newServer(o)
 	if err != nil {

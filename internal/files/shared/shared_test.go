@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -205,5 +206,20 @@ func TestAnEntryIsAnActionResult(t *testing.T) {
 		if entry, err := decodeEntry(key, stored[:length]); err == nil {
 			t.Errorf("its first %d bytes gave %q", length, entry)
 		}
+	}
+}
+
+func TestADirectoryThatNeverAnswersIsAMiss(t *testing.T) {
+	dir, key := t.TempDir(), tree.Digest{1}
+	hung := dir + "/ac/" + key.String() // Opening a pipe that nobody writes to blocks, as on a mount that hangs.
+	if err := errors.Join(os.Mkdir(dir+"/ac", 0o700), syscall.Mkfifo(hung, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s := &Store{backend: &directory{dir, 10 * time.Millisecond}}
+	if entry, err := s.Get(t.Context(), key); entry != nil || !errors.Is(err, errSlow) {
+		t.Errorf("got %q, %v", entry, err)
+	}
+	if err := os.WriteFile(hung, nil, 0o600); err != nil { // This lets the abandoned read end.
+		t.Error(err)
 	}
 }
