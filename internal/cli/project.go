@@ -73,8 +73,12 @@ type opener = func() (*input.Input, error)
 func needingDefault(open opener, runAll string) opener {
 	return func() (*input.Input, error) {
 		in, err := open()
-		if err != nil || len(in.Default) > 0 || len(in.Jobs) == 0 || in.HasJob("default") { // Select refuses that.
+		if err != nil || len(in.Default) > 0 || len(in.Jobs) == 0 {
 			return in, err
+		}
+		if in.HasJob("default") { // In go-task, that name is enough.
+			return nil, hint.Errorf(`beside jobs, write "default: default"`,
+				"no job is named, and the job called default is not the default of %s", in.Path)
 		}
 		var list strings.Builder
 		in.Selected = job.NewGraph(in.Jobs).All()
@@ -87,7 +91,7 @@ func needingDefault(open opener, runAll string) opener {
 	}
 }
 
-// refusingEmptyPipe is for a bare run beside a project. A CI step's stdin
+// refusingEmptyPipe is for a bare run beside a project with a default. A CI step's stdin
 // may be a pipe that nothing writes to, and the step must not pass with no job run.
 func refusingEmptyPipe(open opener, line commandLine) opener {
 	return func() (*input.Input, error) {
@@ -105,7 +109,7 @@ func refusingEmptyPipe(open opener, line commandLine) opener {
 			if in.HasReadAny() {
 				return
 			}
-			if project := usableProject(); project != nil {
+			if project := usableProject(); project != nil && mayHaveDefault(project) {
 				advice := "if no commands are fine: `taskq run -`; for " + project.Name + ": "
 				yield(job.Job{}, hint.Errorf(advice+inProject(project, line),
 					"stdin is an empty pipe, and %s was not run", project.Path()))
@@ -113,6 +117,12 @@ func refusingEmptyPipe(open opener, line commandLine) opener {
 		}
 		return in, nil
 	}
+}
+
+// mayHaveDefault is true also of a file that cannot be read.
+func mayHaveDefault(project *input.Project) bool {
+	in := input.Peek(project.Path())
+	return len(in.Default) > 0 || in.HasJob("default") || in.Path == ""
 }
 
 func noProject(c *invocation) error {

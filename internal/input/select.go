@@ -51,10 +51,6 @@ func (r Request) Select() (*Input, error) {
 	in.AsNamed = len(r.Names) > 1
 	if !r.NamesAny() && !r.All {
 		r.Names = in.Default
-		// In go-task that job would run alone, and here it would run with all the others.
-		if len(in.Default) == 0 && in.Format != Procfile && in.HasJob("default") {
-			return nil, errJobNamedDefault
-		}
 	}
 	if !r.NamesAny() && len(r.Args) > 0 {
 		return nil, hint.Errorf("name it before the --, or give the file a default",
@@ -88,10 +84,6 @@ func (r Request) Select() (*Input, error) {
 	in.Selected = selected
 	return in, err
 }
-
-var errJobNamedDefault = hint.Errorf(
-	`beside jobs, write "default: default" to run that job, or "default: '**'" for all`,
-	"no job is named, and a job called default is not the file's default")
 
 // inOrderOf returns the jobs with each one asked for, and what it needs, ahead of the next.
 func inOrderOf(asked []*job.Node, jobs []job.Job) []job.Job {
