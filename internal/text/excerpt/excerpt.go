@@ -18,7 +18,7 @@ const Gap = "…"
 // namesError needs capitals or a colon, so that it passes over a test that is named "handles an error".
 var namesError = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(FAIL|FAILED|ERROR|FATAL|panicked|Traceback|[Aa]ssert(ion)?|undefined reference)\b` +
-		`|([Ee]rror|Exception|[Ff]atal|panic|Expected)(\[\w+\]| [A-Z]+\d+)?:(\s|$)|^not ok\b`)
+		`|([Ee]rror|Exception|[Ff]atal|panic|Expected)(\[\w+\]| [A-Z]+\d+)?:(\s|$)|^not ok\b|- Expected\b`)
 })
 
 // MayNameError is a quick test that spares most text a reading line by line.
@@ -78,8 +78,11 @@ func pick(lines []string, closing int) (picked []string) {
 	if len(wanted) > first+last {
 		wanted = slices.Delete(wanted, first, len(wanted)-last)
 	}
-	for next = max(next, len(lines)-closing); next < len(lines); next++ {
-		wanted = append(wanted, next)
+	wanted = widen(wanted, lines)
+	for i := max(len(lines)-closing, 0); i < len(lines); i++ {
+		if len(wanted) == 0 || i > wanted[len(wanted)-1] {
+			wanted = append(wanted, i)
+		}
 	}
 	next = 0
 	for _, i := range wanted {
@@ -95,4 +98,29 @@ func pick(lines []string, closing int) (picked []string) {
 		picked = append(picked, Gap)
 	}
 	return picked
+}
+
+// widen gives the room that is left to the rest of each message. That is indented or quotes
+// source code, as a diff or a test's log does, and may stand above the error or below it.
+func widen(wanted []int, lines []string) []int {
+	const room, furthest = 30, 8
+	for range furthest {
+		var more []int
+		for _, i := range wanted {
+			for _, beside := range [...]int{i - 1, i + 1} {
+				_, isWanted := slices.BinarySearch(wanted, beside)
+				if !isWanted && 0 <= beside && beside < len(lines) && continuesMessage(lines[beside]) {
+					more = append(more, beside)
+				}
+			}
+		}
+		wanted = append(wanted, more[:min(len(more), room-len(wanted))]...)
+		slices.Sort(wanted)
+		wanted = slices.Compact(wanted)
+	}
+	return wanted
+}
+
+func continuesMessage(line string) bool {
+	return line[0] == ' ' || line[0] == '\t' || strings.HasPrefix(strings.TrimLeft(line, "0123456789"), " |")
 }

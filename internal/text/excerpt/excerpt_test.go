@@ -9,6 +9,11 @@ import (
 func TestExcerptShowsACauseFarFromTheEnd(t *testing.T) {
 	noise := strings.Repeat("ok: handles an error well (test_error_case, error::parse)\n", 40)
 	for cause, output := range map[string]string{
+		"got a table": "=== RUN   TestRows\n    rows_test.go:9: got a table\n        a\n        b\n        c\n" +
+			"--- FAIL: TestRows (0.00s)\n",
+		"+     4,": "  ● rows\n\n    - Expected  - 1\n    + Received  + 1\n\n      Array [\n          1,\n" +
+			"    -     5,\n    +     4,\n",
+		"found `&str`":   "error[E0308]: mismatched types\n --> src/lib.rs:2:2\n  |\n2 |  five\n  |  ^ found `&str`\n",
 		"got 4, want 5":  "=== RUN   TestSum\n    sum_test.go:9: got 4, want 5\n--- FAIL: TestSum (0.00s)\n",
 		"assert 4 == 5":  ">       assert total == 5\nE       assert 4 == 5\n\ntest_sum.py:7: AssertionError\n",
 		"Received: 4":    "  ● sum\n\n    Expected: \x1b[32m5\x1b[39m\n    Received: 4\n",
@@ -18,7 +23,7 @@ func TestExcerptShowsACauseFarFromTheEnd(t *testing.T) {
 	} {
 		lines := Of(noise + output + noise + "the end\n")
 		got := strings.Join(lines, "\n")
-		if !strings.Contains(got, cause) || !strings.HasSuffix(got, "the end") || len(lines) > 13 {
+		if !strings.Contains(got, cause) || !strings.HasSuffix(got, "the end") || len(lines) > 16 {
 			t.Errorf("want %q and the end, in few lines:\n%s", cause, got)
 		}
 	}
