@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/docker/go-units"
 	"github.com/urfave/cli/v2"
 
 	"github.com/taskq/taskq/internal/files/cas"
@@ -12,6 +11,7 @@ import (
 	"github.com/taskq/taskq/internal/queue/transfer"
 	"github.com/taskq/taskq/internal/run"
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/phrase"
 )
 
 const cacheGroup group = "Cache"
@@ -73,7 +73,7 @@ func showOrClearCache(c *invocation) error {
 	if err != nil {
 		return internalError(err)
 	}
-	size, limit := units.BytesSize(float64(store.Size())), units.BytesSize(float64(store.Limit()))
+	size, limit := phrase.Size(store.Size()), phrase.Size(store.Limit())
 	return show(fmt.Sprintf("%s of %s in %s\n", size, limit, dir))
 }
 

@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"fmt"
 	"os"
 	"sync"
 
@@ -96,5 +97,15 @@ func ParseSize(text string) (int64, error) {
 	return size, nil
 }
 
-// Size writes a number of bytes as ParseSize reads it, such as 1.5GiB, to four digits.
-func Size(bytes int64) string { return units.BytesSize(float64(bytes)) }
+// Size writes a number of bytes as ParseSize reads it: with one decimal below 10, as in 1.5GiB, and else with none.
+func Size(bytes int64) string {
+	const step, withDecimal = 1024, 10
+	size, names := float64(bytes), []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+	for ; math.Round(size) >= step; names = names[1:] {
+		size /= step
+	}
+	if size < withDecimal {
+		return fmt.Sprint(math.Round(size*10)/10) + names[0]
+	}
+	return fmt.Sprintf("%.0f%s", size, names[0])
+}

@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"math"
 	"runtime"
 	"testing"
 	"time"
@@ -59,6 +60,17 @@ func TestSizesAndLoads(t *testing.T) {
 	for text, want := range map[string]float64{"2.5": 2.5, "50%": 4, "0": 0, "-1": 0, "NaN": 0, "%": 0} {
 		if got, err := ParseLoad(text, 8); got != want || (err == nil) != (want > 0) {
 			t.Errorf("load %q: %v, %v; want %v", text, got, err, want)
+		}
+	}
+}
+
+func TestSizesAreRoundedForAReader(t *testing.T) {
+	for bytes, want := range map[int64]string{
+		0: "0B", 1023: "1023B", 1875968: "1.8MiB", 28804383: "27MiB", 1<<30 - 1: "1GiB", 3 << 29: "1.5GiB",
+		math.MaxInt64: "8EiB",
+	} {
+		if got := Size(bytes); got != want {
+			t.Errorf("%d: got %s, want %s", bytes, got, want)
 		}
 	}
 }
