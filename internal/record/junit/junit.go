@@ -81,10 +81,12 @@ type xmlCase struct {
 }
 
 // xmlFlaky is a failed attempt of a job that passed, in the form of Maven's Surefire, which Jenkins reads.
+// Output repeats the end of Text, since some versions of its Flaky Test Handler read no stackTrace.
 type xmlFlaky struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr"`
 	Text    string `xml:"stackTrace"`
+	Output  string `xml:"system-out,omitempty"`
 }
 
 // xmlDetail repeats its message in its text: some readers show only one of them.
@@ -190,7 +192,7 @@ func (r jobResult) testCase(clean func(string) string) xmlCase {
 		for _, failed := range r.earlier {
 			why := clean(failed.reason)
 			text := fmt.Sprintf("%s\n$ %s\n%s", why, j.Cmd, clean(failed.tail))
-			c.Flaky = append(c.Flaky, xmlFlaky{why, string(failed.status), text})
+			c.Flaky = append(c.Flaky, xmlFlaky{why, string(failed.status), text, clean(failed.tail)})
 		}
 	case r.status.IsFailure():
 		if r.attempts > 1 {
