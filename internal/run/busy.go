@@ -2,12 +2,10 @@ package run
 
 import (
 	"context"
-	"crypto/rand"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
+	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/runner"
@@ -45,23 +43,10 @@ func (w *watcher) busyStage() Stage {
 	}
 	return Stage{func(j *job.Job) bool { return !j.Service }, func(ctx context.Context, a *Attempt) runner.Result {
 		for _, path := range w.rollout.programsInUse(a.Value.Node) {
-			_ = replaceWithCopy(path) // If it is not there or not ours, the job meets that by itself.
+			if filepath.IsLocal(path) {
+				_ = cas.Renew(path) // If it is not there or not ours, the job meets that by itself.
+			}
 		}
 		return a.Next(ctx)
 	}}
-}
-
-// replaceWithCopy leaves the old file to those who have it open.
-func replaceWithCopy(path string) error {
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(path) {
-		return err
-	}
-	// cp does it, since a child that we forked meanwhile would keep the copy open, and so from being run.
-	copied := filepath.Join(filepath.Dir(path), ".taskq-copy-"+rand.Text())
-	defer os.Remove(copied)
-	if err := exec.Command("cp", "-p", "--", path, copied).Run(); err != nil {
-		return err
-	}
-	return os.Rename(copied, path)
 }
