@@ -81,14 +81,27 @@ func (ms *meters) finish(m *meter, c *child, outcome *Outcome) {
 	peak := m.peak
 	ms.mu.Unlock()
 	outcome.CPU, outcome.Memory = c.cpuTime(), max(peak, ms.largestProcess(c))
-	// A shell gives the same status when the victim was its command.
-	killed := outcome.Ending == Exited && outcome.Exit == 128+int(syscall.SIGKILL)
-	if killed && ms.countKills() > m.kills {
-		outcome.Reason = "killed for lack of memory"
-		if outcome.Memory > 0 {
-			outcome.Reason += ", at a peak of " + phrase.Size(outcome.Memory)
-		}
+	if outcome.Ending != Exited || outcome.Exit == 0 || ms.recountKills() == m.kills {
+		return
 	}
+	// A shell gives the same status when the victim was its command. Others, such as make, give
+	// their own, and the count does not say whose process it was.
+	if outcome.Exit == 128+int(syscall.SIGKILL) {
+		outcome.Reason = "killed for lack of memory"
+	} else {
+		outcome.Reason += " after a process was killed for lack of memory"
+	}
+	if outcome.Memory > 0 {
+		outcome.Reason += ", at a peak of " + phrase.Size(outcome.Memory)
+	}
+}
+
+// recountKills keeps a kill that has ended one command from being blamed for the failure of the next.
+func (ms *meters) recountKills() int64 {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	ms.kills, ms.killsAt = ms.countKills(), time.Now()
+	return ms.kills
 }
 
 // largestProcess is the peak of the largest process in a reaped child's tree, which
