@@ -39,15 +39,15 @@ func (t *Timeline) advise() advice {
 		}
 	}
 
-	// Replays are compared with each other, so that what the model leaves out cancels.
+	// Replays are compared with each other, so that what the model leaves out cancels. None beats a bound.
 	asRun := m.replay(slots, m.asRun)
-	saving := asRun - m.replay(slots, m.longestFirst)
+	saving := min(asRun-m.replay(slots, m.longestFirst), t.length-bound)
 	condition := ""
 	if t.setup.Order == job.LongestFirst {
 		condition = " if it had this run's durations, and no priority beat it"
 	}
 	suggest(saving, "another order: --order longest would save about %s%s", brief(saving), condition)
-	saving = asRun - m.replay(2*slots, m.asRun)
+	saving = min(asRun-m.replay(2*slots, m.asRun), t.length-chain)
 	suggest(saving, "more slots: %d would save about %s, if the jobs ran no slower", 2*slots, brief(saving))
 	held := t.length - asRun
 	suggest(held, "fewer hold-ups: about %s went to something other than slots, "+

@@ -32,6 +32,10 @@ func TestAdviceNamesWhatWouldHelp(t *testing.T) {
 		"a retry waits": {1, []record{failed(ran(1, "a", 0, 0, 1)), ran(1, "a", 4, 4, 5)}, []string{
 			"5.00s, its longest chain of jobs. The run took 1.00 times that", "split a, which takes 2.00s",
 		}},
+		"no saving beats the bound": {2, []record{
+			ran(1, "a", 0, 0, 1), failed(ran(2, "flaky", 0, 0, 1)), ran(3, "b", 0, 1, 3), ran(2, "flaky", 1, 3, 8),
+			ran(4, "long", 1, 1, 10, "a"),
+		}, []string{"10.0s, its longest chain of jobs. The run took 1.00 times that", "split long,"}},
 		"a wide job takes every slot": {2, []record{wide, ran(2, "b", 0, 4, 6), ran(3, "c", 0, 4, 6)}, []string{
 			"6.00s, its work over 2 slots", "more slots: 4 would save about 2.00s",
 		}},

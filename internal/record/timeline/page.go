@@ -48,6 +48,7 @@ type pageRun struct {
 	Remedies       []string
 	Axis           []axisMark
 	Failures       []pageFailure
+	MoreFailures   int // that are only in the chart
 	Flaky          string
 	// The graphs come after Groups, and before All, the long list of a large run.
 	Groups, All []group
@@ -79,9 +80,9 @@ type rows []row
 func (r rows) Blocks() []rows { return slices.Collect(slices.Chunk(r, 200)) }
 
 type row struct {
-	Name, Tip, Ran, Waited, Outcome string
-	Critical, Failed                bool
-	Bars                            []bar
+	Name, Tip, Ran, Waited, CPU, Memory, Outcome string
+	Critical, Failed                             bool
+	Bars                                         []bar
 }
 
 type bar struct {
@@ -131,9 +132,10 @@ func newPageRun(t *Timeline, name string) pageRun {
 		failure := pageFailure{oneLine(job.name), job.outcome(), screen.Plain(job.cmd), t.excerptOf(job)}
 		run.Failures = append(run.Failures, failure)
 	}
+	run.MoreFailures = len(failures) - len(run.Failures)
 	step := axisStep(t.length)
 	for n := range t.length/step + 1 {
-		if share := t.share(n * step); share < 0.96 { // A label further right would not fit.
+		if share := t.share(n * step); share < 0.93 { // A label further right would not fit.
 			run.Axis = append(run.Axis, axisMark{percent(share), n * step})
 		}
 	}
@@ -155,12 +157,14 @@ func graphsOf(t *Timeline) (graphs []graph) {
 	}
 	use := t.slotUse(columns)
 	add("Slots in use", use.String(), float64(use.peak), use.columns)
-	_, cores := t.sum(columns, func(_ *track, a attempt) float64 {
-		return a.cpu / max(a.end-a.start, time.Millisecond).Seconds()
+	_, cores := t.sum(columns, func(_ *track, a attempt) (float64, time.Duration) {
+		return a.cpu / max(a.end-a.start, time.Millisecond).Seconds(), a.end
 	})
 	most := slices.Max(cores)
 	add("CPU", fmt.Sprintf("%.1f cores at most, with each job's time spread evenly", most), most, cores)
-	peak, memory := t.sum(columns, func(_ *track, a attempt) float64 { return float64(a.memory) })
+	peak, memory := t.sum(columns, func(_ *track, a attempt) (float64, time.Duration) {
+		return float64(a.memory), a.end
+	})
 	add("Memory", phrase.Size(int64(peak))+" at most, with each job at its peak", peak, memory)
 	return graphs
 }
@@ -205,6 +209,13 @@ func newRow(t *Timeline, job *track) row {
 	r.Tip = r.Name + "\n$ " + screen.Plain(job.cmd) + "\n" + r.Outcome
 	if ran, waited := job.spent(); len(job.attempts) > 0 {
 		r.Ran, r.Waited = brief(ran), brief(waited)
+	}
+	cpu, memory := job.usage()
+	if cpu > 0 {
+		r.CPU = brief(cpu)
+	}
+	if memory > 0 {
+		r.Memory = phrase.Size(memory)
 	}
 	for _, p := range job.phases() {
 		const thinnest = 0.0005

@@ -81,7 +81,11 @@ func (m model) longestChain() (length time.Duration, slowest *step) {
 func (m model) workPerSlot(slots int) time.Duration {
 	var work float64
 	for _, s := range m {
-		work += float64(s.run) * float64(min(s.slots, slots))
+		held := s.run
+		for _, a := range s.job.attempts {
+			held -= a.end - a.freed
+		}
+		work += float64(held) * float64(min(s.slots, slots))
 	}
 	return time.Duration(work / float64(slots))
 }

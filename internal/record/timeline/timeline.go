@@ -80,6 +80,8 @@ func read(path string, r io.Reader) (*Timeline, error) {
 		return cmp.Or(cmp.Compare(t.firstStart(a), t.firstStart(b)), cmp.Compare(a.number, b.number))
 	})
 	t.findCriticalPath()
+	t.findFreedSlots()
+	findLateReads(tracks)
 	t.flaky = flaky.worstFirst()
 	return t, nil
 }
@@ -101,7 +103,7 @@ func (t *Timeline) add(job *track, rec *runlog.Record) {
 	}
 	a := attempt{status: rec.Status, start: since(*rec.Start, 0)}
 	a.due, a.end = min(since(*cmp.Or(rec.Due, rec.Start), 0), a.start), since(rec.End, a.start)
-	a.cpu, a.memory = rec.CPU, rec.Memory
+	a.cpu, a.memory, a.slot, a.freed = rec.CPU, rec.Memory, rec.Slot, a.end
 	job.attempts = append(job.attempts, a)
 	t.length = max(t.length, a.end)
 }
@@ -135,6 +137,35 @@ func (t *Timeline) findCriticalPath() {
 		t.critical = append(t.critical, job)
 	}
 	slices.Reverse(t.critical)
+}
+
+// findFreedSlots takes a slot from an attempt when the next one starts in it.
+func (t *Timeline) findFreedSlots() {
+	var all []*attempt
+	for _, job := range t.jobs {
+		for i := range job.attempts {
+			all = append(all, &job.attempts[i])
+		}
+	}
+	slices.SortFunc(all, func(a, b *attempt) int { return cmp.Or(a.slot-b.slot, cmp.Compare(a.start, b.start)) })
+	for i := 1; i < len(all); i++ {
+		if before := all[i-1]; before.slot != 0 && before.slot == all[i].slot {
+			before.freed = min(before.end, all[i].start)
+		}
+	}
+}
+
+// findLateReads takes the jobs by their numbers. A stream is read only so far ahead, and a job that
+// became due behind a long backlog was not delayed: with more slots, it would have been read sooner.
+func findLateReads(tracks map[int]*track) {
+	const longBacklog = 100
+	for number, job := range tracks {
+		ahead := tracks[number-longBacklog]
+		if ahead != nil && len(ahead.attempts) > 0 && len(job.attempts) > 0 && len(job.needs) == 0 {
+			waiting, due := ahead.attempts[0], job.attempts[0].due
+			job.readLate = waiting.due <= due && due < waiting.start
+		}
+	}
 }
 
 // share is d as a part of the whole run, from 0 to 1.
@@ -171,11 +202,11 @@ type slotUse struct {
 }
 
 func (t *Timeline) slotUse(columns int) slotUse {
-	peak, averages := t.sum(columns, func(job *track, _ attempt) float64 {
+	peak, averages := t.sum(columns, func(job *track, a attempt) (float64, time.Duration) {
 		if job.service {
-			return 0
+			return 0, 0
 		}
-		return float64(job.slots)
+		return float64(job.slots), a.freed
 	})
 	use := slotUse{peak: int(peak), columns: averages}
 	for _, average := range averages {
@@ -184,9 +215,12 @@ func (t *Timeline) slotUse(columns int) slotUse {
 	return use
 }
 
+// figureOf returns what an attempt takes of something, and until when.
+type figureOf func(*track, attempt) (value float64, until time.Duration)
+
 // sum adds up a figure of the attempts that run at one time. It returns the most
 // that this came to, and its averages over equal parts of the run.
-func (t *Timeline) sum(columns int, figure func(*track, attempt) float64) (peak float64, averages []float64) {
+func (t *Timeline) sum(columns int, figure figureOf) (peak float64, averages []float64) {
 	type change struct {
 		at    time.Duration
 		delta float64
@@ -194,8 +228,8 @@ func (t *Timeline) sum(columns int, figure func(*track, attempt) float64) (peak 
 	var changes []change
 	for _, job := range t.jobs {
 		for _, a := range job.attempts {
-			if value := figure(job, a); value > 0 {
-				changes = append(changes, change{a.start, value}, change{a.end, -value})
+			if value, until := figure(job, a); value > 0 {
+				changes = append(changes, change{a.start, value}, change{until, -value})
 			}
 		}
 	}

@@ -179,5 +179,21 @@ func TestPageDrawsOnlyWhatWasMeasured(t *testing.T) {
 	}
 	a.CPU, a.Memory, b.CPU, b.Memory = 2, 100<<20, 2, 200<<20
 	_, page := drawn(t, timelineOf(t, a, b), TextOptions{})
-	wantParts(t, page, "1.5 cores at most", "300MiB at most", "V67h1V0h1")
+	wantParts(t, page, "1.5 cores at most", "300MiB at most", "V67h1V0h1", "<span>2.00s</span><span>200MiB</span>")
+}
+
+func TestASlotIsNotCountedTwice(t *testing.T) {
+	lingering, next := ran(1, "a", 0, 0, 3), ran(2, "b", 0, 2, 4)
+	lingering.Slot, next.Slot = 1, 1
+	text, _ := drawn(t, timelineOf(t, lingering, next), TextOptions{Width: 80})
+	wantParts(t, text, "1.0 on average, 1 at most")
+}
+
+func TestAJobThatWasReadBehindABacklogWasNotDelayed(t *testing.T) {
+	var records []record
+	for n := range 400 {
+		records = append(records, failed(ran(n+1, fmt.Sprint("item-", n), max(n-150, 0), n, n+1)))
+	}
+	_, page := drawn(t, timelineOf(t, records...), TextOptions{})
+	wantParts(t, page, "its work over 1 slot", "more slots: 2 would save about 3m20s", "0ms delayed", "390 more failed")
 }

@@ -24,6 +24,7 @@ type track struct {
 	upToDate      bool
 	cached, flaky bool
 	critical      bool
+	readLate      bool   // it was due only once the stream's backlog had room for it
 	stdout        string // the file that holds that of the last attempt
 	attempts      []attempt
 	// released is when its dependants could start.
@@ -36,6 +37,9 @@ type track struct {
 type attempt struct {
 	due, start, end time.Duration
 	status          runner.Status
+	// slot is zero if it had none. freed may be before end, as it need not be held for the last of the output.
+	slot  int
+	freed time.Duration
 	// cpu is in seconds, and memory is the peak in bytes. They are zero if not measured.
 	cpu    float64
 	memory int64
@@ -55,6 +59,14 @@ func (j *track) spent() (ran, waited time.Duration) {
 		waited += a.start - a.due
 	}
 	return ran, waited
+}
+
+// usage returns the CPU time of all its attempts, and the highest peak.
+func (j *track) usage() (cpu time.Duration, memory int64) {
+	for _, a := range j.attempts {
+		cpu, memory = cpu+time.Duration(a.cpu*float64(time.Second)), max(memory, a.memory)
+	}
+	return cpu, memory
 }
 
 // untilReleased says how the job spent the time until its dependants could start.
@@ -176,6 +188,9 @@ func (j *track) phases() []phase {
 	for i, a := range j.attempts {
 		if j.last != nil && (i == 0 || j.last.released <= a.due) {
 			free = max(free, j.last.released)
+		}
+		if i == 0 && j.readLate {
+			free = a.due
 		}
 		running := succeeding
 		if a.status.IsFailure() {
