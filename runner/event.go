@@ -37,7 +37,7 @@ type Event[T any] struct {
 	ID, Attempt, Slot int
 	// Due is when the attempt could have started, had a slot been free.
 	Due, Start, End time.Time
-	// Result is set for Ended, and its Carried for Started too.
+	// Result is set for Ended, and its Carried for Started and Ready too.
 	Result
 	// Queued marks a Started whose work begins later, if at all. See Options.Queued.
 	Queued bool

@@ -157,7 +157,9 @@ func (e *entry[T]) failedService() *entry[T] {
 
 func (r *Runner[T]) serviceReady(e *entry[T], now time.Time) {
 	if e.state == running && !e.released && e.interruption == nil {
-		r.emit(e, Event[T]{Kind: Ready, Attempt: e.attempt, Due: e.due, Start: e.start, End: now})
+		event := Event[T]{Kind: Ready, Attempt: e.attempt, Due: e.due, Start: e.start, End: now}
+		event.Carried = e.Progress == Up
+		r.emit(e, event)
 		r.releaseDependants(e, now)
 	}
 }

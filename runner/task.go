@@ -108,7 +108,7 @@ type Result struct {
 	UpToDate bool
 	// Cached marks one of those whose result was restored from a cache.
 	Cached bool
-	// Carried marks what is no news: an end or a start that Task.Progress has brought
+	// Carried marks what is no news: an event that Task.Progress has brought
 	// about, or the end of an attempt whose work goes on in the next run.
 	Carried bool
 	Usage

@@ -65,6 +65,8 @@ type Options struct {
 	Tag, Timestamps bool
 	// Covered says that a full-screen view shows the jobs, which leaves us the summary.
 	Covered bool
+	// Earlier, if set, has shown the run before. Its clock runs on, and its secrets stay hidden.
+	Earlier *Output
 	// Reported says that the run is written to a file, whose text goes through Redact.
 	Reported bool
 	// Saved, if set, returns the files that hold the output of an attempt that has ended.

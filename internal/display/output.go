@@ -93,6 +93,9 @@ func New(options Options) *Output {
 		o.secrets = &ci.Secrets{}
 		o.secrets.AddEnv(os.Environ())
 	}
+	if earlier := options.Earlier; earlier != nil {
+		o.began, o.workflow, o.secrets, o.options.Earlier = earlier.began, earlier.workflow, earlier.secrets, nil
+	}
 	for s, terminal := range o.console.Terminal {
 		o.palettes[s] = screen.Palette(options.Color.Enabled(terminal))
 	}

@@ -24,8 +24,9 @@ type handover struct {
 	launcher *proc.Launcher
 	table    *stack.Table
 	server   *stack.Server
-	// view is that of the latest run.
-	view *ui.View
+	// view and output are those of the run before.
+	view   *ui.View
+	output *display.Output
 
 	processes processes
 	// jobs holds, by its node in the next run, each job that does not begin afresh there.
@@ -129,6 +130,7 @@ func (w *watcher) handOver() {
 		}
 	}
 	h.jobs, h.cleanups = kept, w.run.cleanups.handOver(w.successors, definitions)
+	h.view, h.output = w.run.screen.view, w.run.output
 }
 
 // keep takes a job as it was, if it was, and as it is. Its needs are in kept unless they begin afresh.

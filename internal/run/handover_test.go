@@ -151,3 +151,15 @@ func TestWatchTakesInANewPackageAndNamesItsFiles(t *testing.T) {
 	w.equal(w.output("taskq stack ps | awk 'NR > 1 {print $1}'"), "packages/b/build\n")
 	run.interrupt()
 }
+
+func TestASecretStaysHiddenThroughAnEdit(t *testing.T) {
+	w := newWorld(t)
+	w.write("in", "swordfish-1234")
+	const jobs = "jobs:\n  login: {cmd: 'echo ::add-mask::$(cat in)', inputs: in}\n"
+	w.write("jobs.yaml", jobs)
+	run := &watcher{process: w.start("exec taskq run jobs.yaml --watch --junit junit.xml 2> said")}
+	run.after("true", "")
+	run.edit(jobs+"  use: {cmd: echo got $(cat in); false, needs: login}", "")
+	run.interrupt()
+	w.contains(w.read("junit.xml"), "got ***")
+}

@@ -95,6 +95,9 @@ func (r *run) newOutput() *display.Output {
 			r.fail(err)
 		}
 	}
+	if r.handover != nil {
+		options.Earlier = r.handover.output
+	}
 	output := display.New(options)
 	if r.Warnings != nil {
 		r.Warnings.SendTo(output.Warn)

@@ -1,12 +1,15 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/uptodate"
 	"github.com/taskq/taskq/internal/run/watch"
@@ -37,6 +40,8 @@ func (seen *watchedJob) with(sources []uptodate.Source) *watchedJob {
 	if seen == nil {
 		return &watchedJob{sources: sources, written: map[string]time.Time{}}
 	}
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
 	return &watchedJob{
 		sources: sources, inputs: seen.inputs, began: seen.began, ended: seen.ended, written: seen.written,
 	}
@@ -125,10 +130,14 @@ func (w *watcher) wasBusyAfter(at time.Time) bool {
 
 // reviewInputs reruns those of the jobs whose inputs are not as they found them.
 func (w *watcher) reviewInputs(ctx context.Context, jobs []*job.Node) {
-	var stale []*job.Node
+	var stale, rebuilt []*job.Node
 	var paths []string
 	for _, j := range jobs {
-		if edits := w.editsThatRerun(ctx, j); len(edits) > 0 {
+		switch edits := w.editsThatRerun(ctx, j); {
+		case len(edits) == 0:
+		case j.Service && w.areOutputsOfNeeds(j, edits): // They may be half written, and end up as they were.
+			rebuilt = append(rebuilt, j)
+		default:
 			stale = append(stale, j)
 			for _, edit := range edits {
 				paths = append(paths, edit.Path)
@@ -139,6 +148,18 @@ func (w *watcher) reviewInputs(ctx context.Context, jobs []*job.Node) {
 		w.run.output.Note(phrase.Some(slices.Compact(slices.Sorted(slices.Values(paths)))) + " changed")
 		w.rollout.rerun(stale...)
 	}
+	w.rollout.review(rebuilt...)
+}
+
+func (w *watcher) areOutputsOfNeeds(n *job.Node, edits []uptodate.Edit) bool {
+	for _, need := range uptodate.Producers(n) {
+		outputs := tree.New(need.Dir, need.Outputs)
+		edits = slices.DeleteFunc(slices.Clone(edits), func(edit uptodate.Edit) bool {
+			path, err := filepath.Rel(cmp.Or(need.Dir, "."), edit.Path)
+			return err == nil && w.run.Input.Selected.Has(need.ID) && outputs.Contains(path)
+		})
+	}
+	return len(edits) == 0
 }
 
 func (w *watcher) editsThatRerun(ctx context.Context, j *job.Node) []uptodate.Edit {

@@ -92,12 +92,19 @@ func (o *rollout) takeOver(n *job.Node, kept keptJob) {
 // rerun is for jobs that have changed, and takes along all that need them.
 func (o *rollout) rerun(changed ...*job.Node) {
 	o.mu.Lock()
-	defer o.mu.Unlock()
 	for _, n := range changed {
 		if service := o.services[n]; service != nil {
 			service.isStale = true
 		}
 	}
+	o.mu.Unlock()
+	o.review(changed...)
+}
+
+// review is rerun, but for a service whose needs still pass on what they did at its start.
+func (o *rollout) review(changed ...*job.Node) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	for n := range job.WithDependants(changed...) {
 		if o.run.Input.Selected.Has(n.ID) {
 			o.due[n] = true

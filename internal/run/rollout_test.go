@@ -47,6 +47,18 @@ func TestAServiceRestartsOnlyIfItsNeedsPassOnSomethingNew(t *testing.T) {
 	run.interrupt()
 }
 
+func TestAServiceStaysUpIfItsProgramIsRemovedAndMadeAgainAsItWas(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "echo up >> ran; touch up; exec sleep 300\n")
+	run := w.watch(`jobs:
+  build: {cmd: "rm -f app; sleep 0.3; grep -v '#' source > app; echo build >> ran", inputs: source, outputs: app}
+  api: {cmd: sh ./app, service: true, ready: rm up, needs: build}`)
+	run.after("true", "build up")
+	run.after("echo '# a comment' >> source", "build")
+	run.after("echo true >> app", "up")
+	run.interrupt()
+}
+
 func TestAServerAnswersEveryRequestThroughAFailedRebuild(t *testing.T) {
 	if _, err := exec.LookPath("redis-server"); err != nil {
 		t.Skip("redis-server is not installed")

@@ -37,7 +37,6 @@ func (s *screen) observer(r *run) (Observer, error) {
 	})
 	if h := r.handover; h != nil {
 		s.view.Continue(h.view, func(n *job.Node) *job.Node { return h.kept(n).earlier })
-		h.view = s.view
 	}
 	return Observer{Admit: s.view.Add, Event: func(event Event) { s.view.Observe(event.Event) }}, nil
 }

@@ -169,7 +169,7 @@ func (t *Table) SetDone(id int) { t.changeRow(id, func(r *row) { r.State, r.ende
 
 // Observe follows a job's state.
 func (t *Table) Observe(event runner.Event[job.Entry]) {
-	if event.Carried {
+	if event.Carried && event.Kind != runner.Ready { // It may have been starting.
 		return
 	}
 	t.changeRow(event.Value.ID, func(r *row) {
