@@ -149,7 +149,7 @@ func figure[T int64 | float64](value T, format func(T) string) string {
 	return format(value)
 }
 
-// waitForStack allows some time for one to appear: it may just have been started, or be starting over.
+// waitForStack allows some time for one to appear: it may just have been started.
 func waitForStack(name string) error {
 	const patience = 10 * time.Second
 	for lastSeen := time.Now(); ; time.Sleep(50 * time.Millisecond) {
