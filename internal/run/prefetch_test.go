@@ -14,7 +14,8 @@ func TestWaitingJobsAreLookedUpTogetherAndEachOnce(t *testing.T) {
 	w.write("jobs.yaml", `cache: true
 jobs:
   make: {matrix: {n: [1, 2, 3, 4, 5, 6]}, inputs: [], outputs: out/$n, cmd: echo $n | tee out/$n >>ran}`)
-	w.output("taskq run jobs.yaml make:1 make:3 make:5 --shared-cache shared --cache-write; rm -r out ran .taskq .cache")
+	w.output("taskq run jobs.yaml make:1 make:3 make:5 --shared-cache shared --cache-write")
+	w.output("rm -r out ran .taskq .cache")
 
 	// The server answers nobody until all have asked, which one slot could not bring about.
 	var asked atomic.Int32

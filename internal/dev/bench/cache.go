@@ -86,7 +86,8 @@ func cacheCost(b *bench) {
 	} else {
 		const function = "double f#(double *v, int n) { double s = #; while (n--) s += sin(v[n] * s) / #; return s; }"
 		for i := range b.size(24) {
-			b.write(fmt.Sprintf("src/%d.c", i), fmt.Sprintf("#include <math.h>\nint unit%d;\n", i), 60, numbered(function))
+			head := fmt.Sprintf("#include <math.h>\nint unit%d;\n", i)
+			b.write(fmt.Sprintf("src/%d.c", i), head, 60, numbered(function))
 		}
 	}
 	b.write("jobs.yaml", `jobs:

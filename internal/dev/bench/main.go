@@ -50,7 +50,7 @@ var scenarios = []scenario{
 	{"watch", "from a save to the rerun's start, among 200 jobs over 10,000 files", saveToRerun},
 	{"monorepo", "50 packages of 200 files, restored and with nothing to do, beside turborepo", monorepo},
 	{"packages", "restoring 500 packages of 20 files against 50", manyPackages},
-	{"cache-cost", "a first build of the C files of -c, or of 24 generated ones, with the cache and without", cacheCost},
+	{"cache-cost", "a first build of the C files of -c, or of generated ones, with the cache and without", cacheCost},
 	{"cache-far", "200 hits from a server with a round trip of 50 ms", cacheFar},
 	{"cache-large", "restoring an output of 2 GiB", cacheLarge},
 	{"stream", "a stream of 50,000 lines that is always ahead of the jobs", stream},

@@ -55,7 +55,8 @@ func TestAnExpectedDigestHoldsOnlyUntilTheFileIsWritten(t *testing.T) {
 	set := New(tree(t, "a"), []string{"a"})
 	given := time.Now().Add(-time.Nanosecond)
 	must(t, os.Chtimes(set.Locate("a"), time.Time{}, given))
-	hasher.Expect(set.Dir, []Entry{{File: File{Path: "a", Stamp: Stamp{Modified: given.UnixNano()}}, Digest: Digest{1}}})
+	written := File{Path: "a", Stamp: Stamp{Modified: given.UnixNano()}}
+	hasher.Expect(set.Dir, []Entry{{File: written, Digest: Digest{1}}})
 	for _, want := range []Digest{{1}, ofNothing} {
 		entries, err := hasher.Hash(t.Context(), set.Dir, set.List().Files, nil)
 		if err != nil || entries[0].Digest != want {

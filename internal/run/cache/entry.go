@@ -59,7 +59,8 @@ func (e *entry) encode(key tree.Digest) ([]byte, error) {
 
 func decode(key tree.Digest, data []byte) (*entry, error) {
 	end := len(data) - crc32.Size
-	if end < len(key) || tree.Digest(data) != key || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	if end < len(key) || tree.Digest(data) != key ||
+		crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return nil, errDamaged
 	}
 	e, rest := entry{held: cas.Held{}}, bytes.NewBuffer(data[len(key):end])

@@ -1,7 +1,6 @@
 package phrase
 
 import (
-	"fmt"
 	"os"
 	"sync"
 
@@ -97,15 +96,8 @@ func ParseSize(text string) (int64, error) {
 	return size, nil
 }
 
-// Size writes a number of bytes as ParseSize reads it: with one decimal below 10, as in 1.5GiB, and else with none.
+// Size writes a number of bytes as ParseSize reads it, to one decimal, as in 1.5GiB.
 func Size(bytes int64) string {
-	const step, withDecimal = 1024, 10
-	size, names := float64(bytes), []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
-	for ; math.Round(size) >= step; names = names[1:] {
-		size /= step
-	}
-	if size < withDecimal {
-		return fmt.Sprint(math.Round(size*10)/10) + names[0]
-	}
-	return fmt.Sprintf("%.0f%s", size, names[0])
+	names := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+	return strings.Replace(units.CustomSize("%.1f%s", float64(bytes), 1024, names), ".0", "", 1)
 }

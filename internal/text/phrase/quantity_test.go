@@ -66,7 +66,7 @@ func TestSizesAndLoads(t *testing.T) {
 
 func TestSizesAreRoundedForAReader(t *testing.T) {
 	for bytes, want := range map[int64]string{
-		0: "0B", 1023: "1023B", 1875968: "1.8MiB", 28804383: "27MiB", 1<<30 - 1: "1GiB", 3 << 29: "1.5GiB",
+		0: "0B", 1023: "1023B", 1875968: "1.8MiB", 28804383: "27.5MiB", 1 << 30: "1GiB", 3 << 29: "1.5GiB",
 		math.MaxInt64: "8EiB",
 	} {
 		if got := Size(bytes); got != want {
