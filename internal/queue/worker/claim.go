@@ -20,7 +20,9 @@ var errRemoved = errors.New("it was removed, or given to another worker")
 // claim feeds the runner until shutdown.
 func (w *Worker) claim(ctx context.Context, shutdown <-chan struct{}) {
 	defer w.stopClaiming()
-	for ready := w.ready; ; {
+	// This is asked while the first heartbeat is on its way, which saves a round trip.
+	startsDrained, _ := w.drained(ctx)
+	for ready, hasWork := w.ready, !startsDrained; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -32,7 +34,8 @@ func (w *Worker) claim(ctx context.Context, shutdown <-chan struct{}) {
 			select {
 			case <-shutdown:
 			default:
-				if !w.drained(ctx) {
+				if hasWork || !w.mayLeave(ctx) {
+					hasWork = false
 					w.check(w.take(ctx, takeAtOnce, nil))
 					continue
 				}
@@ -111,16 +114,22 @@ func (w *Worker) reserve(most int) (free int, current term) {
 	return free, w.term
 }
 
-func (w *Worker) drained(ctx context.Context) bool {
+func (w *Worker) drained(ctx context.Context) (bool, []*queue.Record) {
 	if !w.options.Drain || w.runsOneOff() {
-		return false
+		return false, nil
 	}
 	drained, stranded, err := w.queue.Drained(ctx, w.options.Resources.Sizes())
+	return w.check(err) && drained, stranded
+}
+
+// mayLeave is drained, and tells of the jobs that stay behind.
+func (w *Worker) mayLeave(ctx context.Context) bool {
+	drained, stranded := w.drained(ctx)
 	if len(stranded) > 0 {
 		w.logf("leaving %s, whose resources no live worker has: %s",
 			phrase.Count(len(stranded), "job"), phrase.Some(queue.NamesOf(stranded)))
 	}
-	return w.check(err) && drained
+	return drained
 }
 
 func (w *Worker) runsOneOff() bool {

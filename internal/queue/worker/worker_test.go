@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,9 +30,26 @@ type faultyStore struct {
 	commitErr, beatErr atomic.Pointer[error]
 }
 
+// checkSize fails a step that a slow network could not carry in time.
+func checkSize(changes []queue.Change) error {
+	size := 0
+	for _, change := range changes {
+		for _, chunk := range change.Output {
+			size += len(chunk.Data)
+		}
+	}
+	if size > 512<<10 {
+		return fmt.Errorf("%w: a step has %d bytes of output", queue.ErrUnusable, size)
+	}
+	return nil
+}
+
 func (s *faultyStore) Commit(ctx context.Context, changes ...queue.Change) error {
 	if err := s.commitErr.Load(); err != nil {
 		return *err
+	}
+	if err := checkSize(changes); err != nil {
+		return err
 	}
 	return s.Store.Commit(ctx, changes...)
 }
@@ -41,6 +59,9 @@ func (s *faultyStore) Take(
 ) ([]queue.Stored, error) {
 	if err := s.commitErr.Load(); err != nil {
 		return nil, *err
+	}
+	if err := checkSize(changes); err != nil {
+		return nil, err
 	}
 	return s.Store.Take(ctx, worker, limit, changes...)
 }
@@ -289,5 +310,15 @@ func TestTheJobOfAGoneSubmitterIsNotBlamedOnTheLease(t *testing.T) {
 			p.check(p.queue.Withdraw(t.Context(), submitted)) // as when it expires
 			p.awaitSaying(`"job": stopped, because its submitter has gone`)
 		})
+	}
+}
+
+func TestAFloodOfOutputTravelsInSmallSteps(t *testing.T) {
+	p := newPool(t)
+	p.add("job", "head -c 5000000 /dev/zero; sleep 0.2; head -c 5000000 /dev/zero")
+	p.start(worker.Options{Drain: true})
+	p.check(p.result())
+	if job := p.job("job"); job.State != "ok" || job.Output.End != 10_000_000 {
+		t.Errorf("the job is %s, with the output %+v", job.State, job.Output)
 	}
 }
