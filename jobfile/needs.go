@@ -76,7 +76,7 @@ func (names *nameIndex) hintFor(from *place, name string) string {
 			candidates = append(candidates, own)
 		}
 	}
-	if from.prefix != "" && !strings.HasPrefix(name, "../") {
+	if !names.streamed && !strings.HasPrefix(name, "../") && (from.prefix != "" || strings.ContainsAny(name, ":/#")) {
 		otherwise = "name a job of another folder by its path, as in ../lib/build"
 	}
 	slices.Sort(candidates)

@@ -22,7 +22,7 @@ func addCommand() *cli.Command {
 		UsageText: "taskq add [flags] COMMAND\ntaskq add [flags] -f FILE",
 		Description: `Stores jobs for taskq worker to run, and prints their names. A job replaces any
 of the same name. A file is added whole or not at all, and its repeats replace
-those that it added before.
+those that it added before. With a queue file, jobs get your environment.
 
 Examples:
   taskq add './backup.sh /home'

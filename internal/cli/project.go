@@ -86,7 +86,7 @@ func needingDefault(open opener, runAll string) opener {
 			return nil, err
 		}
 		jobs := strings.ReplaceAll("\n"+strings.TrimSuffix(list.String(), "\n"), "\n", "\n  ")
-		return nil, hint.Errorf("to run them all: "+runAll+"; or name one of these:"+jobs,
+		return nil, hint.Errorf("to run them all: "+runAll+`; or name one of these, here or as "default: JOB":`+jobs,
 			"no job is named, and %s has no default", in.Path)
 	}
 }

@@ -26,6 +26,9 @@ stdin, it runs each line of stdin as it comes.
 The ARGs are "$@" of the named jobs.
 
 A jobfile (taskq schema has every key):
+  default: test
+  cache: true
+  include: [packages/*]   # their taskq.yaml, with jobs such as packages/a/build
   jobs:
     build: {cmd: cc -o app main.c, inputs: main.c, outputs: app}
     test: {cmd: ./app, needs: build, retries: 1, timeout: 10m}
@@ -35,6 +38,7 @@ A jobfile (taskq schema has every key):
 Examples:
   taskq run jobs.yaml -j 4
   taskq run test -- -v
+  taskq run '**/build'
   taskq run --watch --ui
   generate | taskq run -j 4
   taskq run -c 'make lint' -c 'make test'`,

@@ -47,7 +47,7 @@ func steer(c *invocation) error {
 	verb, name := c.operands[0], c.parsed.Args().Get(1)
 	switch {
 	case !slices.Contains(strings.Split(c.command.ArgsUsage, "|"), verb):
-		return hint.Errorf("choose from ps, logs, restart, stop, wait", "stack cannot %q", verb)
+		return hint.Errorf("choose from ps, logs, restart (which also starts a stopped job), stop, wait", "stack cannot %q", verb)
 	case c.isOn("json") && verb != "ps", c.isOn("follow") && verb != "logs":
 		return hint.Errorf("drop the flag", "--json is only for ps, and --follow only for logs")
 	case verb == "ps" && len(c.operands) > 1:

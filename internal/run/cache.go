@@ -41,13 +41,13 @@ func (c *Config) cacheKey(ctx context.Context, n *job.Node, check *uptodate.Chec
 // follow the check's Begin, since a restore changes the job's outputs.
 func cacheStage(r *run) Stage {
 	return Stage{r.isCached, func(ctx context.Context, a *Attempt) runner.Result {
-		n, check := a.Node, a.stale.check
+		n, check := a.Node, a.checked.check
 		key, err := r.cacheKey(ctx, n, check)
 		c := cachedAttempt{a, key, cache.Outputs{
 			Set: tree.New(n.Dir, n.Outputs), Hasher: r.checker.Hasher(), Known: check.Outputs(),
 			Records: r.checker.Records(n.Job), Name: "made-" + r.checker.RecordName(n.Job),
 		}}
-		if err == nil && !a.stale.forced {
+		if err == nil && !a.checked.forced {
 			if result, hit := c.restore(ctx); hit {
 				return result
 			}
@@ -80,7 +80,7 @@ func (c *cachedAttempt) restore(ctx context.Context) (_ runner.Result, hit bool)
 	r, key := c.run, c.key
 	key.NotShared = r.prefetcher.await(ctx, c.Node, key)
 	printed, hit := r.cache.Restore(ctx, key, &c.outputs, func(p cache.Printed) bool {
-		return !p.Mixed || !c.stale.stderrApart
+		return !p.Mixed || !c.checked.stderrApart
 	})
 	if !hit {
 		return runner.Result{}, false
@@ -89,7 +89,7 @@ func (c *cachedAttempt) restore(ctx context.Context) (_ runner.Result, hit bool)
 	if len(c.Node.Outputs) == 0 {
 		stdout = uptodate.Stdout{Text: printed.Stdout, HasStderr: printed.Mixed}
 	}
-	c.stale.check.Restored(ctx, stdout)
+	c.checked.check.Restored(ctx, stdout)
 	result := r.saver.copy(c.Attempt, func() runner.Result {
 		if printed.Stderr != "" {
 			_, _ = io.WriteString(cmp.Or(c.Streams.Stderr, c.Streams.Stdout), printed.Stderr) // It is only for people.
@@ -102,7 +102,7 @@ func (c *cachedAttempt) restore(ctx context.Context) (_ runner.Result, hit bool)
 }
 
 func (c *cachedAttempt) runAndStore(ctx context.Context) runner.Result {
-	r, n, check := c.run, c.Node, c.stale.check
+	r, n, check := c.run, c.Node, c.checked.check
 	var errorCopy *recording
 	outputCopy := r.startRecording(&c.Streams.Stdout, mostRemembered)
 	defer outputCopy.discard()
@@ -113,6 +113,10 @@ func (c *cachedAttempt) runAndStore(ctx context.Context) runner.Result {
 	result := c.Next(ctx)
 	files, err := c.outputs.Collect(ctx, check.OutputsOfSuccess())
 	if result.Status != runner.OK {
+		return result
+	}
+	if err != nil && ctx.Err() == nil && check.WhyNotStored(ctx) == nil { // Only the user can mend that.
+		r.output.WarnOnce("uncached", r.output.Title(n.Job)+" is not cached: "+err.Error())
 		return result
 	}
 	stdout, stderr := outputCopy.withoutSecrets(n.Env, c.mixesStreams()), errorCopy.withoutSecrets(n.Env, false)

@@ -59,6 +59,7 @@ type run struct {
 	saver      *saver
 	steering   *steering
 	prefetcher *prefetcher
+	uploader   *uploader
 	sh         shCommands
 	// spools holds the recordings of what jobs print.
 	spools spool.Store
@@ -117,6 +118,7 @@ func (r *run) listStages() []Stage {
 		transferStage(r),
 		lockStage(r),
 		depfileStage(r),
+		r.uploader.stage(),
 		upToDateStage(r),
 		cacheStage(r),
 		successStage(r),
@@ -146,6 +148,7 @@ func (r *run) listObservers() []func(*run) (Observer, error) {
 		r.pace.observer,
 		r.memory.observer,
 		r.prefetcher.observer,
+		r.uploader.observer,
 		cancelledObserver,
 	}
 }
@@ -162,7 +165,7 @@ func newRun(config Config) *run {
 	r.steering = newSteering(r)
 	r.runner = runner.New(r.execute, r.rules())
 	r.output = r.newOutput()
-	r.cache, r.prefetcher = r.newCache(r.output.WarnOnce), &prefetcher{run: r}
+	r.cache, r.prefetcher, r.uploader = r.newCache(r.output.WarnOnce), &prefetcher{run: r}, &uploader{run: r}
 	r.feeder, r.journal, r.check = newFeeder(r), &journal{run: r}, r.newCheck(r.backend)
 	collectLater(config.Input.Selected)
 	return r

@@ -26,10 +26,10 @@ type Attempt struct {
 	// Launched is set once the job's own command has been given to the backend.
 	Launched bool
 
-	// stale is set for a job that could have been up to date, and is not.
-	stale *staleness
-	run   *run
-	rest  []Stage
+	// checked is set once the job's files have been compared with those of its last success.
+	checked *checked
+	run     *run
+	rest    []Stage
 }
 
 // Next runs the remaining stages, and then the command.

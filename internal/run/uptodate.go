@@ -55,6 +55,7 @@ func upToDateStage(r *run) Stage {
 		}
 		reason, stderrApart := check.Reason, a.Streams.Stderr != nil && a.Streams.Terminal == nil
 		forced := r.controls.whyForced(n)
+		a.checked = &checked{check: check, forced: forced != "", stderrApart: stderrApart}
 		switch {
 		case forced != "":
 			reason = forced
@@ -76,7 +77,7 @@ func upToDateStage(r *run) Stage {
 			r.output.WarnOnce("memory", fmt.Sprintf("jobs will run again, as taskq cannot remember them in %s: %v",
 				r.state.Path(), cause(err)))
 		}
-		a.stale = &staleness{check, reason, forced != "", stderrApart}
+		a.checked.reason = reason
 		return a.Next(ctx)
 	}}
 }
@@ -86,10 +87,10 @@ func (r *run) checkFiles(ctx context.Context, n *job.Node) *uptodate.Check {
 	return r.checker.Check(ctx, n)
 }
 
-// staleness is what upToDateStage tells the stages after it.
-type staleness struct {
+// checked is what upToDateStage tells the other stages.
+type checked struct {
 	check *uptodate.Check
-	// reason says why the job has to run.
+	// reason says why the job has to run, if it does.
 	reason string
 	// forced is set if it has to whatever the cache holds.
 	forced bool
@@ -100,7 +101,7 @@ type staleness struct {
 // successStage runs a job that is not up to date, and records its success.
 func successStage(r *run) Stage {
 	return Stage{(*job.Job).CanBeUpToDate, func(ctx context.Context, a *Attempt) runner.Result {
-		r.output.Starting(a.ID, a.Number, a.stale.reason)
+		r.output.Starting(a.ID, a.Number, a.checked.reason)
 		var stdout *recording
 		if len(a.Node.Outputs) == 0 {
 			stdout = r.startRecording(&a.Streams.Stdout, mostRemembered)
@@ -108,14 +109,14 @@ func successStage(r *run) Stage {
 		}
 		result := a.Next(ctx)
 		if result.Status == runner.OK {
-			a.stale.check.Succeed(ctx, stdout.withoutSecrets(a.Node.Env, a.mixesStreams()))
+			a.checked.check.Succeed(ctx, stdout.withoutSecrets(a.Node.Env, a.mixesStreams()))
 		}
 		return result
 	}}
 }
 
 // mixesStreams reports whether the job's stdout holds what it means for stderr.
-func (a *Attempt) mixesStreams() bool { return !a.stale.stderrApart && !a.Node.TTY }
+func (a *Attempt) mixesStreams() bool { return !a.checked.stderrApart && !a.Node.TTY }
 
 func cancelled(ctx context.Context) runner.Result {
 	return runner.Result{Status: runner.Cancelled, Exit: -1, Reason: context.Cause(ctx).Error()}

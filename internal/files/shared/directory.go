@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,6 +17,8 @@ import (
 type directory struct {
 	path     string
 	patience time.Duration
+	// mustExist is set for a reader, to whom a mistyped path would look like an empty cache.
+	mustExist bool
 }
 
 func (d *directory) get(ctx context.Context, name string) (io.ReadCloser, error) {
@@ -23,7 +27,7 @@ func (d *directory) get(ctx context.Context, name string) (io.ReadCloser, error)
 	context.AfterFunc(ctx, func() { into.CloseWithError(context.Cause(ctx)) })
 	opened := make(chan error, 1)
 	go func() {
-		file, err := os.Open(filepath.Join(d.path, name))
+		file, err := d.open(name)
 		if opened <- err; err == nil {
 			defer file.Close()
 			_, err = io.Copy(into, file)
@@ -35,6 +39,16 @@ func (d *directory) get(ctx context.Context, name string) (io.ReadCloser, error)
 		return nil, err
 	}
 	return w.watch(contents, w.stop), nil
+}
+
+func (d *directory) open(name string) (*os.File, error) {
+	file, err := os.Open(filepath.Join(d.path, name))
+	if err != nil && d.mustExist {
+		if _, err := os.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
+			return nil, errors.New("there is no such directory")
+		}
+	}
+	return file, err
 }
 
 func (d *directory) put(ctx context.Context, name string, contents io.Reader, size int64) error {

@@ -69,7 +69,7 @@ var errDamaged = errors.New("an entry is damaged or incomplete")
 // New checks the address, and touches neither disk nor network.
 func New(o Options) (*Store, error) {
 	if !strings.Contains(o.Address, "://") {
-		return &Store{backend: &directory{o.Address, patience}, name: o.Address, mayWrite: o.Write}, nil
+		return &Store{backend: &directory{o.Address, patience, !o.Write}, name: o.Address, mayWrite: o.Write}, nil
 	}
 	server, err := newServer(o)
 	if err != nil {
@@ -136,6 +136,9 @@ func (b blobBody) Read(into []byte) (int, error) {
 	}
 	return n, err
 }
+
+// MayWrite reports whether Put stores anything.
+func (s *Store) MayWrite() bool { return s.mayWrite }
 
 // Put stores the blobs and then the entry, so that no reader finds an entry before its blobs.
 // It sends those that the store has too, which mends any that are damaged.

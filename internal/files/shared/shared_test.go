@@ -215,7 +215,7 @@ func TestADirectoryThatNeverAnswersIsAMiss(t *testing.T) {
 	if err := errors.Join(os.Mkdir(dir+"/ac", 0o700), syscall.Mkfifo(hung, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	s := &Store{backend: &directory{dir, 10 * time.Millisecond}}
+	s := &Store{backend: &directory{path: dir, patience: 10 * time.Millisecond}}
 	if entry, err := s.Get(t.Context(), key); entry != nil || !errors.Is(err, errSlow) {
 		t.Errorf("got %q, %v", entry, err)
 	}

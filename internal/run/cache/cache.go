@@ -51,7 +51,7 @@ type Key struct {
 
 // Restore puts the outputs in place, if the key has succeeded before and accept takes what it printed.
 func (c *Cache) Restore(ctx context.Context, key Key, o *Outputs, accept func(Printed) bool) (_ Printed, hit bool) {
-	for e := range c.results(ctx, key, c.download) {
+	for _, e := range c.results(ctx, key, c.download) {
 		if accept(e.Printed) && c.restore(ctx, e, o) {
 			return e.Printed, true
 		}
@@ -69,7 +69,7 @@ func (c *Cache) Has(ctx context.Context, key Key) bool {
 	return hasAny(c.results(ctx, key, c.getShared))
 }
 
-func hasAny(results iter.Seq[*entry]) bool {
+func hasAny(results iter.Seq2[tree.Digest, *entry]) bool {
 	for range results {
 		return true
 	}
@@ -79,20 +79,21 @@ func hasAny(results iter.Seq[*entry]) bool {
 // getter returns the entry under a key, or nil.
 type getter func(context.Context, tree.Digest) *entry
 
-// results yields those that the local store has for the key, and then those of the shared one.
-func (c *Cache) results(ctx context.Context, key Key, fromShared getter) iter.Seq[*entry] {
+// results yields those that the local store has for the key, and then those of the shared one,
+// each with the digest that it is stored under.
+func (c *Cache) results(ctx context.Context, key Key, fromShared getter) iter.Seq2[tree.Digest, *entry] {
 	getters := []getter{c.getLocal}
 	if c.shared != nil && !key.NotShared {
 		getters = append(getters, fromShared)
 	}
-	return func(yield func(*entry) bool) {
+	return func(yield func(tree.Digest, *entry) bool) {
 		for _, get := range getters {
 			digests := []tree.Digest{key.Digest}
 			if key.With != nil {
 				digests = key.candidates(get(ctx, key.Digest))
 			}
 			for _, digest := range digests {
-				if e := get(ctx, digest); e != nil && !yield(e) {
+				if e := get(ctx, digest); e != nil && !yield(digest, e) {
 					return
 				}
 			}
@@ -157,11 +158,7 @@ func (c *Cache) download(ctx context.Context, key tree.Digest) *entry {
 	if e.Depends != nil {
 		kept = c.index(ctx, key, e.Depends...)
 	}
-	data, err := kept.encode(key)
-	if err == nil {
-		err = c.local.PutEntry(key, data)
-	}
-	c.warn(ctx, "cache", err)
+	c.warn(ctx, "cache", c.putEntry(key, kept))
 	return e
 }
 

@@ -43,22 +43,48 @@ func (c *Cache) Store(ctx context.Context, key Key, found []string, o *Outputs, 
 	c.local.TrimIfDue()
 }
 
+// Share copies the key's result from the local store to the shared one, if only the first has it.
+func (c *Cache) Share(ctx context.Context, key Key) {
+	key.NotShared = true
+	for digest, e := range c.results(ctx, key, nil) {
+		isComplete := !slices.ContainsFunc(e.blobs(), func(blob cas.Blob) bool { return !c.local.Has(blob) })
+		if isComplete && c.getShared(ctx, digest) == nil {
+			c.upload(ctx, digest, e)
+			if key.With != nil {
+				c.upload(ctx, key.Digest, c.index(ctx, key.Digest))
+			}
+		}
+	}
+}
+
+func (c *Cache) upload(ctx context.Context, key tree.Digest, e *entry) {
+	data, err := e.encode(key)
+	if err == nil {
+		err = c.shared.Put(ctx, key, data, e.blobs(), c.local.Open)
+	}
+	c.warn(ctx, "shared cache", err)
+}
+
 // put stores the blobs first, so that a KILL leaves no entry without them.
 func (c *Cache) put(ctx context.Context, key tree.Digest, e *entry, open cas.Opener) error {
-	blobs := e.blobs()
-	for _, blob := range blobs {
+	for _, blob := range e.blobs() {
 		if err := c.local.Put(ctx, blob, open); err != nil {
 			return err
 		}
 	}
-	data, err := e.encode(key)
-	if err == nil {
-		err = c.local.PutEntry(key, data)
-	}
-	if err == nil && c.shared != nil {
-		c.warn(ctx, "shared cache", c.shared.Put(ctx, key, data, blobs, c.local.Open))
+	err := c.putEntry(key, e)
+	if err == nil && c.shared != nil && c.shared.MayWrite() {
+		c.upload(ctx, key, e)
 	}
 	return err
+}
+
+func (c *Cache) putEntry(key tree.Digest, e *entry) error {
+	data, err := e.encode(key)
+	if err != nil {
+		return err
+	}
+	return c.local.PutEntry(key, data)
 }
 
 // index returns an entry that has these lists, and then those that the local store knows for the key.

@@ -113,7 +113,7 @@ func (f *Forecast) predict(e job.Entry, p Prediction, neededBy string) Predictio
 	switch {
 	case e.OnlyGathers() || e.Service:
 	case p.inCache && changer == "":
-		p.Reason, changer = "comes from the cache, as "+p.Reason, e.Name
+		p.Reason, changer = "comes from the cache", e.Name
 	case p.usesCache && changer != "":
 		p.Reason, changer = "runs unless the cache has its result, as "+p.Reason, e.Name
 	case p.Reason != "":
