@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,8 +22,9 @@ func recorded(command string) string {
 const untilReleased = `until [ -e release ]; do enter alive; sleep 0.05; done`
 
 type entry struct {
-	kind, job, worker, pid, attempt string
-	seen                            time.Time
+	kind, job, worker, pid string
+	attempt                int
+	seen                   time.Time
 }
 
 // ledger follows the file that all jobs append to, whose order is the order of events.
@@ -71,7 +73,11 @@ func (l *ledger) count(kind string) int {
 		}
 		words := strings.Fields(l.partial)
 		l.partial = ""
-		l.entries = append(l.entries, entry{words[0], words[1], words[2], words[3], words[4], time.Now()})
+		attempt, err := strconv.Atoi(words[4])
+		if err != nil {
+			l.Error(err)
+		}
+		l.entries = append(l.entries, entry{words[0], words[1], words[2], words[3], attempt, time.Now()})
 		if words[1] != "ticker" {
 			l.counts[words[0]]++
 		}
@@ -143,14 +149,16 @@ func (l *ledger) audit() findings {
 			}
 			continue
 		case e.job == "ticker":
-			if e.attempt == "1" {
+			if e.attempt == 1 {
 				found.ticks++
 			}
 		case again:
 			found.reruns[earlier.worker]++
 			found.rerunsInAll++
 			if fault, had := l.faults[earlier.worker]; had {
-				found.slowest = max(found.slowest, e.seen.Sub(fault))
+				// A worker may also have been killed between its claim and the job's first line.
+				faults := max(1, e.attempt-earlier.attempt)
+				found.slowest = max(found.slowest, e.seen.Sub(fault)/time.Duration(faults))
 			}
 		}
 		latest[e.job], found.workers[e.worker] = e, true
