@@ -24,6 +24,7 @@ type attempt struct {
 
 // execute runs an attempt and reports it. The result that counts is the store's.
 func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runner.Result {
+	growStack(0)
 	a := slot.Value
 	defer func() {
 		a.stop(nil)
@@ -63,6 +64,15 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 		w.runHooks(after, slot.AwaitRoom)
 	}
 	return runner.Result{Status: runner.OK}
+}
+
+// growStack gives a new goroutine all the stack that an attempt needs. Each attempt gets a new
+// one, since it is claimed before the last has returned, and growing later copies every frame.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [20 << 10]byte
+	return frame[i]
 }
 
 func command(r *queue.Record, slot int) proc.Command {

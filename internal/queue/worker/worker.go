@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -159,6 +160,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer w.cache.Close()
 	defer w.launcher.Close()
 	defer w.giveUp(nil)
+	// So small a heap would be collected every few dozen jobs. Unlike a higher GOGC, this
+	// untouched memory costs no more when the heap is large.
+	defer runtime.KeepAlive(make([]byte, 6<<20))
 
 	background, stopBackground := context.WithCancel(w.retrying)
 	idle := make(chan struct{})
