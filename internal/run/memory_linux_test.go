@@ -43,9 +43,9 @@ func TestAJobThatTheKernelKillsForMemoryIsReportedAsThat(t *testing.T) {
 	line := "echo $$ > " + members + " && exec taskq run jobs.yaml -j 1"
 	said := w.start(line).expect("exit status 1").stderr.String()
 	for _, want := range []string{
-		`direct: killed for lack of memory, at a peak of (9|1[0-2])\dMiB`,
+		`direct: killed for lack of memory, at a peak of (9|1[0-2])\d(\.\d)?MiB`,
 		`innocent: killed by SIGKILL`,
-		`wrapped: exit 2 after a process was killed for lack of memory, at a peak of (9|1[0-2])\dMiB`,
+		`wrapped: exit 2 after a process was killed for lack of memory, at a peak of (9|1[0-2])\d(\.\d)?MiB`,
 	} {
 		if !regexp.MustCompile(want).MatchString(said) {
 			t.Errorf("%q is missing from:\n%s", want, said)
