@@ -56,6 +56,10 @@ func TestTheHookOfADeadWorkerGoesToOneOther(t *testing.T) {
 			return must(drained, err)
 		}
 		equal(p, "drained before", drained(), false)
+		wantsAll := p.Hooks.Wants
+		p.Hooks.Wants = func(_ *queue.Record, e queue.Entry) bool { return e.Status == runner.OK }
+		equal(p, "drained for a worker that has no such hook", drained(), true)
+		p.Hooks.Wants = wantsAll
 		equal(p, "error", p.HooksDone(p.Context(), hooks[0]), nil)
 		equal(p, "drained", drained(), true)
 	})

@@ -11,7 +11,7 @@ import (
 func (q Queue) Drained(ctx context.Context, resources map[string]int) (drained bool, stranded []*Record, _ error) {
 	tally, err := q.Tally(ctx, time.Time{})
 	switch {
-	case err != nil, tally.Counts[submitting] > 0, q.Hooks != nil && tally.Counts[hookState] > 0:
+	case err != nil, tally.Counts[submitting] > 0, q.Hooks.wantsAny(tally.Counts):
 		return false, nil, err
 	case tally.Awaited == 0:
 		return true, nil, nil

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/taskq/taskq/runner"
 )
 
 // Hooks describes those of a worker. The commit that ends a run also stores a pendingHook,
@@ -38,9 +41,34 @@ func hookName(r *Record, e *Entry) string {
 	return fmt.Sprintf("%s%s:%d:%d:%s", hookPrefix, r.Name, e.Attempt.Run, e.Ended.UnixNano(), e.Status)
 }
 
+// The index counts hooks by what they are about, so that a worker can tell whether it would run any.
+const allowedSuffix = ":allowed"
+
+func (h *pendingHook) indexState() State {
+	state := hookState + ":" + State(h.Entry.Status)
+	if h.AllowFailure {
+		state += allowedSuffix
+	}
+	return state
+}
+
+func isHookState(state State) bool { return strings.HasPrefix(string(state), string(hookState)) }
+
+// wantsAny reports whether the worker may have to take over one of the hooks that are counted.
+func (h *Hooks) wantsAny(counts map[State]int) bool {
+	for state, count := range counts {
+		about, allowed := strings.CutSuffix(strings.TrimPrefix(string(state), string(hookState+":")), allowedSuffix)
+		record, entry := &Record{Job: Job{Spec: Spec{AllowFailure: allowed}}}, Entry{}
+		if entry.Status = runner.Status(about); count > 0 && isHookState(state) && h.isStored(record, entry) {
+			return true
+		}
+	}
+	return false
+}
+
 func (h *pendingHook) save(revision string, wake time.Time) (Change, error) {
 	data, err := json.Marshal(h)
-	index := Index{State: hookState, WakeAt: wake}
+	index := Index{State: h.indexState(), WakeAt: wake}
 	return Change{Name: string(h.Name), Expect: revision, Revision: NewID(), Data: data, Index: index, Move: Stay}, err
 }
 

@@ -37,7 +37,7 @@ func CauseOf(word string, name Text) Outcome { return Text(word) + " " + name }
 // IsCause reports whether an outcome or a verdict skips jobs.
 func IsCause(outcome Outcome) bool { return outcome != Pending && outcome != Met }
 
-// Links is what a Change tells a LinkStore. Every decision is made here, in draft.links.
+// Links is what a Change tells a LinkStore. draft.links decides it.
 type Links struct {
 	// Outcome is what the job's dependants are to see. With Follows they see its own
 	// verdict if that is a cause, and Pending if not. So a cause runs down a long

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 )
@@ -67,7 +68,7 @@ func (q Queue) Summary(ctx context.Context, late time.Duration) (Summary, error)
 	delete(tally.Counts, submitting)
 	delete(tally.Counts, stopping)
 	delete(tally.Counts, environmentState)
-	delete(tally.Counts, hookState)
+	maps.DeleteFunc(tally.Counts, func(state State, _ int) bool { return isHookState(state) })
 	s := Summary{
 		Counts: tally.Counts, NextDue: tally.FirstStart, Overdue: min(tally.Overdue, MostOverdue), Paused: tally.Paused,
 	}

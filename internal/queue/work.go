@@ -26,9 +26,8 @@ func (q Queue) Held(ctx context.Context, worker string) ([]*Record, error) {
 // Advance starts what is due, applies verdicts, skips the ticks of busy jobs, deletes
 // what has expired, and ends a bulk add that was abandoned. It returns the jobs that
 // have in JustEnded ticks without a run, an alarm, or a run whose hook was left undone,
-// and when to call it again, if ever. Any
-// number of workers may call it at once.
-func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, err error) {
+// and when to call it again, if ever. Any number of workers may call it at once.
+func (q Queue) Advance(ctx context.Context) (ended []*Record, next time.Time, err error) {
 	items, next, err := q.Due(ctx, jobsPerStep)
 	if err != nil {
 		return nil, next, err
@@ -47,7 +46,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 		case strings.HasPrefix(item.Name, hookPrefix):
 			var adopted *Record
 			if adopted, err = q.adoptHook(ctx, item); adopted != nil {
-				skipped = append(skipped, adopted)
+				ended = append(ended, adopted)
 			}
 		case b != nil: // This may take many steps, during which jobs that were started would not run.
 			err = Queue{Store: q.Store}.endIfAbandoned(ctx, b)
@@ -73,7 +72,7 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 	ticksWhileReady := func(r *Record) bool { return r.State == Ready && hasCome(r.Ticks.Next, q.Now()) }
 	paused := slices.ContainsFunc(due, ticksWhileReady) && q.IsPaused(ctx)
 	// A record that has not changed since the store found it due is written in any
-	// case, since another version of taskq may have given it that time.
+	// case, since the index would otherwise keep that time, and give it out again.
 	after, err := q.updateKnown(ctx, due, func(i int, d *draft) error {
 		if d.Verdict != d.latestVerdict {
 			d.applyVerdict()
@@ -94,13 +93,13 @@ func (q Queue) Advance(ctx context.Context) (skipped []*Record, next time.Time, 
 		}
 		next = earliest(next, record.WakeAt())
 		if len(record.JustEnded) > 0 {
-			skipped = append(skipped, record)
+			ended = append(ended, record)
 		}
 	}
 	if q.Unsettled() && !frozen {
 		next = q.Now()
 	}
-	return skipped, next, err
+	return ended, next, err
 }
 
 // withAffected returns the records, and after them those that have a verdict to apply.

@@ -141,7 +141,7 @@ func (p *pool) replace(c *queue.Change, was indexRow) {
 		is.Wake, is.Start = moment(c.Index.WakeAt), moment(c.Index.StartAt)
 		is.Late = moment(c.Index.LateAt)
 		if c.Move == queue.Front || c.Move == queue.Back {
-			is.Place = slices.Concat(lanePrefix(c.Index.Lane), lane(c.Index.Priority, c.Move),
+			is.Place = slices.Concat(lanePrefix(c.Index.Lane), placePrefix(c.Index.Priority, c.Move),
 				number(p.count(joined, +1)))
 			p.put(readyQueue, is.Place, name)
 		}

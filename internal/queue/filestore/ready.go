@@ -8,10 +8,10 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// lane is the prefix of the keys in readyQueue for one end of one priority's queue.
+// placePrefix is that of the keys in readyQueue for one end of one priority's queue.
 // Priority 0 has the prefixes 0 and 1. Sequence numbers begin at 1,
 // so higher priorities fit in before them, under the number 0.
-func lane(priority int, end queue.Move) []byte {
+func placePrefix(priority int, end queue.Move) []byte {
 	side := byte(1)
 	if end == queue.Front {
 		side = 0
@@ -26,7 +26,7 @@ func lane(priority int, end queue.Move) []byte {
 }
 
 // firstPlace comes after the places of all higher priorities, and not after any other.
-func firstPlace(priority int) []byte { return append(lane(priority, queue.Front), number(1)...) }
+func firstPlace(priority int) []byte { return append(placePrefix(priority, queue.Front), number(1)...) }
 
 func (p *pool) leavePlace(place []byte) {
 	if place != nil {

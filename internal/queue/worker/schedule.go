@@ -24,17 +24,17 @@ func (w *Worker) schedule(ctx context.Context) {
 		case <-w.due:
 		case <-alarm.C:
 		}
-		var skipped []*queue.Record
+		var ended []*queue.Record
 		var next time.Time
 		err := w.take(ctx, takeAtOnce, func(q queue.Queue) (err error) {
-			skipped, next, err = q.Advance(ctx)
+			ended, next, err = q.Advance(ctx)
 			return err
 		})
 		if !w.check(err) {
 			continue
 		}
-		for _, record := range skipped {
-			w.logTicks(record)
+		for _, record := range ended {
+			w.logUnrun(record)
 			w.startHooks(record)
 		}
 		alarm.Stop()
@@ -44,8 +44,8 @@ func (w *Worker) schedule(ctx context.Context) {
 	}
 }
 
-// logTicks tells of the ticks that have just passed without a run.
-func (w *Worker) logTicks(record *queue.Record) {
+// logUnrun tells of what has come with no run here: an alarm, an adopted hook, or ticks that have passed.
+func (w *Worker) logUnrun(record *queue.Record) {
 	for _, ticks := range record.JustEnded {
 		switch {
 		case ticks.Status == queue.Late:

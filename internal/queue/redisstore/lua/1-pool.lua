@@ -17,7 +17,7 @@ local counts, failures = prefix .. 'counts', prefix .. 'failures'
 local line, group = prefix .. 'line', 'workers'
 
 -- links counts the jobs that have ever been linked to needs, so it is false where none has.
--- Likewise, lanes is false where no job has ever had one.
+-- lanes is false unless a job in the ready queue has one.
 local format, paused, links, lanes =
   unpack(call('MGET', prefix .. 'format', prefix .. 'paused', prefix .. 'links', prefix .. 'lanes'))
 if format and format ~= ARGV[1] then

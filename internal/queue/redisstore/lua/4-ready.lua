@@ -38,6 +38,10 @@ local function move(name, how, entry, from, to)
     if from ~= '0' and call('XLEN', stream) == 0 then
       call('DEL', stream)
       call('ZREM', priorities, from)
+      if lanes and not string.find(table.concat(call('ZRANGE', priorities, 0, -1)), '/', 1, true) then
+        call('DEL', prefix .. 'lanes')
+        lanes = false
+      end
     end
   end
   if how == 'leave' then return '' end

@@ -124,7 +124,7 @@ end
 local reply = steps[ARGV[2]](ARGV[3], ARGV[4], ARGV[5], ARGV[6])
 storeCounts()
 if foundAffected then notify('due', '') end
-reply[#reply + 1] = tostring(lanes and call('EXISTS', priorities) == 1)
+reply[#reply + 1] = tostring(lanes ~= false)
 reply[#reply + 1] = tostring(unsettled())
 reply[#reply + 1] = now
 return reply
