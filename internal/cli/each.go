@@ -36,6 +36,7 @@ Examples:
   find . -name '*.log' -print0 | taskq each -0 -j 8 gzip -9 {}
   taskq each 'convert {} {.}.png' ::: *.jpg
   taskq each --csv --header ./align.sh {sample} {reads} < samples.csv
+  taskq each --inputs {} --outputs out/{/}.gz 'gzip < {} > out/{/}.gz' ::: in/*
   taskq each --pipe gzip < big > big.gz`,
 		Flags: commonFirst(common, slices.Concat([]cli.Flag{
 			general.list("arg-file a", "read a list of items from `FILE`"),

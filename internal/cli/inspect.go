@@ -53,7 +53,8 @@ func logsCommand() *cli.Command {
 		Name:      "logs",
 		Usage:     "print a queued job's output",
 		ArgsUsage: "NAME",
-		Description: `Prints what the job's attempts and ticks wrote, each stream to its own.
+		Description: `Prints what the job's attempts and ticks wrote, each stream to its own. After
+a retry it prints the new run. To learn whether a job succeeded, use taskq wait.
 ` + aboutNames + `
 
 Examples:

@@ -19,16 +19,17 @@ func runCommand() *cli.Command {
 		Name:      "run",
 		Usage:     "run a jobfile, or piped commands",
 		ArgsUsage: "[FILE] [JOB...] [-- ARG...]",
-		Description: `Runs the named jobs of a jobfile or Procfile, or else its default, or else all.
-With no FILE it uses the nearest taskq.yaml, here or above, in that directory;
-that needs a JOB or a default. With -, or no operands and a pipe or file as
-stdin, it runs each line of stdin as it comes.
+		Description: `Runs the named jobs of FILE, a jobfile or Procfile; or else its default, or all.
+With no FILE it uses the nearest taskq.yaml, here or above, in that directory,
+and you must name a JOB unless that file has a default. With -, or no operands
+and a pipe or file as stdin, it runs each line of stdin as it comes.
 The ARGs are "$@" of the named jobs.
 
 A jobfile (taskq schema has every key):
   default: test
   cache: true
-  include: [packages/*]   # their taskq.yaml, with jobs such as packages/a/build
+  include: [packages/*]   # their taskq.yaml; the job packages/a/build is
+                          # ../a/build in the needs of packages/b
   jobs:
     build: {cmd: cc -o app main.c, inputs: main.c, outputs: app}
     test: {cmd: ./app, needs: build, retries: 1, timeout: 10m}
@@ -39,7 +40,7 @@ Examples:
   taskq run jobs.yaml -j 4
   taskq run test -- -v
   taskq run '**/build'
-  taskq run --watch --ui
+  taskq run test --watch --ui
   generate | taskq run -j 4
   taskq run -c 'make lint' -c 'make test'`,
 		Flags: commonFirst("jobs list file env dry-run force watch ui fail-fast output", append([]cli.Flag{
