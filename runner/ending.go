@@ -1,9 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -72,7 +72,8 @@ func (r *Runner[T]) endWaiting(e *entry[T], status Status, reason string, now ti
 
 // end records a task's final event. Its dependants are left to propagate.
 func (r *Runner[T]) end(e *entry[T], event Event[T]) {
-	event.Final = true
+	failure := e.failureAfter(event)
+	event.Final, event.Releases = true, failure == "" && (!event.ByHand || event.Status == OK && !e.Service)
 	r.emit(e, event)
 	r.tally(e, event.Result, +1)
 	r.enter(e, ended)
@@ -80,24 +81,29 @@ func (r *Runner[T]) end(e *entry[T], event Event[T]) {
 	delete(r.live, e.id)
 	r.leaveServices(e)
 	r.releaseFollowers(e, event.End)
-	switch {
-	case event.ByHand, event.Status == OK, event.Status == Skipped && event.Attempt > 0:
-	case event.Status == Skipped:
-		e.failure = event.Reason
-	case event.Status == Cancelled:
-		e.failure = fmt.Sprintf("%s was cancelled", e.Name)
-		if service := e.failedService(); service != nil {
-			e.failure = service.failure
-		}
-	case !e.AllowFailure:
-		e.failure = fmt.Sprintf("%s failed", e.Name)
-	}
+	e.failure = cmp.Or(failure, e.failure)
 	if r.options.KeepOpen {
 		e.last = new(event.Result)
 		return
 	}
 	// A named task is kept for later needs, but not its payload.
 	e.Task = Task[T]{Name: e.Name, Service: e.Service, AllowFailure: e.AllowFailure}
+}
+
+// failureAfter returns why the task's dependants are skipped after this end, or "".
+func (e *entry[T]) failureAfter(event Event[T]) string {
+	switch {
+	case event.ByHand, event.Status == OK, event.Status == Skipped && event.Attempt > 0:
+	case event.Status == Skipped:
+		return event.Reason
+	case event.Status == Cancelled && e.failedService() != nil:
+		return e.failedService().failure
+	case event.Status == Cancelled:
+		return e.Name + " was cancelled"
+	case !e.AllowFailure:
+		return e.Name + " failed"
+	}
+	return ""
 }
 
 func (r *Runner[T]) haltIfTooManyFailures(now time.Time) {

@@ -47,6 +47,8 @@ type Event[T any] struct {
 	Final bool
 	// ByHand marks an Ended that Restart or Stop brought about.
 	ByHand bool
+	// Releases marks a Final after which the task's dependants may start.
+	Releases bool
 }
 
 // Counts is the number of tasks in each state.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -28,7 +29,8 @@ func stackCommand() *cli.Command {
 			"taskq stack stop [JOB]\ntaskq stack wait [JOB]",
 		Description: `Acts on a run of services, or one with --watch or --ui, that was started in this
 directory or above. With no JOB, stop and wait mean all of it. wait exits 0 once
-services are ready and other jobs have succeeded, and 1 if one will not.
+services are ready and other jobs have succeeded, and 1 if one will not. Under
+--watch it first waits for the reruns of any file that has been saved.
 
 Examples:
   taskq stack ps
@@ -47,7 +49,8 @@ func steer(c *invocation) error {
 	verb, name := c.operands[0], c.parsed.Args().Get(1)
 	switch {
 	case !slices.Contains(strings.Split(c.command.ArgsUsage, "|"), verb):
-		return hint.Errorf("choose from ps, logs, restart (which also starts a stopped job), stop, wait", "stack cannot %q", verb)
+		return hint.Errorf("choose from ps, logs, restart (which also starts a stopped job), stop, wait",
+			"stack cannot %q", verb)
 	case c.isOn("json") && verb != "ps", c.isOn("follow") && verb != "logs":
 		return hint.Errorf("drop the flag", "--json is only for ps, and --follow only for logs")
 	case verb == "ps" && len(c.operands) > 1:
@@ -56,14 +59,14 @@ func steer(c *invocation) error {
 		return hint.Errorf(stackExample, "stack %s needs the name of a job", verb)
 	case verb == "wait":
 		return waitForStack(name)
+	case verb == "ps":
+		return listStacks(c.isOn("json"))
 	}
-	runs, err := findStacks(name, verb == "ps")
+	runs, err := findStacks(name, stack.List)
 	action := stack.Action(verb)
 	switch {
 	case err != nil:
 		return err
-	case verb == "ps":
-		return listStacks(runs, c.isOn("json"))
 	case name == "":
 		action = stack.Quit
 	case c.isOn("follow"):
@@ -85,8 +88,8 @@ var errNoStack = hint.Errorf("start one in another terminal, with taskq run and 
 	"no stack is running in this directory or above")
 
 // findStacks returns the nearest runs. Given a name, it keeps only that job, and the runs that have it as their own.
-func findStacks(name string, withFigures bool) ([]stack.Run, error) {
-	runs, err := stack.Nearest(withFigures)
+func findStacks(name string, action stack.Action) ([]stack.Run, error) {
+	runs, err := stack.Nearest(action)
 	switch {
 	case err != nil:
 		return nil, internalError(err)
@@ -120,7 +123,11 @@ func jobsOf(runs []stack.Run) []stack.Job {
 	return jobs
 }
 
-func listStacks(runs []stack.Run, asJSON bool) error {
+func listStacks(asJSON bool) error {
+	runs, err := findStacks("", stack.Measure)
+	if err != nil {
+		return err
+	}
 	if asJSON {
 		return internalError(json.NewEncoder(os.Stdout).Encode(jobsOf(runs)))
 	}
@@ -152,8 +159,13 @@ func figure[T int64 | float64](value T, format func(T) string) string {
 // waitForStack allows some time for one to appear: it may just have been started.
 func waitForStack(name string) error {
 	const patience = 10 * time.Second
+	// A file may have been saved a moment ago. A run that has gone or is silent is reported below.
+	running, _ := stack.Nearest(stack.List)
+	for _, run := range running {
+		_ = run.Do(stack.CatchUp, "", io.Discard)
+	}
 	for lastSeen := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		runs, err := findStacks(name, false)
+		runs, err := findStacks(name, stack.Outlook)
 		if errors.Is(err, errNoStack) && time.Since(lastSeen) < patience {
 			continue
 		} else if err != nil {
@@ -162,14 +174,11 @@ func waitForStack(name string) error {
 		lastSeen = time.Now()
 		allUp := true
 		for _, j := range jobsOf(runs) {
-			switch j.State {
-			case stack.Ready, stack.Succeeded, stack.LeftOut, stack.Scheduled:
-			case stack.Failed, stack.Skipped, stack.Stopped:
+			if j.State.IsDown() {
 				note("%s", strings.TrimSuffix(fmt.Sprintf("%s %s: %s", j.Name, j.State, j.Reason), ": "))
 				return errJobFailed
-			default:
-				allUp = false
 			}
+			allUp = allUp && j.State.IsUp()
 		}
 		if allUp {
 			return nil

@@ -192,12 +192,17 @@ func (k Key) Change(past Key) string {
 	return ""
 }
 
-// ProbeKey is the same for all jobs in which one of Probes means the same.
+// ProbeKey is the same for all jobs in which one of Probes means the same. Programs read
+// variables whose names are in capitals. Any other, such as a matrix's, counts only if the command names
+// it or runs a script, so that all the members of a matrix can share one cc --version.
 func (j *Job) ProbeKey(probe string) string {
-	parts, process := []string{probe, j.Dir, j.Shell}, j.Process()
-	for _, name := range append(shell.Parse(probe).Variables(), "PATH") {
-		value, _ := process.LookupEnv(name)
-		parts = append(parts, value)
+	parts, script := []string{probe, j.Dir, j.Shell}, shell.Parse(probe)
+	named, runsScript := script.Variables(), len(script.Files()) > 0
+	for _, pair := range sortedByName(j.Env) {
+		name, _, _ := strings.Cut(pair, "=")
+		if runsScript || name == strings.ToUpper(name) || slices.Contains(named, name) {
+			parts = append(parts, pair)
+		}
 	}
 	return strings.Join(parts, "\x00")
 }

@@ -76,6 +76,13 @@ func (c *cachedAttempt) sayWhyNot(ctx context.Context, err error) {
 	}
 }
 
+func (c *cachedAttempt) rivalFor(file string) (title string) {
+	if rival := c.alsoDeclaring(file); rival != nil {
+		return c.run.output.Title(rival)
+	}
+	return ""
+}
+
 func (c *cachedAttempt) restore(ctx context.Context) (_ runner.Result, hit bool) {
 	r, key := c.run, c.key
 	key.NotShared = r.prefetcher.await(ctx, c.Node, key)
@@ -111,7 +118,7 @@ func (c *cachedAttempt) runAndStore(ctx context.Context) runner.Result {
 		defer errorCopy.discard()
 	}
 	result := c.Next(ctx)
-	files, err := c.outputs.Collect(ctx, check.OutputsOfSuccess())
+	files, err := c.outputs.Collect(ctx, check.OutputsOfSuccess(), c.rivalFor)
 	if result.Status != runner.OK {
 		return result
 	}

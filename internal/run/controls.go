@@ -47,8 +47,12 @@ func (c *controls) tasksOf(jobs []*job.Node) (ids []int) {
 	return ids
 }
 
-func (c *controls) restart(jobs ...*job.Node) { c.run.runner.Restart(c.tasksOf(jobs)...) }
-func (c *controls) stop(jobs ...*job.Node)    { c.run.runner.Stop(c.tasksOf(jobs)...) }
+func (c *controls) restart(jobs ...*job.Node) {
+	c.run.sh.forget()
+	c.run.runner.Restart(c.tasksOf(jobs)...)
+}
+
+func (c *controls) stop(jobs ...*job.Node) { c.run.runner.Stop(c.tasksOf(jobs)...) }
 
 // rerun is restart for a job that is to run even if it is up to date.
 func (c *controls) rerun(n *job.Node) {

@@ -37,7 +37,7 @@ type handover struct {
 // keptJob is what one run tells the next of a job.
 type keptJob struct {
 	progress runner.Progress
-	// earlier is its node in the run before. It is nil for a job that is Held, as is all that follows.
+	// earlier is its node in the run before. If the job is Held, this and the other fields are empty.
 	earlier *job.Node
 	// watched is nil if it has no inputs, and env unless it rereads its env files.
 	watched *watchedJob
@@ -72,7 +72,7 @@ func (h *handover) takeCleanups() (kept []keptCleanup) {
 // close ends what the last run had handed over, if a signal or an error kept the next from taking it.
 func (h *handover) close(last Config) {
 	h.processes.close()
-	if len(h.cleanups) > 0 { // A run of no jobs and no files, which nothing can keep from opening, has only them.
+	if len(h.cleanups) > 0 { // A run with no jobs and no files always opens, and runs only the cleanups.
 		Run(Config{
 			Input: &input.Input{Graph: last.Input.Graph, Path: last.Input.Path}, Grace: last.Grace,
 			Output: display.Options{Color: last.Output.Color, Quiet: true}, handover: h,
@@ -184,7 +184,7 @@ func (w *watcher) noteEnd(event display.Event) {
 		delete(w.ended, n)
 	case event.Final && event.ByHand && n.Service:
 		w.ended[n] = runner.Stopped
-	case !letsDependantsGo(event):
+	case !event.Releases:
 	case event.Status == runner.Skipped:
 		w.ended[n] = runner.LeftOut
 	case event.Status == runner.OK && !n.Service:

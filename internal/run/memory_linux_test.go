@@ -17,7 +17,7 @@ func (w world) smallGroup() (members string) {
 		if _, err := os.Stat("/" + own + "/memory.memsw.limit_in_bytes"); err != nil {
 			continue
 		}
-		group, err := os.MkdirTemp("/"+own, "taskq-test-") //nolint:usetesting // It has to be there.
+		group, err := os.MkdirTemp("/"+own, "taskq-test-")
 		if err != nil {
 			break
 		}

@@ -38,7 +38,7 @@ type process struct {
 	outcome        runner.Result
 }
 
-// processStage starts a service in place of the backend's own call, which it makes on another goroutine.
+// processStage runs a service's command on a goroutine of its own, so that it can outlast the attempt.
 func (w *watcher) processStage() Stage {
 	if w == nil || !w.run.isLocal() {
 		return Stage{}
@@ -65,9 +65,7 @@ func (w *watcher) adopt(a *Attempt) {
 		}
 		return w.attend(ctx, a, p)
 	}}
-	a.rest = slices.DeleteFunc([]Stage{
-		r.steering.logStage(), r.cleanups.stage(), serviceStage(r), r.saver.copyStage(), attend,
-	}, Stage.isUnused)
+	a.rest = append(r.listFollowingStages(), attend)
 }
 
 // attend shows the process's output as the attempt's, until the process ends or is left for the next run.

@@ -223,7 +223,6 @@ func (w *watcher) describe(seen *watchedJob, edit uptodate.Edit) watch.Change {
 
 // restart leaves it to their checks to skip those that are up to date.
 func (w *watcher) restart(jobs []*job.Node) {
-	w.run.sh.values.Clear()
 	for _, j := range jobs {
 		w.startedWith.Delete(j)
 		if seen := w.watched[j]; seen != nil {

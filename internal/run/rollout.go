@@ -73,6 +73,15 @@ func (o *rollout) handOver(n *job.Node) (service *liveService, isDue bool) {
 	return service, o.due[n] || o.restarting[n]
 }
 
+// pending returns the jobs that are to start again, or were told to.
+func (o *rollout) pending() map[*job.Node]bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	pending := maps.Clone(o.due)
+	maps.Copy(pending, o.restarting)
+	return pending
+}
+
 // takeOver comes before the first event. An edit of the jobfile is then like a change to
 // the inputs of the jobs that it has touched.
 func (o *rollout) takeOver(n *job.Node, kept keptJob) {
@@ -128,18 +137,13 @@ func (o *rollout) observe(event display.Event) []*job.Node {
 		return nil
 	case event.Kind == runner.Ended && n.Service:
 		delete(o.services, n)
-		o.succeeded[n] = letsDependantsGo(event) && event.Status != runner.OK
-	case o.restarting[n], event.Kind != runner.Ready && !letsDependantsGo(event):
+		o.succeeded[n] = event.Releases && event.Status != runner.OK
+	case o.restarting[n], event.Kind != runner.Ready && !event.Releases:
 		return nil
 	default:
 		o.noteSuccess(n, event.Status == runner.OK && !event.UpToDate)
 	}
 	return o.advance()
-}
-
-func letsDependantsGo(event display.Event) bool {
-	leftOut, allowed := event.Status == runner.Skipped && event.Attempt > 0, event.Value.AllowFailure
-	return event.Final && !event.ByHand && (event.Status == runner.OK || leftOut || allowed && event.Status.IsFailure())
 }
 
 // noteSuccess has the services that need the job looked at, whoever has restarted it.

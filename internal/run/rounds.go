@@ -9,7 +9,7 @@ import (
 	"github.com/taskq/taskq/runner"
 )
 
-// rounds says when a watched run has come to rest, which it has in place of an end.
+// rounds prints a summary each time a watched run has nothing left to do, since such a run never ends.
 type rounds struct {
 	// unsettled holds the jobs that have yet to end, or as services to become ready.
 	unsettled map[*job.Node]bool

@@ -120,6 +120,7 @@ func (r *run) listStages() []Stage {
 		depfileStage(r),
 		r.uploader.stage(),
 		upToDateStage(r),
+		writersStage(r),
 		cacheStage(r),
 		successStage(r),
 		r.watcher.busyStage(),
@@ -129,6 +130,13 @@ func (r *run) listStages() []Stage {
 		r.saver.copyStage(),
 		terminalStage(r),
 		r.watcher.processStage(),
+	}, Stage.isUnused)
+}
+
+// listFollowingStages returns those of listStages that also serve a process which an earlier run has started.
+func (r *run) listFollowingStages() []Stage {
+	return slices.DeleteFunc([]Stage{
+		r.steering.logStage(), r.cleanups.stage(), serviceStage(r), r.saver.copyStage(),
 	}, Stage.isUnused)
 }
 

@@ -48,6 +48,12 @@ func (s *shCommands) value(ctx context.Context, spec command.Spec) (string, erro
 	return value, err
 }
 
+// forget has each command run again. A run that stays up may outlast an upgrade of the compiler.
+func (s *shCommands) forget() {
+	s.inputs.Clear()
+	s.values.Clear()
+}
+
 var errStopped = errors.New("it was stopped")
 
 // shareRun gives all the jobs that ask with one key the result of one call of run.

@@ -28,8 +28,10 @@ type Attempt struct {
 
 	// checked is set once the job's files have been compared with those of its last success.
 	checked *checked
-	run     *run
-	rest    []Stage
+	// alsoDeclaring, for a job with outputs, returns a job that has run beside it and declares one of them too.
+	alsoDeclaring func(file string) *job.Job
+	run           *run
+	rest          []Stage
 }
 
 // Next runs the remaining stages, and then the command.

@@ -79,6 +79,7 @@ func (s *steering) start() {
 	if r := s.run; s.table != nil {
 		s.table.Steer(stack.Controls{
 			Restart: r.controls.rerun, Stop: func(n *job.Node) { r.controls.stop(n) }, Usage: r.usageOf,
+			CatchUp: r.watcher.catchUp, Due: r.watcher.due,
 		})
 	}
 }
@@ -198,10 +199,11 @@ func (s *steering) keyOf(ctx context.Context, n *job.Node) string {
 		if each.Unresolved != nil {
 			current = jobfile.Reread(each.Job, nil)
 		}
-		if each.Computes { // The value may differ in any other run.
+		answers, err := s.run.checker.AnswersOf(ctx, current)
+		if each.Computes || err != nil { // The value may differ in any other run.
 			key = key.With("process", fmt.Sprint(os.Getpid()))
 		}
-		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String())
+		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String(), answers)
 	}
 	return fmt.Sprint(key)
 }

@@ -13,7 +13,7 @@ const steeredStack = `jobs:
     cmd: echo db started; echo $$ >>starts; echo $$ >db.pid; exec sleep 300
     service: true
     ready: kill -0 $(cat db.pid)
-    inputs: db.conf
+    inputs: [db.conf, {sh: echo $DB_VERSION}]
     cleanup: echo cleaned >>cleanups
     reuse: true
   api: {cmd: exec sleep 300, service: true, needs: db}
@@ -80,6 +80,7 @@ func TestAReadyServiceIsReusedOnlyIfItSaysSoAndIsTheSame(t *testing.T) {
 		t.Errorf("starts: %q, cleanups: %q, stderr: %s", w.read("starts"), w.read("cleanups"), said)
 	}
 	w.contains(w.start("taskq run test -e MODE=test").expect(succeeds).stderr.String(), "starting db, since")
+	w.contains(w.start("DB_VERSION=2 taskq run test").expect(succeeds).stderr.String(), "starting db, since")
 	w.write("db.conf", "another")
 	w.contains(w.start("taskq run test").expect(succeeds).stderr.String(), "starting db, since")
 	w.output("taskq stack stop")
@@ -141,4 +142,26 @@ func TestAWatchAndAViewAreSteeredFromAnotherTerminal(t *testing.T) {
 			follower.expect(succeeds)
 		})
 	}
+}
+
+func TestWaitCoversAFileThatHasJustBeenSaved(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "1")
+	const jobs = `jobs:
+  build: {cmd: sleep 0.1; grep -qv broken source && cp source app, inputs: source, outputs: app}
+  api: {cmd: cp app served; touch up; exec sleep 300, service: true, ready: rm up, needs: build}
+  test: {cmd: cp served tested, needs: api}
+`
+	run := w.watch(jobs)
+	w.output("taskq stack wait")
+	w.equal(w.output("printf 2 >source; taskq stack wait api && cat served"), "2")
+	w.equal(w.output("printf 3 >source; taskq stack wait && cat tested"), "3")
+
+	failed := w.start("printf broken >source; taskq stack wait test").expect("exit status 1")
+	w.contains(failed.stderr.String(), "a job that it needs did not succeed")
+	w.equal(w.output("taskq stack wait api && cat served"), "3")
+
+	w.write("draft", jobs+"  added: {cmd: cp served added, needs: api}")
+	w.equal(w.output("printf 4 >source; mv draft jobs.yaml; taskq stack wait added && cat added"), "4")
+	run.interrupt()
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -68,8 +69,12 @@ func (c *Config) hasSources(j job.Entry) bool {
 type watcher struct {
 	run    *run
 	reload func() (Config, error)
-	// sources is how the files that define the jobs were when they were last read.
-	sources uptodate.Snapshot
+	// definition stands for the files that define the jobs, as the inputs of a job that
+	// never runs. sources is how they were when they were last read.
+	definition *job.Node
+	sources    uptodate.Snapshot
+	// reviewing is held for each look at the files.
+	reviewing sync.Mutex
 	// next is the run to follow, once they have changed, and successors the node that each job has there.
 	next       *Config
 	successors map[*job.Node]*job.Node
@@ -114,9 +119,8 @@ func (w *watcher) start() (stop func()) {
 		return func() {}
 	}
 	r, ctx := w.run, w.run.running
-	// The sources are watched as the inputs of a job that never runs.
-	definition := &job.Node{Job: &job.Job{Inputs: r.Sources}}
-	watched, sets := []*job.Node{definition}, []tree.Set{tree.New("", definition.Inputs)}
+	w.definition = &job.Node{Job: &job.Job{Inputs: r.Sources}}
+	watched, sets := []*job.Node{w.definition}, []tree.Set{tree.New("", r.Sources)}
 	all := []uptodate.Source{{}}
 	for _, j := range r.Input.Selected {
 		sources := uptodate.SourcesOf(j.Node, r.Input.Selected)
@@ -135,7 +139,7 @@ func (w *watcher) start() (stop func()) {
 	}
 	changes.Renew = func(i int) (tree.Set, bool) { return all[i].Current() }
 	w.reviewInputs(ctx, slices.Collect(maps.Keys(r.handover.jobs))) // They may have changed between the runs.
-	w.reviewSources(ctx, definition)
+	w.reviewSources(ctx)
 	ignoreQuit := context.AfterFunc(r.handover.quitting, func() { r.stop(context.Cause(r.handover.quitting)) })
 	ctx, cancel := context.WithCancel(ctx)
 	var follower sync.WaitGroup
@@ -150,23 +154,69 @@ func (w *watcher) start() (stop func()) {
 			for _, i := range touched {
 				jobs = append(jobs, watched[i])
 			}
-			if slices.Contains(jobs, definition) {
-				w.reviewSources(ctx, definition)
-			}
-			w.reviewInputs(ctx, slices.Compact(jobs))
+			w.review(ctx, slices.Compact(jobs))
 		}
 	})
 	return func() {
 		ignoreQuit()
 		cancel()
 		follower.Wait()
+		w.review(ctx, nil) // This only waits for one that is under way.
 	}
 }
 
+// review looks at the files of some jobs, which may include the definition.
+func (w *watcher) review(ctx context.Context, jobs []*job.Node) {
+	w.reviewing.Lock()
+	defer w.reviewing.Unlock()
+	if slices.Contains(jobs, w.definition) && ctx.Err() == nil {
+		w.reviewSources(ctx)
+	}
+	if ctx.Err() == nil {
+		w.reviewInputs(ctx, jobs)
+	}
+}
+
+// catchUp takes in the changes that the system has yet to report, and says whether they end this run.
+func (w *watcher) catchUp() (isReplaced bool) {
+	if w == nil {
+		return false
+	}
+	var jobs []*job.Node
+	for _, j := range w.run.Input.Selected {
+		jobs = append(jobs, j.Node)
+	}
+	w.review(w.run.running, append(jobs, w.definition))
+	return w.isReplaced()
+}
+
+func (w *watcher) isReplaced() bool {
+	_, edited := errors.AsType[editedError](context.Cause(w.run.running))
+	return edited
+}
+
+// due returns the jobs that a change is to start again, and whose events do not yet say so.
+func (w *watcher) due() map[*job.Node]bool {
+	if w == nil {
+		return nil
+	}
+	var held []*job.Node
+	for _, j := range w.run.Input.Selected {
+		if w.isReplaced() || w.watched[j.Node].isPaused() {
+			held = append(held, j.Node)
+		}
+	}
+	due := w.rollout.pending()
+	for n := range job.WithDependants(held...) {
+		due[n] = true
+	}
+	return due
+}
+
 // reviewSources ends the run if its sources now describe another, valid one.
-func (w *watcher) reviewSources(ctx context.Context, definition *job.Node) {
+func (w *watcher) reviewSources(ctx context.Context) {
 	r := w.run
-	now := r.checker.Snapshot(ctx, uptodate.SourcesOf(definition, nil), nil)
+	now := r.checker.Snapshot(ctx, uptodate.SourcesOf(w.definition, nil), nil)
 	before := w.sources
 	w.sources = now
 	if before == nil || ctx.Err() != nil {

@@ -208,3 +208,16 @@ func TestWatchFollowsWhatADepfileNames(t *testing.T) {
 	})
 	run.interrupt()
 }
+
+func TestAWatchAsksAnShInputAgainForEachRerun(t *testing.T) {
+	w := newWorld(t)
+	w.write("in", "a")
+	w.write("version", "1")
+	run := w.watch(`jobs:
+  build: {cmd: cat in version >> ran, inputs: [in, {sh: cat version}], outputs: []}`)
+	run.after("true", "a1")
+	run.after("printf 2 > version; printf b > draft; mv draft in", "b2")
+	run.interrupt()
+	w.output("printf 1 > version; taskq run jobs.yaml")
+	w.equal(w.read("ran"), "b1")
+}

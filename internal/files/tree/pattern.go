@@ -73,6 +73,16 @@ func Escape(text string) string {
 	return escaped.String()
 }
 
+// From returns the pattern that means from the current directory what this one does from dir.
+func From(dir, pattern string) string {
+	if excluded, isExclusion := strings.CutPrefix(pattern, "!"); isExclusion {
+		return "!" + From(dir, excluded)
+	} else if path.IsAbs(pattern) {
+		return pattern
+	}
+	return path.Join(Escape(dir), pattern)
+}
+
 // Unescape returns a pattern as people would name it: if it has no wildcard, as its path.
 func Unescape(pattern string) string {
 	if p := parse(pattern); p.glob == "" {

@@ -90,6 +90,16 @@ func (s Set) Contains(file string) bool {
 	return s.anyIncluded(func(p pattern) bool { return p.covers(file) && !p.skips(file) }) && !s.excludes(file)
 }
 
+// MayOverlap reports whether a file could be in both sets, whose patterns must be absolute.
+// It goes only by their text up to the first wildcard.
+func (s Set) MayOverlap(other Set) bool {
+	return s.anyIncluded(func(p pattern) bool {
+		return other.anyIncluded(func(q pattern) bool {
+			return strings.HasPrefix(p.head(), q.head()) || strings.HasPrefix(q.head(), p.head())
+		})
+	})
+}
+
 // LeadsInto reports whether files of the set could lie below a directory that is itself below a base.
 func (s Set) LeadsInto(dir string) bool {
 	leads := func(p pattern) bool {

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/taskq/taskq/internal/files/cas"
 	"github.com/taskq/taskq/internal/files/state"
@@ -114,8 +115,11 @@ func (o *Outputs) Clean(ctx context.Context) error {
 }
 
 // Collect follows the run that followed Clean, however it ended. It returns the outputs, or why they cannot be stored.
-// hashed, which may be nil, has the files as they were when the job had just ended.
-func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry) (cas.Manifest, error) {
+// hashed, which may be nil, has the files as they were when the job had just ended. rival
+// names another job that may have written a file meanwhile, or is "".
+func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry, rival func(string) string) (cas.Manifest, error) {
+	ctx, cancel := outlasting(ctx, collectAfterStop)
+	defer cancel()
 	hashed = slices.Clone(hashed)
 	for i := range hashed {
 		hashed[i].Settled = true // Store checks all that it reads against these digests.
@@ -128,13 +132,35 @@ func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry) (cas.Manifes
 	for name := range contentsOf(o.before) {
 		delete(made, name)
 	}
-	o.remember(made)
+	for _, name := range slices.Backward(slices.Sorted(slices.Values(m.Replaces()))) {
+		if other := rival(name); other != "" {
+			delete(made, name)
+			err = fmt.Errorf("%s is also among the outputs of %s; use ! to exclude it from one of them", name, other)
+		}
+	}
+	if o.remember(made); err != nil {
+		return m, err
+	}
 	for _, file := range m.Files {
 		if i, found := tree.Search(o.before.Files, file.Path); found && o.before.Files[i].File == file.File {
 			return m, fmt.Errorf("it did not write its output %s; delete or exclude that file", file.Path)
 		}
 	}
 	return m, checkTree(m, o.Set, m.Links)
+}
+
+// collectAfterStop is the time for learning what a job has made before it was stopped. Files
+// that are not known as its own would never be cleaned, and would keep it from being stored.
+const collectAfterStop = 2 * time.Second
+
+// outlasting returns a context that ends some time after its parent.
+func outlasting(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	ignore := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
+	return ctx, func() {
+		ignore()
+		cancel()
+	}
 }
 
 // restore puts a tree in place of the job's earlier outputs, whole or not at all.

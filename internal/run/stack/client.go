@@ -26,12 +26,8 @@ type Run struct {
 	socket string
 }
 
-// Nearest returns the runs that were started here or else in the nearest directory above, with their figures.
-func Nearest(withFigures bool) ([]Run, error) {
-	action := list
-	if withFigures {
-		action = measure
-	}
+// Nearest returns the runs that were started here or else in the nearest directory above, with their answers to action.
+func Nearest(action Action) ([]Run, error) {
 	for dir := RealPath("."); ; dir = filepath.Dir(dir) {
 		if runs, err := runsIn(dir, action); len(runs) > 0 || err != nil || dir == filepath.Dir(dir) {
 			return runs, err
@@ -41,7 +37,7 @@ func Nearest(withFigures bool) ([]Run, error) {
 
 // Others returns the runs of other processes in this directory. The error is about one that does not answer.
 func Others() ([]Run, error) {
-	runs, silent := runsIn(RealPath("."), list)
+	runs, silent := runsIn(RealPath("."), List)
 	return slices.DeleteFunc(runs, func(r Run) bool { return r.PID == os.Getpid() }), silent
 }
 

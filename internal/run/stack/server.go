@@ -102,8 +102,12 @@ func (s *Server) answer(conn net.Conn) {
 		_, _ = io.Copy(io.Discard, conn)
 	})
 	switch row := s.table.find(req.Job); {
-	case req.Action == list || req.Action == measure:
-		_ = json.NewEncoder(conn).Encode(s.table.status(req.Action == measure))
+	case req.Action == List || req.Action == Measure:
+		_ = json.NewEncoder(conn).Encode(s.table.status(req.Action == Measure))
+	case req.Action == Outlook:
+		_ = json.NewEncoder(conn).Encode(s.table.outlook())
+	case req.Action == CatchUp:
+		s.table.catchUp(ctx)
 	case req.Action == Quit:
 		s.quit()
 		<-ctx.Done()

@@ -32,6 +32,12 @@ const (
 	Failed     State = "failed"
 )
 
+// IsUp reports whether the job is ready, or has nothing left to do.
+func (s State) IsUp() bool { return s == Ready || s == Succeeded || s == LeftOut || s == Scheduled }
+
+// IsDown reports whether the job has ended without success.
+func (s State) IsDown() bool { return s == Failed || s == Skipped || s == Stopped }
+
 // Job is a line of ps. A figure that was not measured is absent.
 type Job struct {
 	Name    string `json:"name"`
@@ -58,10 +64,12 @@ type Status struct {
 // Action is what a request asks for.
 type Action string
 
-// The actions. Restart, Stop and Quit have an empty answer.
+// The actions. The first three are answered with a Status. CatchUp, Restart, Stop and Quit have an empty answer.
 const (
-	list    Action = "list"
-	measure Action = "measure"
+	List    Action = "list"
+	Measure Action = "measure"
+	Outlook Action = "outlook"
+	CatchUp Action = "catch up"
 	hold    Action = "hold"
 	Logs    Action = "logs"
 	Follow  Action = "follow"

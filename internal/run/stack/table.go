@@ -20,6 +20,10 @@ type Controls struct {
 	Restart, Stop func(*job.Node)
 	// Usage measures a job that is running.
 	Usage func(*job.Node) runner.Usage
+	// CatchUp has a watched run look at its files now. It reports whether another run is to follow.
+	CatchUp func() (isReplaced bool)
+	// Due returns the jobs that a change to their files is about to start again.
+	Due func() map[*job.Node]bool
 }
 
 // Table holds the state and the latest output of a run's jobs. Any goroutine may use it.

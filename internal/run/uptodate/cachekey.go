@@ -56,7 +56,7 @@ func (c *Check) CacheKey(ctx context.Context, salt string) (tree.Digest, error) 
 // appendDefinition takes only the last part of the name, which is the same from inside a package.
 func (c *Checker) appendDefinition(ctx context.Context, data []byte, j *job.Job) []byte {
 	digest := j.Digest(path.Base(j.Name), job.Command|job.Shell|job.Variables|job.Inherited|job.Options|job.Patterns)
-	answers, _ := c.answersOf(ctx, j) // The reading has met any error.
+	answers, _ := c.AnswersOf(ctx, j) // The reading has met any error.
 	return appendText(append(data, digest[:]...), answers)
 }
 
@@ -141,8 +141,8 @@ func (c *Checker) rootOf(dir string) string {
 	})
 }
 
-// answersOf returns what the job's {sh: …} inputs print.
-func (c *Checker) answersOf(ctx context.Context, j *job.Job) (string, error) {
+// AnswersOf returns what the job's {sh: …} inputs print.
+func (c *Checker) AnswersOf(ctx context.Context, j *job.Job) (string, error) {
 	var all []byte
 	for _, probe := range j.Probes {
 		text, err := c.Ask(ctx, j, probe)

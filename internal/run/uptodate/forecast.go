@@ -34,6 +34,8 @@ type Prediction struct {
 	NeededBy string
 
 	usesCache, inCache bool
+	// isOpen is set if the answer rests on a variable that only a run computes.
+	isOpen bool
 }
 
 // These are reasons to run a job that Check may have found up to date.
@@ -87,6 +89,8 @@ func (f *Forecast) check(ctx context.Context, n *job.Node) Prediction {
 	switch {
 	case f.Forced != "":
 		p.Reason = f.Forced
+	case n.Computes && check.past.outcome == succeeded:
+		return Prediction{Unmatched: check.Unmatched, isOpen: true}
 	case p.Reason != "":
 	case f.Streamed && n.IsTemporary() && n.Name != "":
 		p.Reason = MayBeNeeded
@@ -112,6 +116,8 @@ func (f *Forecast) predict(e job.Entry, p Prediction, neededBy string) Predictio
 	}
 	switch {
 	case e.OnlyGathers() || e.Service:
+	case p.isOpen:
+		p.Reason, changer = "runs only if its files or the value of an {sh: …} variable have changed", e.Name
 	case p.inCache && changer == "":
 		p.Reason, changer = "comes from the cache", e.Name
 	case p.usesCache && changer != "":

@@ -71,7 +71,7 @@ func (c *Checker) keyWithAnswers(ctx context.Context, j *job.Job) (job.Key, erro
 	if len(j.Probes) == 0 {
 		return c.keyOf(j), nil
 	}
-	answers, err := c.answersOf(ctx, j)
+	answers, err := c.AnswersOf(ctx, j)
 	return c.keyOf(j).With("{sh: …} input", answers), err
 }
 
@@ -157,7 +157,9 @@ func (c *Check) read(ctx context.Context, inputs *fileList) *reading {
 		found:   s.list(ctx, n.Dir, escapeAll(Found(n.Job)), c.now.found.entries),
 		needs:   s.upstreamOf(ctx, n),
 	}
-	c.now.key, r.probeErr = c.checker.keyWithAnswers(ctx, n.Job)
+	if c.seen == nil { // A later answer says nothing of what the job has used.
+		c.now.key, r.probeErr = c.checker.keyWithAnswers(ctx, n.Job)
+	}
 	c.now.graph, c.now.found = r.needs.digest, r.found.toStore(c.outputs)
 	c.now.inputs, c.now.scripts = r.inputs.toStore(c.outputs), r.scripts.toStore(c.outputs)
 	return r
