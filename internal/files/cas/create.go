@@ -2,20 +2,24 @@ package cas
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"syscall"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/taskq/taskq/internal/files/tree"
 )
 
-// creator makes files below a root. It keeps the latest file's directory open, since
-// an os.Root opens each element of a path again for every call.
+// creator makes files below a root. It keeps the latest file's directory open and makes its own
+// system calls there: through an os.Root, each file would take seven of them instead of five.
 type creator struct {
 	root *os.Root
-	dir  *os.Root
+	dir  *os.File
 	path string // of dir
+	// keptMode is one that a new file in dir is known to get as it is asked for, whatever the umask.
+	keptMode fs.FileMode
 }
 
 // create makes a new file with f's path, permissions and time.
@@ -23,20 +27,42 @@ func (c *creator) create(f tree.File, fill func(*os.File) error) error {
 	if err := c.enter(path.Dir(f.Path)); err != nil {
 		return err
 	}
-	name := path.Base(f.Path)
-	// O_NONBLOCK spares the four calls with which package os would set it and take it back.
-	file, err := c.dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
+	name, mode := path.Base(f.Path), f.Mode.Perm()
+	file, err := c.open(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode) // O_EXCL follows no link.
 	if err != nil {
 		return err
 	}
-	if f.Mode&0o111 != 0 {
+	if mode&0o111 != 0 {
 		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX) // If this fails, awaitWriters returns at once.
-		defer awaitWriters(c.dir, name)
+		defer c.awaitWriters(name)
 	}
-	if err := errors.Join(fill(file), file.Chmod(f.Mode.Perm()), file.Close()); err != nil {
+	if err := errors.Join(fill(file), c.setMode(file, mode), file.Close()); err != nil {
 		return err
 	}
-	return c.dir.Chtimes(name, time.Time{}, time.Unix(0, f.Modified))
+	at := unix.NsecToTimespec(f.Modified)
+	return unix.UtimesNanoAt(int(c.dir.Fd()), name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+func (c *creator) open(name string, flags int, mode fs.FileMode) (*os.File, error) {
+	for {
+		fd, err := unix.Openat(int(c.dir.Fd()), name, flags|unix.O_CLOEXEC, uint32(mode))
+		if err == nil {
+			return os.NewFile(uintptr(fd), name), nil
+		} else if !errors.Is(err, unix.EINTR) {
+			return nil, err
+		}
+	}
+}
+
+func (c *creator) setMode(file *os.File, mode fs.FileMode) error {
+	if mode == c.keptMode {
+		return nil
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().Perm() == mode {
+		c.keptMode = mode
+		return nil
+	}
+	return file.Chmod(mode)
 }
 
 func (c *creator) enter(dir string) (err error) {
@@ -47,8 +73,8 @@ func (c *creator) enter(dir string) (err error) {
 	if err := c.root.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	c.path = dir
-	c.dir, err = c.root.OpenRoot(dir)
+	c.path, c.keptMode = dir, 0
+	c.dir, err = c.root.Open(dir)
 	return err
 }
 
@@ -61,8 +87,8 @@ func (c *creator) close() {
 
 // awaitWriters waits for any child that was forked while a program was open for writing.
 // Until its exec the child has the descriptor too, and the system refuses to run the program.
-func awaitWriters(root *os.Root, name string) {
-	if file, err := root.Open(name); err == nil {
+func (c *creator) awaitWriters(name string) {
+	if file, err := c.open(name, unix.O_RDONLY|unix.O_NOFOLLOW, 0); err == nil {
 		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_SH)
 		file.Close()
 	}
