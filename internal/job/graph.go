@@ -150,7 +150,7 @@ func (n *Node) IsTemporary() bool { return n.Service || n.Cleanup != "" }
 // Release lets go of a streamed job that has ended, but for what a later job can
 // learn from a need: its name, its own needs and what it leaves behind.
 func (g *Graph) Release(n *Node) {
-	passesOnItsKey := len(n.Outputs) == 0 && (n.Inputs != nil || n.Outputs != nil)
+	passesOnItsKey := !n.PassesOutputs() && (n.Inputs != nil || n.Outputs != nil)
 	if n.Name == "" || n.ID < len(g.nodes) || n.IsTemporary() || passesOnItsKey {
 		return
 	}

@@ -5,6 +5,7 @@ package job
 import (
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -175,6 +176,12 @@ func (j *Job) IsScheduled() bool { return j.At != "" || j.Repeats() }
 // CanBeUpToDate reports whether the job is skipped when nothing has changed. A
 // service never is: its inputs only say when to restart it.
 func (j *Job) CanBeUpToDate() bool { return j.Inputs != nil && !j.Service && !j.OnlyGathers() }
+
+// PassesOutputs reports whether the job's outputs stand for its work, to the jobs that
+// need it. A depfile alone does not.
+func (j *Job) PassesOutputs() bool {
+	return slices.ContainsFunc(j.Outputs, func(output string) bool { return output != j.Depfile })
+}
 
 // CanBeCached is false for a job that may do more than make its outputs.
 func (j *Job) CanBeCached() bool {

@@ -45,7 +45,7 @@ func cacheStage(r *run) Stage {
 		key, err := r.cacheKey(ctx, n, check)
 		c := cachedAttempt{a, key, cache.Outputs{
 			Set: tree.New(n.Dir, n.Outputs), Hasher: r.checker.Hasher(), Known: check.Outputs(),
-			Records: r.checker.Records(n.Job), Name: "made-" + r.checker.RecordName(n.Job),
+			Ledger: r.ledgerOf(n.Job),
 		}}
 		if err == nil && !a.checked.forced {
 			if result, hit := c.restore(ctx); hit {
@@ -61,6 +61,10 @@ func cacheStage(r *run) Stage {
 		}
 		return c.runAndStore(ctx)
 	}}
+}
+
+func (r *run) ledgerOf(j *job.Job) cache.Ledger {
+	return cache.Ledger{Records: r.checker.Records(j), Name: "made-" + r.checker.RecordName(j)}
 }
 
 // cachedAttempt is one attempt's use of the cache.

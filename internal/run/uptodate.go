@@ -106,6 +106,8 @@ func successStage(r *run) Stage {
 		if len(a.Node.Outputs) == 0 {
 			stdout = r.startRecording(&a.Streams.Stdout, mostRemembered)
 			defer stdout.discard()
+		} else {
+			r.ledgerOf(a.Node.Job).Forget()
 		}
 		result := a.Next(ctx)
 		if result.Status == runner.OK {

@@ -283,3 +283,10 @@ func (s *Staging) Close() {
 	_ = s.root.RemoveAll(s.dir) // The next Stage removes what stays.
 	s.lock.Close()
 }
+
+// RemoveStagingDir takes back the directory that Stage has made in root, unless it is in use or holds anything else.
+func RemoveStagingDir(root string) {
+	if os.Remove(path.Join(root, incoming)) == nil {
+		state.In(root).RemoveIfEmpty()
+	}
+}

@@ -41,6 +41,10 @@ func (d *directory) get(ctx context.Context, name string) (io.ReadCloser, error)
 	return w.watch(contents, w.stop), nil
 }
 
+func (d *directory) find(ctx context.Context, name string) (io.ReadCloser, error) {
+	return d.get(ctx, name)
+}
+
 func (d *directory) open(name string) (*os.File, error) {
 	file, err := os.Open(filepath.Join(d.path, name))
 	if err != nil && d.mustExist {

@@ -61,6 +61,10 @@ func (s *server) get(ctx context.Context, name string) (io.ReadCloser, error) {
 	return s.request(ctx, http.MethodGet, name, nil, 0)
 }
 
+func (s *server) find(ctx context.Context, name string) (io.ReadCloser, error) {
+	return s.request(ctx, http.MethodHead, name, nil, 0)
+}
+
 func (s *server) put(ctx context.Context, name string, contents io.Reader, size int64) error {
 	body, err := s.request(ctx, http.MethodPut, name, contents, size)
 	if err != nil {
@@ -96,7 +100,7 @@ func (s *server) request(ctx context.Context, method, name string, sent io.Reade
 		return body, nil
 	}
 	body.Close()
-	if response.StatusCode == http.StatusNotFound && method == http.MethodGet {
+	if response.StatusCode == http.StatusNotFound && method != http.MethodPut {
 		return nil, fs.ErrNotExist
 	}
 	return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))

@@ -34,6 +34,8 @@ const (
 type backend interface {
 	get(ctx context.Context, name string) (io.ReadCloser, error)
 	put(ctx context.Context, name string, contents io.Reader, size int64) error
+	// find is get for a caller that wants no contents.
+	find(ctx context.Context, name string) (io.ReadCloser, error)
 }
 
 // Options say where a Store is, and how it is used.
@@ -135,6 +137,25 @@ func (b blobBody) Read(into []byte) (int, error) {
 		err = b.fail(err)
 	}
 	return n, err
+}
+
+// LacksAny reports whether the store says that one of the blobs is missing.
+func (s *Store) LacksAny(ctx context.Context, blobs []cas.Blob) bool {
+	looks, looking := errgroup.WithContext(ctx)
+	looks.SetLimit(atOnce)
+	for _, blob := range blobs {
+		if blob.Size == 0 {
+			continue
+		}
+		looks.Go(func() error {
+			body, err := s.backend.find(looking, nameOf(blob))
+			if err == nil {
+				body.Close()
+			}
+			return err
+		})
+	}
+	return errors.Is(looks.Wait(), fs.ErrNotExist)
 }
 
 // MayWrite reports whether Put stores anything.

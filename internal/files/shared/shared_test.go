@@ -158,6 +158,20 @@ func TestDamageIsFoundAndAWriterMendsIt(t *testing.T) {
 	})
 }
 
+func TestAWriterLearnsOfAMissingBlob(t *testing.T) {
+	onBoth(t, func(t *testing.T, _ string, o Options) {
+		s := open(t, o)
+		check(t, put(t, s))
+		var blobs []cas.Blob
+		for _, text := range contents {
+			blobs = append(blobs, blobOf(text))
+		}
+		if s.LacksAny(t.Context(), blobs) || !s.LacksAny(t.Context(), append(blobs, blobOf("never stored"))) {
+			t.Error("want only the last blob to be missing")
+		}
+	})
+}
+
 func TestARefusedWriterStillReads(t *testing.T) {
 	address := startNginx(t, t.TempDir())
 	check(t, put(t, open(t, Options{Address: "http://" + address, Token: "hunter1", Write: true})))

@@ -121,6 +121,14 @@ func (d *Dir) hideFromGit() error {
 	return os.WriteFile(filepath.Join(d.path, gitignore), []byte("*\n"), 0o666)
 }
 
+// RemoveIfEmpty undoes Create.
+func (d *Dir) RemoveIfEmpty() {
+	if entries, _ := os.ReadDir(d.path); len(entries) == 1 && entries[0].Name() == gitignore {
+		d.Remove(gitignore)
+		os.Remove(d.path)
+	}
+}
+
 // Remove forgets a file.
 func (d *Dir) Remove(name string) { os.Remove(filepath.Join(d.path, name)) }
 

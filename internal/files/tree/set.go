@@ -49,6 +49,8 @@ type Listing struct {
 	Unmatched []string
 	// Err is for the first place that could not be read. The walk goes on past it.
 	Err error
+	// Special is one of the paths that a File cannot describe: a pipe, a device, or one with a set-id or sticky bit.
+	Special string
 
 	// A change to the set shows in one of these. Bases are the paths that the patterns begin
 	// with, which need not exist. Dirs were searched, and Links were followed from them.

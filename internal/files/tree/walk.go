@@ -54,6 +54,9 @@ func (w *walk) visit(parent int, name, path string, matches, isLink bool) {
 		return
 	}
 	w.matched = w.matched || matches
+	if matches && isSpecial(&stat) {
+		w.Special = path
+	}
 	file := File{path, fs.FileMode(stat.Mode).Perm(), Stamp{stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino}}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFDIR:
@@ -72,6 +75,16 @@ func (w *walk) visit(parent int, name, path string, matches, isLink bool) {
 	if matches {
 		w.Files = append(w.Files, file)
 	}
+}
+
+func isSpecial(stat *unix.Stat_t) bool {
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFREG, unix.S_IFLNK:
+		return stat.Mode&(unix.S_ISUID|unix.S_ISGID) != 0
+	case unix.S_IFDIR: // It inherits the bit for a group from its parent.
+		return stat.Mode&unix.S_ISVTX != 0
+	}
+	return true
 }
 
 func (w *walk) isFirstLinkTo(dir *unix.Stat_t) bool {

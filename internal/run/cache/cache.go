@@ -6,12 +6,15 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"os"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/taskq/taskq/internal/files/cas"
+	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/files/tree"
 )
 
@@ -28,6 +31,8 @@ type Cache struct {
 	shared   Shared
 	onFault  func(where string, err error)
 	fetching *semaphore.Weighted
+	// stagedIn holds the directories in which only a restore has made a .taskq.
+	stagedIn sync.Map
 }
 
 // New touches no file. shared may be nil. warn is told of each fault that has made a miss,
@@ -37,7 +42,12 @@ func New(local *cas.Store, shared Shared, warn func(where string, err error)) *C
 }
 
 // Close follows the last use.
-func (c *Cache) Close() { c.local.Close() }
+func (c *Cache) Close() {
+	for dir := range c.stagedIn.Range {
+		cas.RemoveStagingDir(dir.(string))
+	}
+	c.local.Close()
+}
 
 // Key says where a job's result is stored.
 type Key struct {
@@ -192,12 +202,18 @@ func (c *Cache) checkSize(e *entry) error {
 }
 
 func (c *Cache) restore(ctx context.Context, e *entry, o *Outputs) bool {
+	if _, err := os.Lstat(o.Set.Locate(state.DirName)); err != nil {
+		c.stagedIn.Store(o.Set.Locate("."), true)
+	}
 	contents := &blobReader{open: c.local.Open}
 	defer contents.close()
 	err := o.restore(ctx, e.Tree, e.held, func(_ context.Context, blobs ...cas.Blob) io.Reader {
 		contents.blobs = slices.DeleteFunc(blobs, func(b cas.Blob) bool { return b.Size == 0 })
 		return contents
 	})
+	if errors.Is(err, errDoubtful) {
+		return false
+	}
 	if errors.Is(err, cas.ErrDamaged) || contents.failed {
 		c.local.DropDamaged(ctx, e.blobs())
 		err = errors.New("a stored file is missing or damaged")

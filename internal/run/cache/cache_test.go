@@ -33,7 +33,8 @@ func TestAnEntryCanWriteOnlyTheDeclaredOutputs(t *testing.T) {
 			c.put(t.Context(), tree.Digest{1}, &entry{Tree: m}, open)); err != nil {
 			t.Fatal(err)
 		}
-		o := &Outputs{Set: tree.New(dir, []string{"out"}), Hasher: new(tree.Hasher), Records: state.In(dir), Name: "x"}
+		o := &Outputs{Set: tree.New(dir, []string{"out"}), Hasher: new(tree.Hasher), Ledger: Ledger{state.In(dir), "x"}}
+		o.Ledger.write()
 		_, hit := c.Restore(t.Context(), Key{Digest: tree.Digest{1}}, o, func(Printed) bool { return true })
 		strays, _ := filepath.Glob(dir + "/src/*")
 		if hit != (name == "declared") || warned == hit || len(strays) > 0 {

@@ -3,17 +3,18 @@ package cache
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/taskq/taskq/internal/files/cas"
-	"github.com/taskq/taskq/internal/files/state"
 	"github.com/taskq/taskq/internal/files/tree"
 )
 
@@ -21,19 +22,21 @@ import (
 type Outputs struct {
 	Set    tree.Set
 	Hasher *tree.Hasher
-	// Records keeps, under Name, what the job has made or had restored. Nothing else is ever removed.
-	Records *state.Dir
-	Name    string
+	Ledger Ledger
 	// Known, which may be nil, spares the hashing of the files that are still as it has them.
 	Known []tree.Entry
 
-	// before is what Clean has left.
+	// before is what Clean has left, and linked says when each of its links was made.
 	before cas.Manifest
+	linked map[string]int64
+	// special is as in the latest tree.Listing.
+	special string
 }
 
 // list takes a link as it is, where the set would follow it. known is as for Hasher.Hash.
 func (o *Outputs) list(ctx context.Context, known []tree.Entry) (m cas.Manifest, err error) {
 	found := o.Set.List()
+	o.special = found.Special
 	m.Links, m.Modes = map[string]string{}, map[string]fs.FileMode{}
 	isOwn := func(name string) bool {
 		for dir := name; dir != path.Dir(dir); dir = path.Dir(dir) {
@@ -59,43 +62,6 @@ func (o *Outputs) list(ctx context.Context, known []tree.Entry) (m cas.Manifest,
 	return m, cmp.Or(found.Err, err)
 }
 
-// contentsOf returns, by path, a text that differs unless the file, link or directory is the same.
-func contentsOf(m cas.Manifest) map[string]string {
-	contents := make(map[string]string, len(m.Files))
-	for _, dir := range m.Dirs {
-		contents[dir] = "directory"
-	}
-	for link, target := range m.Links {
-		contents[link] = "link to " + target
-	}
-	for _, file := range m.Files {
-		contents[file.Path] = file.Digest.String()
-	}
-	return contents
-}
-
-// made returns the paths of m that the job has made, and that nobody has changed since.
-func (o *Outputs) made(m cas.Manifest) (paths []string) {
-	now, fields := contentsOf(m), strings.Split(string(o.Records.Read(o.Name)), "\x00")
-	for ; len(fields) >= 2; fields = fields[2:] {
-		if now[fields[0]] == fields[1] {
-			paths = append(paths, fields[0])
-			delete(now, fields[0])
-		}
-	}
-	return paths
-}
-
-func (o *Outputs) remember(contents ...map[string]string) {
-	var data []byte
-	for _, some := range contents {
-		for name, content := range some {
-			data = append(data, name+"\x00"+content+"\x00"...)
-		}
-	}
-	_ = o.Records.Write(o.Name, data) // Those files are then taken for someone else's, and stay.
-}
-
 // Clean comes before the job runs. It removes what the job made before, or else
 // a file that it no longer makes would be stored with the rest.
 func (o *Outputs) Clean(ctx context.Context) error {
@@ -103,15 +69,39 @@ func (o *Outputs) Clean(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	made := o.made(present)
-	slices.Sort(made)
+	made, _ := o.Ledger.sort(contentsOf(present))
 	for _, name := range slices.Backward(made) {
 		os.Remove(o.Set.Locate(name)) // A directory stays if something else is in it.
 	}
 	if o.before = present; len(made) > 0 {
 		o.before, err = o.list(ctx, o.Known)
 	}
+	o.linked = map[string]int64{}
+	for link := range o.before.Links {
+		o.linked[link] = o.changeTime(link)
+	}
 	return err
+}
+
+func (o *Outputs) changeTime(link string) int64 {
+	var stat unix.Stat_t
+	_ = unix.Lstat(o.Set.Locate(link), &stat) // One that has gone has no time.
+	return stat.Ctim.Nano()
+}
+
+// unwritten returns a file or link of m that is as Clean has left it, or "".
+func (o *Outputs) unwritten(m cas.Manifest) string {
+	for _, file := range m.Files {
+		if i, found := tree.Search(o.before.Files, file.Path); found && o.before.Files[i].File == file.File {
+			return file.Path
+		}
+	}
+	for _, link := range slices.Sorted(maps.Keys(m.Links)) {
+		if at, found := o.linked[link]; found && at == o.changeTime(link) {
+			return link
+		}
+	}
+	return ""
 }
 
 // Collect follows the run that followed Clean, however it ended. It returns the outputs, or why they cannot be stored.
@@ -130,7 +120,7 @@ func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry, rival func(s
 	}
 	made := contentsOf(m)
 	for name := range contentsOf(o.before) {
-		delete(made, name)
+		made[name] = unsure
 	}
 	for _, name := range slices.Backward(slices.Sorted(slices.Values(m.Replaces()))) {
 		if other := rival(name); other != "" {
@@ -138,13 +128,14 @@ func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry, rival func(s
 			err = fmt.Errorf("%s is also among the outputs of %s; use ! to exclude it from one of them", name, other)
 		}
 	}
-	if o.remember(made); err != nil {
+	if o.Ledger.write(made); err != nil {
 		return m, err
 	}
-	for _, file := range m.Files {
-		if i, found := tree.Search(o.before.Files, file.Path); found && o.before.Files[i].File == file.File {
-			return m, fmt.Errorf("it did not write its output %s; delete or exclude that file", file.Path)
-		}
+	if name := o.unwritten(m); name != "" {
+		return m, fmt.Errorf("it did not write its output %s; delete or exclude that file", name)
+	}
+	if o.special != "" {
+		return m, fmt.Errorf("its output %s is no plain file or directory, or has a set-id or sticky bit", o.special)
 	}
 	return m, checkTree(m, o.Set, m.Links)
 }
@@ -163,16 +154,23 @@ func outlasting(parent context.Context, by time.Duration) (context.Context, cont
 	}
 }
 
+// errDoubtful is no fault of the cache. Only a run can tell whether such a file is to stay.
+var errDoubtful = errors.New("a file may be left over from an earlier run")
+
 // restore puts a tree in place of the job's earlier outputs, whole or not at all.
 func (o *Outputs) restore(ctx context.Context, m cas.Manifest, held cas.Held, from cas.Source) error {
 	present, err := o.list(ctx, o.Known)
 	if err != nil {
 		return err
 	}
-	wanted, was, leaving := contentsOf(m), contentsOf(present), map[string]string{}
+	wanted, was, leaving := contentsOf(m), contentsOf(present), contents{}
+	made, doubtful := o.Ledger.sort(was)
+	if slices.ContainsFunc(doubtful, func(name string) bool { return wanted[name] == "" }) {
+		return errDoubtful
+	}
 	m.Removed = nil
-	for _, name := range o.made(present) {
-		if _, stays := wanted[name]; !stays || (wanted[name] == "directory") != (was[name] == "directory") {
+	for _, name := range made {
+		if _, stays := wanted[name]; !stays || (wanted[name] == directory) != (was[name] == directory) {
 			m.Removed, leaving[name] = append(m.Removed, name), was[name]
 			delete(present.Links, name)
 		}
@@ -197,7 +195,7 @@ func (o *Outputs) restore(ctx context.Context, m cas.Manifest, held cas.Held, fr
 		return err
 	}
 	defer staging.Close()
-	o.remember(wanted, leaving) // A KILL may leave some of each.
+	o.Ledger.write(wanted, leaving) // A KILL may leave some of each.
 	o.Hasher.Expect(o.Set.Dir, staging.Manifest.Files)
 	return staging.Install()
 }

@@ -17,6 +17,8 @@ type Shared interface {
 	Get(ctx context.Context, key tree.Digest) (entry []byte, err error)
 	// Open returns the contents of a blob.
 	Open(ctx context.Context, blob cas.Blob) (io.ReadCloser, error)
+	// LacksAny reports whether one of the blobs is known to be missing.
+	LacksAny(ctx context.Context, blobs []cas.Blob) bool
 	// MayWrite is false for a store that is only read.
 	MayWrite() bool
 	// Put stores an entry and the blobs that it names.

@@ -43,12 +43,15 @@ func (c *Cache) Store(ctx context.Context, key Key, found []string, o *Outputs, 
 	c.local.TrimIfDue()
 }
 
-// Share copies the key's result from the local store to the shared one, if only the first has it.
+// Share copies the key's result from the local store to the shared one, if only the first has all of it.
 func (c *Cache) Share(ctx context.Context, key Key) {
 	key.NotShared = true
 	for digest, e := range c.results(ctx, key, nil) {
 		isComplete := !slices.ContainsFunc(e.blobs(), func(blob cas.Blob) bool { return !c.local.Has(blob) })
-		if isComplete && c.getShared(ctx, digest) == nil {
+		if !isComplete {
+			continue
+		}
+		if theirs := c.getShared(ctx, digest); theirs == nil || c.shared.LacksAny(ctx, theirs.blobs()) {
 			c.upload(ctx, digest, e)
 			if key.With != nil {
 				c.upload(ctx, key.Digest, c.index(ctx, key.Digest))

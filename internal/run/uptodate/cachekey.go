@@ -1,6 +1,7 @@
 package uptodate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -31,11 +32,11 @@ func (c *Check) CacheKey(ctx context.Context, salt string) (tree.Digest, error) 
 		if need.OnlyGathers() && len(need.Outputs) == 0 {
 			continue
 		}
-		if need.Computes && len(need.Outputs) == 0 { // Its definition holds the command, and not the value.
+		if need.Computes && !need.PassesOutputs() { // Its definition holds the command, and not the value.
 			return tree.Digest{}, errors.New("its need " + need.Name + " has a computed variable, and no outputs")
 		}
 		data := appendText(nil, c.checker.placeOf(need.Dir))
-		if len(need.Outputs) == 0 {
+		if !need.PassesOutputs() {
 			data = appendText(c.checker.appendDefinition(ctx, data, need.Job), p.pending)
 		}
 		for _, l := range p.lists {
@@ -95,9 +96,11 @@ func (c *Check) WhyNotStored(ctx context.Context) error {
 func (c *Check) KeyWith(ctx context.Context, key tree.Digest, paths []string) (_ tree.Digest, readable bool) {
 	set, data := tree.New(c.node.Dir, escapeAll(paths)), key[:]
 	root := c.checker.rootOf(c.node.Dir)
+	realRoot, _ := filepath.EvalSymlinks(root)
 	for _, name := range paths {
-		if strings.HasPrefix(name, root+"/") { // In another checkout, the job would read another file.
-			name = "in this checkout: " + name
+		// In another checkout, the job would read another file.
+		if strings.HasPrefix(name, root+"/") || strings.HasPrefix(name, cmp.Or(realRoot, root)+"/") {
+			name = "in " + root + ": " + name
 		}
 		data = appendText(data, name)
 	}

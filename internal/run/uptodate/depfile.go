@@ -3,6 +3,7 @@ package uptodate
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,8 +17,32 @@ func Found(j *job.Job) []string {
 	if j.Depfile == "" {
 		return nil
 	}
-	text, _ := os.ReadFile(tree.New(j.Dir, nil).Locate(tree.Unescape(j.Depfile)))
-	return prerequisites(string(text))
+	dir := tree.New(j.Dir, nil).Dir
+	text, _ := os.ReadFile(dir.Locate(tree.Unescape(j.Depfile)))
+	paths := prerequisites(string(text))
+	for i, name := range paths {
+		paths[i] = cleanIn(dir, name)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// cleanIn is path.Clean, but for a .. after a linked directory, which leads to the parent of the link's target.
+func cleanIn(dir tree.Dir, name string) string {
+	clean, last := path.Clean(name), strings.LastIndex(name, "/../")
+	if last < 0 {
+		return clean
+	}
+	parent, rest := name[:last+len("/..")], name[last+len("/../"):]
+	target, err := filepath.EvalSymlinks(dir.Locate(parent))
+	if plain, _ := filepath.EvalSymlinks(dir.Locate(path.Clean(parent))); err != nil || plain == target {
+		return clean
+	}
+	base, _ := filepath.EvalSymlinks(dir.Locate("."))
+	if relative, err := filepath.Rel(base, target); err == nil && !path.IsAbs(name) {
+		target = relative
+	}
+	return path.Join(target, rest)
 }
 
 // prerequisites reads rules as compilers write them for make.
@@ -27,18 +52,22 @@ func prerequisites(text string) (paths []string) {
 		`\ `, "\x00", `\:`, "\x01", `\#`, "#", "$$", "$").Replace(text)
 	restore := strings.NewReplacer("\x00", " ", "\x01", ":")
 	for line := range strings.Lines(text) {
-		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) })
-		colon := slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ":") })
-		if colon < 0 || strings.HasPrefix(line, "#") {
+		// A compiler leaves the colons in a name as they are, so one before a blank counts first.
+		_, names, found := strings.Cut(strings.Join(strings.FieldsFunc(line, isBlank), " ")+" ", ": ")
+		if !found {
+			_, names, _ = strings.Cut(line, ":")
+		}
+		if strings.HasPrefix(line, "#") {
 			continue
 		}
-		for _, word := range words[colon+1:] {
-			paths = append(paths, path.Clean(restore.Replace(word)))
+		for word := range strings.FieldsFuncSeq(names, isBlank) {
+			paths = append(paths, restore.Replace(word))
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return paths
 }
+
+func isBlank(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }
 
 func escapeAll(paths []string) (patterns []string) {
 	for _, name := range paths {

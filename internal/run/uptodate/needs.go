@@ -82,13 +82,16 @@ func (s *scan) passedBy(ctx context.Context, n *job.Node) *passed {
 func (s *scan) readNeed(ctx context.Context, n *job.Node, p *passed) {
 	last := decode(s.checker.homeOf(n.Job).read(s.checker.RecordName(n.Job)))
 	stored := last.outputs
-	if len(n.Outputs) > 0 {
+	if n.PassesOutputs() {
 		p.kind, p.lists = "a need's output", []*fileList{s.list(ctx, n.Dir, n.Outputs, stored.entries)}
 	} else {
 		stored = last.inputs
 		inputs := s.list(ctx, n.Dir, n.Inputs, stored.entries)
 		p.kind = "a need's input"
 		p.lists = []*fileList{inputs, s.list(ctx, n.Dir, scriptsOf(n.Job), last.scripts.entries)}
+		if n.Depfile != "" {
+			p.lists = append(p.lists, s.list(ctx, n.Dir, escapeAll(Found(n.Job)), last.found.entries))
+		}
 		key, err := s.checker.keyWithAnswers(ctx, n.Job)
 		p.key, p.withNeeds.err = appendKey(p.key, key), cmp.Or(p.withNeeds.err, err)
 		if n.CanBeUpToDate() { // It may have been left out or have failed, and will then do its work later.
@@ -145,7 +148,7 @@ type needChange struct {
 
 func (c *Check) noteChange(outputs *fileList) {
 	text := "its need " + c.node.Name + " ran"
-	if len(c.node.Outputs) > 0 {
+	if c.node.PassesOutputs() {
 		text = outputs.changeSince(c.past.outputs, "a need's output", tree.Set{})
 	}
 	if c.node.Name != "" && text != "" && c.past.outcome != unknown {

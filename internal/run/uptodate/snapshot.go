@@ -50,7 +50,7 @@ func SourcesOf(n *job.Node, inRun job.View) (sources []Source) {
 	for need := range n.AllNeeds() {
 		switch {
 		case inRun.Has(need.ID):
-		case len(need.Outputs) > 0:
+		case need.PassesOutputs():
 			add(need, need.Outputs)
 		case !DeclaresNothing(need.Job):
 			add(need, need.Inputs)

@@ -97,8 +97,9 @@ func TestARecordIsReadWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestADepfileIsReadAsMakeWould(t *testing.T) {
-	got := prerequisites("# no: one\na.o b.o : a.c ./inc/../x.h \\\r\n my\\ file.h a$$b\\#.h\n\nx.h:\n")
-	if want := []string{"a$b#.h", "a.c", "my file.h", "x.h"}; !slices.Equal(got, want) {
+	got := prerequisites("# no: one\na.o b.o : a.c ./inc/../x.h \\\r\n my\\ file.h a$$b\\#.h\n\n" +
+		"x.h:\nc:d.o: e:f\no:s\n")
+	if want := []string{"a.c", "./inc/../x.h", "my file.h", "a$b#.h", "e:f", "s"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
