@@ -29,6 +29,8 @@ type draft struct {
 	// memberNeeds is nil unless a need holds a matrix variable, and dirVaries false unless dir does.
 	memberNeeds, memberAfter [][]string
 	dirVaries                bool
+	// writtenDir is dir before any variable was replaced.
+	writtenDir string
 	// asksForCache is set if the job itself says cache: true.
 	asksForCache bool
 	// isDefaults marks the draft that holds a file's defaults, and is no job.
@@ -59,7 +61,7 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 			j.Depfile = strings.Join(d.matrix.patternsFor([]string{d.Depfile}, pairs), "")
 		}
 		if d.dirVaries {
-			j.Dir = d.memberDir(pairs)
+			d.setDir(&j, d.memberDir(pairs))
 		}
 		if d.memberNeeds != nil {
 			j.Needs = d.memberNeeds[member]
@@ -77,11 +79,11 @@ func (d *draft) appendJobs(jobs []job.Job) []job.Job {
 	return jobs
 }
 
-// memberDir keeps a value that is an absolute path out of an included file's folder.
+// memberDir keeps a value that is empty or an absolute path out of an included file's folder.
 func (d *draft) memberDir(pairs []string) string {
 	dir := substitute(d.Dir, pairs, asTyped)
 	if d.From != nil {
-		if own, inFolder := strings.CutPrefix(dir, d.file.folder+"/"); inFolder && filepath.IsAbs(own) {
+		if own, inFolder := strings.CutPrefix(dir, d.file.folder+"/"); inFolder && (own == "" || filepath.IsAbs(own)) {
 			return own
 		}
 	}

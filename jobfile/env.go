@@ -31,6 +31,7 @@ func (p *parser) addEnv(d *draft, e entry) {
 // expandDir is done as the file is read, since globs and dependants look in the
 // directory. It leaves the variables of the matrix for each member to replace.
 func (p *parser) expandDir(d *draft) {
+	d.writtenDir = d.Dir
 	if d.Dir == "~" {
 		d.Dir = "~/"
 	}
@@ -57,14 +58,20 @@ func (p *parser) expandDir(d *draft) {
 	variables, _ := expandAll(fromFlags, d.EnvTemplates, fixed, func(*dotenv.Variables, string) (string, error) {
 		return "", errors.ErrUnsupported
 	})
-	switch dir, err := expand(variables, "dir", template); {
-	case err != nil:
+	if dir, err := expand(variables, "dir", template); err != nil {
 		d.Fault = err
-	case dir == "":
-		d.Fault = hint.Errorf("give it a default, as in ${NAME:-.}", "dir %.60s is empty", d.Dir)
-	default:
-		d.Dir = dir
+	} else {
+		d.setDir(&d.Job, dir)
 	}
+}
+
+// setDir takes a dir whose variables have been replaced. An empty one would run the job among the wrong files.
+func (d *draft) setDir(j *job.Job, dir string) {
+	if dir == "" {
+		j.Fault = hint.Errorf("give the variable a value, which may be a dot", "dir %.60s is empty", d.writtenDir)
+		return
+	}
+	j.Dir = dir
 }
 
 // env reads a mapping of variables, or a list of NAME=value.
