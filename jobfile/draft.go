@@ -197,7 +197,7 @@ func (p *parser) fillPaths(d *draft, entries []entry) {
 			return
 		}
 	}
-	p.expandDir(d)
+	p.expandDir(d, entries)
 	d.Dir = p.inFolder(d.Dir)
 	p.checkVariables(d, entries)
 	p.matchGlobs(d)

@@ -1,7 +1,6 @@
 package jobfile
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ func (p *parser) addEnv(d *draft, e entry) {
 
 // expandDir is done as the file is read, since globs and dependants look in the
 // directory. It leaves the variables of the matrix for each member to replace.
-func (p *parser) expandDir(d *draft) {
+func (p *parser) expandDir(d *draft, entries []entry) {
 	d.writtenDir = d.Dir
 	if d.Dir == "~" {
 		d.Dir = "~/"
@@ -54,15 +53,29 @@ func (p *parser) expandDir(d *draft) {
 	if d.matrix.varies(d.Dir) && isDirectory(d.Dir) || !p.spend(d.at, len(fromFlags)+len(fixed)+len(d.EnvTemplates)) {
 		return // A directory may really have a $ in its name.
 	}
-	// One that fails or is computed is unset, if dir names it.
-	variables, _ := expandAll(fromFlags, d.EnvTemplates, fixed, func(*dotenv.Variables, string) (string, error) {
-		return "", errors.ErrUnsupported
-	})
-	if dir, err := expand(variables, "dir", template); err != nil {
-		d.Fault = err
-	} else {
-		d.setDir(&d.Job, dir)
+	dirWith := func(computed string) (string, error) {
+		compute := func(*dotenv.Variables, string) (string, error) { return computed, nil }
+		variables, _ := expandAll(fromFlags, d.EnvTemplates, fixed, compute) // One that fails is left out.
+		return expand(variables, "dir", template)
 	}
+	dir, err := dirWith(computedMark)
+	if slices.ContainsFunc(d.EnvTemplates, isComputed) {
+		// If it rests on such a value, however indirectly, another value gives another result.
+		if other, _ := dirWith(""); other != dir {
+			at := d.at
+			if e := find(entries, "dir"); e != nil {
+				at = positionOf(e.value)
+			}
+			p.failAt(at, "start the command with cd instead",
+				"dir %.60s cannot use a value that {sh: …} computes", d.Dir)
+			return
+		}
+	}
+	if err != nil {
+		d.Fault = err
+		return
+	}
+	d.setDir(&d.Job, dir)
 }
 
 // setDir takes a dir whose variables have been replaced. An empty one would run the job among the wrong files.
