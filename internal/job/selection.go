@@ -138,7 +138,8 @@ func (g *Graph) matching(glob string) (matches []*Node, err error) {
 	if closest := hint.Closest(glob, names); closest != "" {
 		advice = fmt.Sprintf("did you mean %q?", closest)
 	}
-	if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "/"+glob) }) {
+	isInAFolder := func(name string) bool { matched, _ := matchInFolders(glob, name); return matched }
+	if slices.ContainsFunc(names, isInAFolder) {
 		advice = fmt.Sprintf("did you mean '**/%s', for that job of every folder?", glob)
 	}
 	return nil, hint.Errorf(advice, "%w %q", ErrNoMatch, glob)
