@@ -56,6 +56,8 @@ type nameIndex struct {
 	searches int
 	// sorted holds the keys of targets, once a glob has needed them.
 	sorted []string
+	// memberless holds the keys of the matrices whose files are missing.
+	memberless []string
 }
 
 func (names *nameIndex) hintFor(from *place, name string) string {
@@ -83,10 +85,29 @@ func (names *nameIndex) hintFor(from *place, name string) string {
 	return suggest(name, candidates, otherwise)
 }
 
+// matchingMemberless returns the keys of the matrices whose unknown members a name or a glob asks for.
+// A Resolver refuses such a job if it is to run.
+func (names *nameIndex) matchingMemberless(from *place, glob string) (keys []string) {
+	if names.memberless == nil || !strings.Contains(glob, ":") {
+		return nil
+	}
+	fixed := strings.IndexAny(glob, `*?[\:`)
+	start := from.keyOf(glob[:fixed])
+	for _, key := range names.memberless {
+		if rest, shares := strings.CutPrefix(key, start); shares {
+			if _, matches := job.MatchMembers(glob[fixed:], rest); matches {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
 // matching returns the keys that a glob matches. It tries only those that share its fixed start.
 func (names *nameIndex) matching(from *place, glob string) (keys []string) {
+	keys = names.matchingMemberless(from, glob)
 	if names.streamed || !isGlob(glob) {
-		return nil
+		return keys
 	}
 	if names.sorted == nil {
 		names.sorted = slices.Sorted(maps.Keys(names.targets))
@@ -143,6 +164,9 @@ func (p *parser) declare(d *draft, names *nameIndex) {
 			return false
 		}
 		names.targets[key] = t
+		if d.NoMembers != nil && !names.streamed {
+			names.memberless = append(names.memberless, key)
+		}
 		return true
 	}
 	whole := single
@@ -200,12 +224,7 @@ func (p *parser) keysOf(d *draft, n need, names *nameIndex) []string {
 		return []string{key}
 	}
 	if n.isText {
-		return nil
-	}
-	// A matrix whose files are missing has no members. A Resolver refuses it if it is to run.
-	whole, _, _ := strings.Cut(n.name, ":")
-	if t := names.targets[p.keyOf(whole)]; t.draft != nil && t.draft.NoMembers != nil {
-		return []string{p.keyOf(whole)}
+		return names.matchingMemberless(&p.place, n.name)
 	}
 	matches := names.matching(&p.place, n.name)
 	p.spend(n.at, len(matches))

@@ -26,6 +26,20 @@ func MatchName(glob, name string) (bool, error) {
 	return matched, nil
 }
 
+// MatchMembers reports whether a glob asks for members of the named matrix, whatever they are, and
+// returns its part for their values. It serves a matrix whose members are unknown.
+func MatchMembers(glob, matrix string) (values string, matched bool) {
+	for i := range len(glob) {
+		if glob[i] != ':' {
+			continue
+		}
+		if matched, _ = MatchName(glob[:i], matrix); matched {
+			return glob[i+1:], true
+		}
+	}
+	return "", false
+}
+
 // matchInFolders drops one folder after another from name. A slash after a colon is in a value of a matrix.
 func matchInFolders(glob, name string) (bool, error) {
 	for {

@@ -38,7 +38,7 @@ func (g *Graph) Select(s Selection) (asked []*Node, view View, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	skipped, err := g.matchingAny(s.Skip)
+	skipped, err := g.matchingAny(s.Skip, true)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +71,7 @@ func (g *Graph) asked(s Selection) ([]*Node, error) {
 	if !s.NamesAny() {
 		return g.nodes, nil
 	}
-	asked, err := g.matchingAny(s.Only)
+	asked, err := g.matchingAny(s.Only, false)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (g *Graph) asked(s Selection) ([]*Node, error) {
 		if n := g.named[name]; n != nil {
 			matches = []*Node{n}
 		} else if matches == nil {
-			matches, err = g.matching(name)
+			matches, err = g.matching(name, false)
 		}
 		if err != nil {
 			return nil, err
@@ -96,9 +96,9 @@ func (g *Graph) asked(s Selection) ([]*Node, error) {
 	return asked, nil
 }
 
-func (g *Graph) matchingAny(globs []string) (all []*Node, err error) {
+func (g *Graph) matchingAny(globs []string, toSkip bool) (all []*Node, err error) {
 	for _, glob := range globs {
-		matches, err := g.matching(glob)
+		matches, err := g.matching(glob, toSkip)
 		if err != nil {
 			return nil, err
 		}
@@ -109,9 +109,14 @@ func (g *Graph) matchingAny(globs []string) (all []*Node, err error) {
 
 // matching tries the glob on a job's name, its matrix's name or, if it has no name,
 // its command. A glob that matches nothing is an error.
-func (g *Graph) matching(glob string) (matches []*Node, err error) {
+func (g *Graph) matching(glob string, toSkip bool) (matches []*Node, err error) {
 	var names []string
 	for _, n := range g.nodes {
+		if n.NoMembers != nil { // It stands for its members, so to skip only some of them leaves it in.
+			if values, ok := MatchMembers(glob, n.Title()); ok && (!toSkip || values == "*") {
+				matches = append(matches, n)
+			}
+		}
 		spellings := [...]string{n.Name, n.Matrix}
 		if n.Name == "" {
 			spellings = [...]string{n.Title(), strings.TrimSpace(n.Cmd)}
