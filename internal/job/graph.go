@@ -15,6 +15,8 @@ type Node struct {
 	ID int
 	// Needs are the nodes that Job.Needs names, whether or not they are to run.
 	Needs []*Node
+	// Earlier are the nodes that Job.After names, whether or not they are to run.
+	Earlier []*Node
 	// Dependants are the nodes that need this one. Graph.Append leaves them out,
 	// since a stream may have any number.
 	Dependants []*Node
@@ -139,6 +141,11 @@ func (g *Graph) link(n *Node) {
 	for _, name := range n.Job.Needs {
 		if need := g.named[name]; need != nil {
 			n.Needs = append(n.Needs, need)
+		}
+	}
+	for _, name := range n.After {
+		if earlier := g.named[name]; earlier != nil {
+			n.Earlier = append(n.Earlier, earlier)
 		}
 	}
 }

@@ -78,6 +78,8 @@ type outcome struct {
 	// unless holds the jobs that make them run by running, which is up to an if.
 	unless []*job.Node
 	runs   bool
+	// isDue is set if it runs for its own sake, with no if to leave it out as before.
+	isDue bool
 }
 
 // candidate is a job that may or may not have to run.
@@ -172,7 +174,8 @@ func (r *Resumer) outcomeOf(n *job.Node) outcome {
 	return r.settled[n.ID]
 }
 
-// judge takes c unless it has succeeded since its needs last did, and that success still stands.
+// judge takes c unless it has succeeded since its needs and the jobs that it comes after
+// last did, and that success still stands.
 func (r *Resumer) judge(c *candidate) {
 	if c.judged {
 		return
@@ -185,6 +188,8 @@ func (r *Resumer) judge(c *candidate) {
 		done, err = r.successStands(c.Job, c.past)
 		r.refuse(err)
 	}
+	isUpToItsIf := c.past.leftOut && c.If != ""
+	c.isDue = !done && !isUpToItsIf
 	switch {
 	case c.Service:
 		r.idleServices = append(r.idleServices, c)
@@ -198,20 +203,27 @@ func (r *Resumer) judge(c *candidate) {
 	case c.IsTemporary(): // Its running changes nothing for its dependants.
 	case done, c.AllowFailure && c.past.failed: // They did without one that failed.
 		c.changed = max(c.past.succeeded, c.changed)
-	case c.past.leftOut && c.If != "":
+	case isUpToItsIf:
 		c.changed, c.unless = max(c.past.succeeded, c.changed), append(slices.Clip(c.unless), c.Node)
 	default:
 		c.changed = inThisRun
 	}
 }
 
-// followNeeds gathers what c's needs mean for it.
+// followNeeds gathers what c's needs, and the jobs that it comes after, mean for it.
 func (r *Resumer) followNeeds(c *candidate) {
 	for _, n := range c.Waits {
 		outcome := r.outcomeOf(n)
 		c.changed, c.unless = max(c.changed, outcome.changed), append(c.unless, outcome.unless...)
 		if need := r.named[n.ID]; need != nil && need.leadsToTemporary() {
 			need.needed, c.below = true, append(c.below, need)
+		}
+	}
+	for _, n := range c.Earlier {
+		outcome := r.outcomeOf(n)
+		c.changed, c.unless = max(c.changed, outcome.changed), append(c.unless, outcome.unless...)
+		if outcome.isDue {
+			c.changed = inThisRun
 		}
 	}
 	slices.SortFunc(c.unless, func(a, b *job.Node) int { return a.ID - b.ID })

@@ -48,7 +48,7 @@ const (
 func (f *Forecast) Predict(ctx context.Context, jobs job.View) map[int]Prediction {
 	sorted := []job.Entry(jobs)
 	if !f.Streamed {
-		sorted = jobs.NeedsFirst()
+		sorted = inRunOrder(jobs)
 	}
 	if f.changers == nil {
 		f.changers = map[int]string{}
@@ -79,6 +79,20 @@ func (f *Forecast) Predict(ctx context.Context, jobs job.View) map[int]Predictio
 	return predictions
 }
 
+// inRunOrder returns the entries, each after those that it waits for or comes after.
+func inRunOrder(jobs job.View) []job.Entry {
+	ordered, byID := slices.Clone(jobs), jobs.ByID()
+	isLeftOut := func(n *job.Node) bool { return !jobs.Has(n.ID) }
+	for i, e := range ordered {
+		ordered[i].Waits = slices.DeleteFunc(slices.Concat(e.Waits, e.Earlier), isLeftOut)
+	}
+	sorted := ordered.NeedsFirst()
+	for i, e := range sorted {
+		sorted[i] = byID[e.ID]
+	}
+	return sorted
+}
+
 // check looks at a job as if none of its needs were to run.
 func (f *Forecast) check(ctx context.Context, n *job.Node) Prediction {
 	if !n.CanBeUpToDate() {
@@ -105,8 +119,8 @@ func (f *Forecast) check(ctx context.Context, n *job.Node) Prediction {
 
 func (f *Forecast) predict(e job.Entry, p Prediction, neededBy string) Prediction {
 	changer := ""
-	for _, need := range e.Waits {
-		changer = cmp.Or(changer, f.changers[need.ID])
+	for _, before := range slices.Concat(e.Waits, e.Earlier) {
+		changer = cmp.Or(changer, f.changers[before.ID])
 	}
 	if changer != "" { // It may yet make them.
 		p.Unmatched = nil
