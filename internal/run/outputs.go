@@ -18,11 +18,9 @@ import (
 func outputsStage(r *run) Stage {
 	applies := func(j *job.Job) bool { return len(j.Outputs) > 0 && !j.Service }
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
-		var made []string
-		if r.worksOnOurFiles() {
-			tree.New(a.Node.Dir, a.Node.Outputs).MakeParents()
-			made = makeDirectories(a.Node.Job)
-		}
+		// A worker that is sent no files has to share our folder, or its outputs would count as missing.
+		tree.New(a.Node.Dir, a.Node.Outputs).MakeParents()
+		made := makeDirectories(a.Node.Job)
 		result := a.Next(ctx)
 		for _, dir := range slices.Backward(made) {
 			_ = syscall.Rmdir(dir) // It goes only if it is empty, so that it cannot pass for the job's work.
