@@ -174,12 +174,16 @@ func (o *Output) reportNames() names {
 	return names
 }
 
-// annotate has GitHub mark a failure or a flaky job at the job's line in the jobfile.
+// annotate has GitHub mark a failure or a flaky job at the job's line in its own jobfile.
 func (o *Output) annotate(event Event, left Failure) {
 	names := o.reportNames()
 	title := names.title(event.Value.Job)
+	path := o.options.Path
+	if from := cmp.Or(event.Value.CleanupOf, event.Value.Node).From; from != nil {
+		path = from.Path
+	}
 	annotation := ci.Annotation{
-		Warning: event.Value.AllowFailure, Path: o.options.Path, Line: event.Value.Line,
+		Warning: event.Value.AllowFailure, Path: path, Line: event.Value.Line,
 		Title: title + " failed", Message: title + ": " + screen.Escape(o.Redact(event.Reason)),
 	}
 	annotation.Message = strings.TrimSuffix(annotation.Message+"\n"+left.quote(&names, ""), "\n")
