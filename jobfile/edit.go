@@ -1,83 +1,106 @@
 package jobfile
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
 
-// isEdit reports whether applyEdit takes what follows the name in ${name…}.
-func isEdit(edit string) bool {
-	return edit == "" || strings.ContainsAny(edit[:1], "%#/") && !strings.Contains(edit, "$")
+// edit is what follows the name in ${name%x}, ${name#x} or ${name/x/y}, or in their doubled forms.
+type edit struct {
+	pattern     wildcard
+	replacement string
+	// anchor is # for the start of the value, % for its end, or else / for anywhere.
+	anchor       byte
+	longest, all bool
 }
 
-// applyEdit does to a value what a shell does in ${name%x}, ${name#x} and ${name/x/y}, and in their doubled forms.
-func applyEdit(value, edit string) string {
-	if edit == "" {
+// isEdit reports whether applyEdit takes what follows the name in ${name…}.
+func isEdit(text string) bool {
+	_, ok := parseEdit(text)
+	return ok
+}
+
+// parseEdit refuses what only a shell can work out, or what shells and their versions differ on.
+func parseEdit(text string) (e edit, ok bool) {
+	if text == "" {
+		return edit{anchor: '#'}, true
+	}
+	pattern, doubled := strings.CutPrefix(text[1:], text[:1])
+	e = edit{anchor: text[0], longest: doubled}
+	replacement := ""
+	if e.anchor == '/' {
+		e.longest, e.all = true, doubled
+		pattern, replacement = cutReplacement(pattern)
+		if !doubled && strings.IndexAny(pattern, "#%") == 0 {
+			e.anchor, pattern = pattern[0], pattern[1:]
+		}
+		if strings.HasPrefix(pattern, "*") && strings.HasSuffix(pattern, `\*`) { // bash misses some matches of this.
+			return e, false
+		}
+	}
+	if !strings.ContainsAny(text[:1], "%#/") || strings.ContainsAny(text, "$`'\"") ||
+		strings.HasPrefix(pattern, "~") || strings.HasPrefix(replacement, "~") {
+		return e, false
+	}
+	for replacement != "" {
+		character, rest := cutCharacter(replacement)
+		if character == "" || replacement[0] == '&' {
+			return e, false
+		}
+		e.replacement, replacement = e.replacement+character, rest
+	}
+	e.pattern, ok = parseWildcard(pattern)
+	return e, ok
+}
+
+// cutReplacement splits at the first bare slash. As in bash, one at the very start belongs to the pattern.
+func cutReplacement(text string) (pattern, replacement string) {
+	for _, rest := cutCharacter(text); rest != ""; _, rest = cutCharacter(rest) {
+		if rest[0] == '/' {
+			return text[:len(text)-len(rest)], rest[1:]
+		}
+	}
+	return text, ""
+}
+
+// applyEdit does to a value what bash does.
+func applyEdit(value, text string) string {
+	if text == "" {
 		return value
 	}
-	pattern, doubled := strings.CutPrefix(edit[1:], edit[:1])
-	if edit[0] != '/' {
-		return replaceEnd(value, pattern, "", edit[0] == '%', doubled)
-	}
-	pattern, replacement, _ := strings.Cut(strings.ReplaceAll(pattern, `\/`, "\x00"), "/")
-	replacement = strings.ReplaceAll(replacement, "\x00", "/")
-	if !doubled && pattern != "" && strings.ContainsAny(pattern[:1], "#%") {
-		return replaceEnd(value, pattern[1:], replacement, pattern[0] == '%', true)
+	e, _ := parseEdit(text)
+	characters := strings.Split(value, "")
+	if e.anchor != '/' || value == "" && e.pattern != nil {
+		return e.replaceEnd(characters)
 	}
 	var done strings.Builder
-	for value != "" {
-		length := matchingEnd(value, pattern, false, true)
+	for len(characters) > 0 {
+		length := e.pattern.matchStart(characters, true)
 		if length <= 0 {
-			done.WriteByte(value[0])
-			value = value[1:]
+			done.WriteString(characters[0])
+			characters = characters[1:]
 			continue
 		}
-		done.WriteString(replacement)
-		if value = value[length:]; !doubled {
+		done.WriteString(e.replacement)
+		if characters = characters[length:]; !e.all {
 			break
 		}
 	}
-	return done.String() + value
+	return done.String() + strings.Join(characters, "")
 }
 
-func replaceEnd(value, pattern, replacement string, suffix, longest bool) string {
-	switch length := matchingEnd(value, pattern, suffix, longest); {
-	case length < 0:
-		return value
-	case suffix:
-		return value[:len(value)-length] + replacement
-	default:
-		return replacement + value[length:]
+func (e edit) replaceEnd(characters []string) string {
+	if e.anchor == '%' {
+		slices.Reverse(characters)
+		slices.Reverse(e.pattern)
 	}
-}
-
-// matchingEnd returns the length of the prefix or suffix that a pattern matches, or -1.
-// To path.Match a slash is special, so a NUL stands for it.
-func matchingEnd(value, pattern string, suffix, longest bool) int {
-	value = strings.ReplaceAll(value, "/", "\x00")
-	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "/", "\x00"), "[!", "[^")
-	most := len(value)
-	if !strings.Contains(pattern, "*") {
-		most = min(most, 4*len(pattern)) // A character has up to four bytes.
+	if length := e.pattern.matchStart(characters, e.longest); length >= 0 {
+		characters = slices.Replace(characters, 0, length, e.replacement)
 	}
-	lengths := make([]int, most+1)
-	for i := range lengths {
-		lengths[i] = i
+	if e.anchor == '%' {
+		slices.Reverse(characters)
 	}
-	if longest {
-		slices.Reverse(lengths)
-	}
-	for _, length := range lengths {
-		end := value[:length]
-		if suffix {
-			end = value[len(value)-length:]
-		}
-		if matches, _ := path.Match(pattern, end); matches || end == pattern && !isGlob(pattern) {
-			return length
-		}
-	}
-	return -1
+	return strings.Join(characters, "")
 }
 
 func isGlob(text string) bool { return strings.ContainsAny(text, "*?[") }

@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"math/rand/v2"
 	"os/exec"
 	"strings"
 	"testing"
@@ -10,19 +11,45 @@ func TestEditsAgreeWithBash(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("no bash")
 	}
-	var script, got strings.Builder
-	for _, value := range []string{"src/a.b/c.c.c", "c", "", "aa b"} {
-		for _, edit := range []string{
-			"%.c", "%%.*", "%.*", "#*/", "##*/", "%/*", "#src/", "%", "/a/b", "//a/", "//[!a-c]/_", "/#src/out",
-			"/%.c/.o", `//\//-`, "/c*/x", "/?", "/a/b/c",
-		} {
-			script.WriteString("v='" + value + "'; w=${v" + edit + "}; echo \"$w\"\n")
-			got.WriteString(applyEdit(value, edit) + "\n")
+	edits := []string{
+		"%.c", "%%.*", "%.*", "#*/", "##*/", "%/*", "#src/", "%", "/a/b", "//a/", "//[!a-c]/_", "/#src/out",
+		"/%.c/.o", `//\//-`, "/c*/x", "/?", "/a/b/c", "%%[._-]*", `//./\_`, "////-", "//[+-9]/_", "%?", `/a/\&`,
+	}
+	for _, edit := range edits {
+		equal(t, isEdit(edit), true)
+	}
+	pieces := strings.Fields(`a b c . - / / * * ? [ ] ! ^ \ # % & ~ é [a-c] [!.] []a] [._-] \/ \* \\`)
+	for random := rand.New(rand.NewPCG(1, 2)); len(edits) < 2000; {
+		edit := []string{"%", "%%", "#", "##", "/", "//", "/#", "/%"}[random.IntN(8)]
+		for range random.IntN(6) {
+			edit += pieces[random.IntN(len(pieces))]
+		}
+		if isEdit(edit) {
+			edits = append(edits, edit)
 		}
 	}
-	want, err := exec.CommandContext(t.Context(), "bash", "-c", script.String()).Output()
+	var script strings.Builder
+	var got []string
+	for _, value := range []string{"src/a.b/c.c.c", "c", "", "aa b", "ab-1.c", "é]a*é", `#a\b%*`} {
+		for _, edit := range edits {
+			script.WriteString("v='" + value + "'; w=${v" + edit + "}; echo \"$v\" '" + edit + "' \"$w\"\n")
+			got = append(got, value+" "+edit+" "+applyEdit(value, edit))
+		}
+	}
+	bash := exec.CommandContext(t.Context(), "bash")
+	bash.Stdin, bash.Env = strings.NewReader(script.String()), []string{"LC_ALL=C.UTF-8"}
+	output, err := bash.Output()
 	equal(t, err, nil)
-	equal(t, strings.Split(got.String(), "\n"), strings.Split(string(want), "\n"))
+	for i, want := range strings.Split(strings.TrimSuffix(string(output), "\n"), "\n") {
+		equal(t, got[i], want)
+	}
+}
+
+func TestEditsThatOnlyAShellCanWorkOutAreRefused(t *testing.T) {
+	for _, edit := range []string{"%[[:digit:]]", `%".c"`, "%'.c'", "/a/&", "/a/~", "#`x`"} {
+		text := "- cmd: x\n  matrix: {s: [b]}\n  outputs: ${s" + edit + "}"
+		checkRefusals(t, []refusal{{text, "3:12: ${s" + edit + "} cannot be worked out", "${name%x}"}})
+	}
 }
 
 func TestEditsInPathsAndNeeds(t *testing.T) {

@@ -113,7 +113,8 @@ func (p *parser) checkVariables(d *draft, entries []entry) {
 func (p *parser) checkEdits(at position, d *draft, text string) {
 	replaceVariables(text, func(name, edit string) (string, bool) {
 		if d.matrix.has(name) && !isEdit(edit) {
-			p.failAt(at, "the forms are ${name%x}, ${name#x} and ${name/x/y}, or doubled, with no variable inside",
+			p.failAt(at, "the forms are ${name%x}, ${name#x} and ${name/x/y}, or doubled, "+
+				`with no variable, quote or [:class:] inside; write \ before a literal [, & or ~`,
 				"%.60s cannot be worked out", "${"+name+edit+"}")
 		}
 		return "", true
