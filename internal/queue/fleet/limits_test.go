@@ -76,3 +76,13 @@ func TestAWorkerLeavesToOthersAJobForWhichItLacksMemory(t *testing.T) {
 		}
 	})
 }
+
+func TestAUnitThatIsListedTwiceCountsTwice(t *testing.T) {
+	f := onFile(t)
+	unit := fmt.Sprint("u", rand.Uint64())
+	f.run("add", "--name=job", "--uses=GPU=2", "echo $GPU")
+	f.run("worker", "--drain", "--resource=GPU="+unit+","+unit)
+	if got := f.run("logs", "job"); got != unit+","+unit+"\n" {
+		t.Errorf("the job had %q", got)
+	}
+}

@@ -27,7 +27,7 @@ func holdUnits(resources job.Resources, uses map[string]int) *units {
 			wanted = 1
 		}
 		for i := 0; i < len(all) && len(held.positions[name]) < wanted; i++ {
-			if lock, err := lockUnit(name, all[i]); err == nil {
+			if lock, err := lockUnit(lockName(name, all, i)); err == nil {
 				held.positions[name], held.locks = append(held.positions[name], i), append(held.locks, lock)
 			}
 		}
@@ -46,10 +46,21 @@ func (u *units) release() {
 	u.locks = nil
 }
 
+// lockName tells the occurrences of a unit apart, since one that is listed twice serves two jobs.
+func lockName(resource string, all []string, position int) string {
+	occurrence := 0
+	for _, earlier := range all[:position] {
+		if earlier == all[position] {
+			occurrence++
+		}
+	}
+	unit := fmt.Appendf(nil, "%s=%s,%d", resource, all[position], occurrence)
+	return fmt.Sprintf("taskq-unit-%.12x", sha256.Sum256(unit))
+}
+
 // lockUnit takes a lock that ends with the process. On Linux it is a socket's abstract
 // name, which a private /tmp does not hide.
-func lockUnit(resource, unit string) (io.Closer, error) {
-	name := fmt.Sprintf("taskq-unit-%.12x", sha256.Sum256([]byte(resource+"="+unit)))
+func lockUnit(name string) (io.Closer, error) {
 	if runtime.GOOS == "linux" {
 		return net.ListenUnixgram("unixgram", &net.UnixAddr{Name: "@" + name})
 	}
