@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -76,6 +77,31 @@ func (q Queue) Heads(ctx context.Context) ([]*Record, error) {
 		return cmp.Or(b.Priority()-a.Priority(), a.Run.Queued.Compare(b.Run.Queued), byAdding(a, b))
 	})
 	return heads, err
+}
+
+// GroupIsFull reports whether live workers run as many jobs of head's group as it allows.
+func (q Queue) GroupIsFull(ctx context.Context, head *Record) (bool, error) {
+	lane := head.Spec.lane()
+	if lane.Concurrency == 0 {
+		return false, nil
+	}
+	workers, err := q.Workers(ctx)
+	if err != nil {
+		return false, err
+	}
+	running := 0
+	for _, worker := range workers {
+		held, err := q.Held(ctx, worker.Name)
+		if err != nil {
+			return false, err
+		}
+		for _, r := range held {
+			if r.Run != nil && strings.HasPrefix(r.Run.Lane, lane.Group) {
+				running++
+			}
+		}
+	}
+	return running >= lane.Concurrency, nil
 }
 
 // ClaimLike claims the first job of the lane that head was in, if its group has room.

@@ -86,3 +86,13 @@ func TestAUnitThatIsListedTwiceCountsTwice(t *testing.T) {
 		t.Errorf("the job had %q", got)
 	}
 }
+
+func TestAJobThatItsFileHoldsBackKeepsNoOtherWaiting(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		const waits = "- {cmd: 'until test -e free; do sleep 0.02; done', slots: 3}\n"
+		f.write("jobs.yaml", "concurrency: 1\njobs:\n"+waits+waits)
+		f.run("add", "-f", "jobs.yaml")
+		f.run("add", "touch free")
+		f.run("worker", "--drain", "-j4")
+	})
+}

@@ -29,7 +29,8 @@ func (w *Worker) rules() runner.Options[*attempt] {
 }
 
 // takeByLimits claims jobs one by one: each time the first for which there are units.
-// One that lacks slots or memory keeps later ones from starting, or it might never get them.
+// One that lacks slots or memory keeps later ones from starting, or it might never get them,
+// unless its group has no room for it either.
 func (w *Worker) takeByLimits(ctx context.Context) error {
 	w.choosing.Lock()
 	defer w.choosing.Unlock()
@@ -62,7 +63,10 @@ func (w *Worker) takeFirstThatFits(ctx context.Context) (started bool, _ error) 
 		}
 		if min(limits.Slots, w.runner.Limit()) > free && w.running() > 0 || !w.hasRoomFor(head) {
 			held.release()
-			break
+			if full, err := w.queue.GroupIsFull(ctx, head); !full {
+				return false, err
+			}
+			continue
 		}
 		claimed, err := w.queue.ClaimLike(ctx, w.name, head)
 		if len(claimed) > 0 && claimed[0].Spec.Memory > head.Spec.Memory && !w.hasRoomFor(claimed[0]) {
