@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/taskq/taskq/internal/job/schedule"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/text/hint"
+	"github.com/taskq/taskq/internal/text/shell"
 	"github.com/taskq/taskq/jobfile"
 )
 
@@ -118,8 +120,10 @@ func (c *Console) complete(ctx context.Context, batch *Batch) error {
 	c.Queue.TakesOver = batch.Force
 	variables := submittersVariables()
 	environment := queue.EnvironmentName(variables)
+	wanted := slices.ContainsFunc(batch.specs, func(spec queue.Spec) bool { return !spec.BareEnv })
+	records := wanted && c.mayRecordEnvironment()
 	for i := range batch.specs {
-		if c.Queue.local != nil && !batch.specs[i].BareEnv {
+		if records && !batch.specs[i].BareEnv {
 			batch.specs[i].Environment, batch.environment = environment, variables
 		}
 		c.makeAbsolute(&batch.specs[i], zone)
@@ -141,6 +145,20 @@ func (c *Console) complete(ctx context.Context, batch *Batch) error {
 	}
 	spec.Matrices = slices.Compact(spec.Matrices)
 	return err
+}
+
+// mayRecordEnvironment is true only of a private file, since variables hold secrets.
+func (c *Console) mayRecordEnvironment() bool {
+	if c.Queue.local == nil {
+		return false
+	}
+	// A file that is missing or empty becomes private with its first job.
+	if info, err := os.Stat(c.Queue.Address); err != nil || info.Size() == 0 || info.Mode()&0o044 == 0 {
+		return true
+	}
+	c.note("others can read the queue, so jobs get only your PATH and their declared variables; `%s` changes that",
+		shell.Join([]string{"chmod", "go-rw", c.Queue.Address}))
+	return false
 }
 
 // Add stores the batch and prints its names. It removes last, so that a batch that is refused
