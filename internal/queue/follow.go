@@ -74,6 +74,21 @@ func (q Queue) CopyRun(ctx context.Context, record *Record, run Entry, to *Reade
 	return q.copy(ctx, record, run.storedOutput(), to)
 }
 
+// Chunks returns all that is stored of a short span of a job's output.
+func (q Queue) Chunks(ctx context.Context, name string, span Span) (all []Chunk, _ error) {
+	for span.size() > 0 {
+		chunks, err := q.Output(ctx, name, span)
+		if err != nil {
+			return nil, err
+		}
+		if len(chunks) == 0 {
+			break
+		}
+		all, span.From = append(all, chunks...), chunks[len(chunks)-1].End
+	}
+	return all, nil
+}
+
 func (q Queue) copy(ctx context.Context, record *Record, stored Span, to *Reader) error {
 	for to.Offset < stored.To {
 		chunks, err := q.Output(ctx, string(record.Name), Span{max(to.Offset, stored.From), stored.To})

@@ -116,6 +116,21 @@ func TestAQueueFileKeepsTheWholeOutput(t *testing.T) {
 	}
 }
 
+func TestALogKeepsWhatItsAttemptsWroteBeforeTheirWorkersWereKilled(t *testing.T) {
+	f := onFile(t)
+	f.run("add", "--name=job", "echo attempt $TASKQ_ATTEMPT; [ $TASKQ_ATTEMPT = 3 ] || sleep 300; seq 500000")
+	for _, line := range []string{"attempt 1", "attempt 2"} {
+		worker := f.worker()
+		f.await(line, func() bool { return strings.Contains(f.run("logs", "job"), line) })
+		worker.kill()
+	}
+	f.run("worker", "--drain")
+	logs := f.start("logs", "job").want(0, "")
+	if logs.printed() != "attempt 1\nattempt 2\nattempt 3\n"+numbers(500000) {
+		t.Errorf("printed %.40q, and said %q", logs.printed(), logs.said())
+	}
+}
+
 // wantBeginningAndEnd checks the log of a job that printed whole, and that it accounts for every byte.
 func (f *fleet) wantBeginningAndEnd(whole string, args ...string) {
 	f.Helper()

@@ -9,8 +9,8 @@ import (
 	"github.com/taskq/taskq/internal/queue"
 )
 
-// shortOutput is how much a run may write without getting a file. The queue has all of that.
-const shortOutput = 64 << 10
+// ShortOutput is how much a run may write without getting a file. The queue has all of that.
+const ShortOutput = 64 << 10
 
 // Writer keeps the output of one attempt. After an error it keeps no more.
 type Writer struct {
@@ -42,17 +42,13 @@ func (w *Writer) Add(stderr bool, data []byte) error {
 		stream = 1
 	}
 	w.unwritten = append(binary.BigEndian.AppendUint32(append(w.unwritten, stream), uint32(len(data))), data...)
-	if w.end += int64(len(data)); w.end-w.run <= shortOutput {
+	if w.end += int64(len(data)); w.end-w.run <= ShortOutput {
 		return nil
 	}
-	return w.Flush()
+	return w.flush()
 }
 
-// Flush writes even a short output, which a further attempt could push out of the queue.
-func (w *Writer) Flush() (err error) {
-	if w.failed || len(w.unwritten) == 0 {
-		return nil
-	}
+func (w *Writer) flush() (err error) {
 	if w.room <= 0 {
 		err = w.nextSegment()
 	}

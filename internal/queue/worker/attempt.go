@@ -35,7 +35,7 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 	if w.options.Verbose {
 		w.logf("%q: started", a.claimed.Name)
 	}
-	output := newOutput(w, a.claimed)
+	output := newOutput(a.ctx, w, a.claimed)
 	streams := output.streams()
 	streams.AwaitRoom, streams.AwaitWriters = slot.AwaitRoom, true
 	streams.Lingering = func() {
@@ -51,7 +51,6 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 		fmt.Fprintln(cmp.Or(streams.Stderr, streams.Stdout), "taskq: warning:", proc.OutputCutWarning)
 	}
 	latest, rest := output.close()
-	output.closeFiles(outcome.Ending == proc.Stopped || outcome.Reason != "" && a.claimed.Spec.Retries != 0)
 	// Unless a hook may need the slot, the report takes the next job for it.
 	if w.options.OnEnd == "" && (w.options.OnFailure == "" || outcome.Reason == "") {
 		slot.FreeSlot()

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -53,15 +54,34 @@ type output struct {
 	unwanted bool   // The attempt is not this worker's any more.
 }
 
-func newOutput(w *Worker, claimed *queue.Record) *output {
+func newOutput(ctx context.Context, w *Worker, claimed *queue.Record) *output {
 	o := &output{worker: w, record: claimed, remote: claimed.Spec.Remote != nil, end: claimed.Output.End}
 	o.room.L = &o.mu
 	o.name, o.beginning = claimed.Name, claimed.History.OutputEnd+w.queue.OutputEnds
 	if dir := w.options.OutputFiles; dir != nil && !o.remote {
-		limit := cmp.Or(w.options.MaxOutput, outputfiles.DefaultRunLimit)
-		o.files = dir.NewWriter(string(claimed.Name), claimed.History.OutputEnd, o.end, limit)
+		o.openFiles(ctx, dir)
 	}
 	return o
+}
+
+// openFiles begins with what earlier attempts wrote, if that was too short to get a
+// file. This attempt could push it out of the store.
+func (o *output) openFiles(ctx context.Context, dir *outputfiles.Dir) {
+	run, start := o.record.History.OutputEnd, o.end
+	var earlier []queue.Chunk
+	if run < start && start-run <= outputfiles.ShortOutput {
+		o.checkFiles(queue.Persist(ctx, func() (err error) {
+			earlier, err = o.worker.queue.Chunks(ctx, string(o.name), queue.Span{From: run, To: o.end})
+			return err
+		}))
+	}
+	for _, chunk := range earlier {
+		start -= int64(len(chunk.Data))
+	}
+	o.files = dir.NewWriter(string(o.name), run, start, cmp.Or(o.worker.options.MaxOutput, outputfiles.DefaultRunLimit))
+	for _, chunk := range earlier {
+		o.checkFiles(o.files.Add(chunk.Stderr, chunk.Data))
+	}
 }
 
 func (o *output) streams() proc.Streams {
@@ -128,17 +148,6 @@ func (o *output) checkFiles(err error) {
 	}
 }
 
-// closeFiles writes even a short output if the attempt is not the only one of its run.
-func (o *output) closeFiles(mayBeFollowed bool) {
-	if o.files == nil {
-		return
-	}
-	if mayBeFollowed || o.record.Run.Attempts > 0 {
-		o.checkFiles(o.files.Flush())
-	}
-	o.files.Close()
-}
-
 func (o *output) takePending() []queue.Chunk {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -153,6 +162,9 @@ func (o *output) close() (latest *queue.Record, rest []queue.Chunk) {
 	if o.started {
 		close(o.closing)
 		o.sender.Wait()
+	}
+	if o.files != nil {
+		o.files.Close()
 	}
 	rest, _ = o.storeAllButLast(o.takePending())
 	return o.record, rest
