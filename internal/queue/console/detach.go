@@ -18,10 +18,14 @@ import (
 
 // roster is a file by which a pool's workers on this machine are found. Each locks
 // the byte at its process ID, so the system says who they are, and never names a
-// process that has ended. Whoever starts a detached worker locks byte 0 meanwhile.
+// process that has ended. While it takes jobs, it also locks the byte at takersFrom
+// past that. Whoever starts a detached worker locks byte 0 meanwhile.
 type roster struct{ *os.File }
 
-const rosterPoll = 20 * time.Millisecond
+const (
+	rosterPoll       = 20 * time.Millisecond
+	takersFrom int64 = 1 << 32
+)
 
 // openRoster puts it beside a queue file, or for a server beside the user's own.
 func (c Connection) openRoster() (roster, error) {
@@ -44,8 +48,12 @@ func (c Connection) openRoster() (roster, error) {
 }
 
 // lock lasts until the file is closed.
-func (r roster) lock(at, command int) error {
-	return syscall.FcntlFlock(r.Fd(), command, &syscall.Flock_t{Type: syscall.F_WRLCK, Start: int64(at), Len: 1})
+func (r roster) lock(at int64, command int) error {
+	return syscall.FcntlFlock(r.Fd(), command, &syscall.Flock_t{Type: syscall.F_WRLCK, Start: at, Len: 1})
+}
+
+func (r roster) unlock(at int64) error {
+	return syscall.FcntlFlock(r.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_UNLCK, Start: at, Len: 1})
 }
 
 // workers returns the process IDs of those that hold a byte from first up to end.
@@ -63,18 +71,23 @@ func (r roster) workers(first, end int64) (pids []int) {
 
 func (r roster) all() []int { return r.workers(1, math.MaxInt32) }
 
-// enrol lists this process as a worker until leave is called.
-func (c Connection) enrol() (leave func()) {
+// takers leaves out the workers that only wait for their jobs to end.
+func (r roster) takers() []int { return r.workers(takersFrom, takersFrom+math.MaxInt32) }
+
+// enrol lists this process as a worker until leave is called, and among the takers until stopTaking is.
+func (c Connection) enrol() (stopTaking, leave func()) {
 	r, err := c.openRoster()
 	if err != nil { // A service with no home works all the same, and is stopped by its manager.
-		return func() {}
+		return func() {}, func() {}
 	}
-	_ = r.lock(os.Getpid(), syscall.F_SETLK) // Only a worker in another container can have that byte.
-	return func() { r.Close() }
+	pid := int64(os.Getpid())
+	// Only a worker in another container can have these bytes.
+	_, _ = r.lock(takersFrom+pid, syscall.F_SETLK), r.lock(pid, syscall.F_SETLK)
+	return func() { _ = r.unlock(takersFrom + pid) }, func() { r.Close() }
 }
 
-// Detach starts taskq with args as a worker that outlives the terminal, unless
-// the pool has one on this machine. It returns once there is one.
+// Detach starts taskq with args as a worker that outlives the terminal, unless the
+// pool has one on this machine that takes jobs. It returns once there is one.
 func (c *Console) Detach(args []string) error {
 	r, err := c.Queue.openRoster()
 	if err != nil {
@@ -87,7 +100,7 @@ func (c *Console) Detach(args []string) error {
 	if err != nil {
 		return fmt.Errorf("cannot lock %s: %w", r.Name(), err)
 	}
-	if pids := r.all(); len(pids) > 0 {
+	if pids := r.takers(); len(pids) > 0 {
 		c.note("pool %s already has a worker on this machine, process %d", c.Queue.Pool, pids[0])
 		return nil
 	}
@@ -95,11 +108,16 @@ func (c *Console) Detach(args []string) error {
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(r.Name()+".log", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if len(r.all()) == 0 { // One that is shutting down may still write to it.
+		flags |= os.O_TRUNC
+	}
+	log, err := os.OpenFile(r.Name()+".log", flags, 0o600)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
+	earlier, _ := os.ReadFile(log.Name())
 	child := exec.Command(self, args...)
 	child.Stdout, child.Stderr, child.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
 	if err := child.Start(); err != nil {
@@ -115,7 +133,7 @@ func (c *Console) Detach(args []string) error {
 				return nil
 			}
 			said, _ := os.ReadFile(log.Name())
-			return fmt.Errorf("the worker did not start (%w): %s", err, bytes.TrimSpace(said))
+			return fmt.Errorf("the worker did not start (%w): %s", err, bytes.TrimSpace(bytes.TrimPrefix(said, earlier)))
 		}
 	}
 	c.note("started a worker, process %d; its log is %s", child.Process.Pid, log.Name())

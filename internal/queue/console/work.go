@@ -45,7 +45,9 @@ func (c *Console) Work(options worker.Options, metricsAddress string) error {
 	}, w.Stop, w.Kill)
 	defer unwatch()
 	defer signals.WatchLimit(w.ChangeLimit)()
-	defer c.Queue.enrol()()
+	stopTaking, leave := c.Queue.enrol()
+	defer leave()
+	w.OnClosing = stopTaking
 	log(fmt.Sprintf("worker %s takes jobs from pool %s at %s", w.Name(), c.Queue.Pool,
 		WithoutCredentials(c.Queue.Address)))
 	if metricsURL != "" {

@@ -91,6 +91,22 @@ func TestAPoolGetsOneDetachedWorker(t *testing.T) {
 	})
 }
 
+func TestAWorkerIsDetachedBesideOneThatIsShuttingDown(t *testing.T) {
+	f := onFile(t)
+	defer func() { f.start("worker", "--stop").status() }()
+	defer f.write("release", "")
+	first := f.worker()
+	f.run("add", "--name=job", waitsForRelease)
+	f.awaitFile("starts")
+	first.signal(syscall.SIGTERM)
+	f.await("another worker", func() bool {
+		return strings.Contains(f.start("worker", "--detach").want(0, "").said(), "started a worker")
+	})
+	f.run("add", "--name=next", "true")
+	f.run("wait", "next")
+	f.start("worker", "--stop").awaitSaying("waiting for 2 workers")
+}
+
 func numbers(last int) string {
 	var text []byte
 	for n := range int64(last) {

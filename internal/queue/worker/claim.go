@@ -47,6 +47,9 @@ func (w *Worker) claim(ctx context.Context, shutdown <-chan struct{}) {
 }
 
 func (w *Worker) stopClaiming() {
+	if w.OnClosing != nil {
+		w.OnClosing()
+	}
 	w.claiming.Lock()
 	defer w.claiming.Unlock()
 	w.closed = true

@@ -66,6 +66,9 @@ type Options struct {
 
 // Worker is one member of a pool.
 type Worker struct {
+	// OnClosing, if it is set before Run, is called at least once when the worker takes no more jobs.
+	OnClosing func()
+
 	queue    queue.Queue
 	options  Options
 	name     string
