@@ -35,7 +35,7 @@ func TestTheHookOfADeadWorkerGoesToOneOther(t *testing.T) {
 		p.setBack()
 		as := func(worker string) {
 			p.take(worker, 0)
-			p.Hooks = &queue.Hooks{Worker: worker, Wants: func(*queue.Record, queue.Entry) bool { return true }}
+			p.Hooks = &queue.Hooks{Worker: worker, Has: []queue.Hook{queue.OnFailure}}
 		}
 		adopted := func() []*queue.Record {
 			records, _, err := p.Advance(p.Context())
@@ -56,11 +56,10 @@ func TestTheHookOfADeadWorkerGoesToOneOther(t *testing.T) {
 			return must(drained, err)
 		}
 		equal(p, "drained before", drained(), false)
-		wantsAll := p.Hooks.Wants
-		p.Hooks.Wants = func(_ *queue.Record, e queue.Entry) bool { return e.Status == runner.OK }
+		p.Hooks.Has = []queue.Hook{queue.OnEnd}
 		equal(p, "drained for a worker that has no such hook", drained(), true)
-		p.Hooks.Wants = wantsAll
-		equal(p, "error", p.HooksDone(p.Context(), hooks[0]), nil)
+		p.Hooks.Has = []queue.Hook{queue.OnFailure}
+		equal(p, "error", p.HookDone(p.Context(), hooks[0], p.Hooks.Calls(hooks[0])[0]), nil)
 		equal(p, "drained", drained(), true)
 	})
 }

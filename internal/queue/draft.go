@@ -20,7 +20,7 @@ type Queue struct {
 	starting  *starting
 	// TakesOver lets an add replace the jobs that another file has added.
 	TakesOver bool
-	// Hooks is set for a worker that has any.
+	// Hooks is set for a worker, even one that has none.
 	Hooks *Hooks
 	// OutputEnds is the Output.Ends of the attempts that this worker reports.
 	OutputEnds int64
@@ -36,6 +36,8 @@ type draft struct {
 	now    time.Time
 	// heldByPool is set if the job is ready, and its pool is known to be paused.
 	heldByPool bool
+	// lostWorker is set if an attempt is ended for a worker that is gone.
+	lostWorker bool
 
 	deleted, isNew, relink bool
 	move                   Move

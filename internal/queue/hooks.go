@@ -8,84 +8,135 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/taskq/taskq/runner"
 )
 
-// Hooks describes those of a worker. The commit that ends a run also stores a pendingHook,
-// so that another worker runs the hook if this one dies first.
+// Hook is a kind of command that a worker may have, named by its flag.
+type Hook string
+
+// The hooks, in the order in which they run.
+const (
+	OnFailure Hook = "--on-failure"
+	OnEnd     Hook = "--on-end"
+)
+
+// isFor is false for a remote job, since its submitter reports how it ends.
+func (h Hook) isFor(r *Record, e *Entry) bool {
+	switch {
+	case r.Spec.Remote != nil:
+		return false
+	case r.adopted != "":
+		return h == r.adopted
+	case h == OnFailure:
+		return e.Failed() && !r.Spec.AllowFailure || e.Status == Late
+	}
+	return e.Status != Missed && e.Status != Late
+}
+
+// HookCall is a hook, and the run, the alarm or the ticks that it is told of.
+type HookCall struct {
+	Hook  Hook  `json:"hook"`
+	About Entry `json:"entry"`
+}
+
+// isStored leaves out skipped ticks, of which a busy worker drops some anyway.
+func (c *HookCall) isStored() bool { return c.About.Ticks == 0 }
+
+func (c *HookCall) itemName(job Text) string {
+	e := &c.About
+	return fmt.Sprintf("%s%s:%d:%d:%s%s", hookPrefix, job, e.Attempt.Run, e.Ended.UnixNano(), e.Status, c.Hook)
+}
+
+func (r *Record) hookCalls(hooks ...Hook) (calls []HookCall) {
+	for i := range r.JustEnded {
+		for _, hook := range hooks {
+			if hook.isFor(r, &r.JustEnded[i]) {
+				calls = append(calls, HookCall{hook, r.JustEnded[i]})
+			}
+		}
+	}
+	return calls
+}
+
+// Hooks describes those of a worker. The commit that ends a run also stores a pendingHook for
+// each call, so that another worker makes it if this one dies first.
 type Hooks struct {
 	Worker string
-	// Wants reports whether the worker has a hook for the entry.
-	Wants func(*Record, Entry) bool
+	Has    []Hook
+}
+
+// Calls returns what the worker is to run after the change that returned r.
+func (h *Hooks) Calls(r *Record) []HookCall { return r.hookCalls(h.Has...) }
+
+func (h *Hooks) has(hook Hook) bool { return h != nil && slices.Contains(h.Has, hook) }
+
+// wantsAny reports whether the worker may have to take over one of the hooks that are counted.
+func (h *Hooks) wantsAny(counts map[State]int) bool {
+	isPending := func(hook Hook) bool { return counts[hook.held()]+counts[hook.unheld()] > 0 }
+	return h != nil && slices.ContainsFunc(h.Has, isPending)
 }
 
 type pendingHook struct {
 	header
-	Job          Text      `json:"job_name"`
-	AllowFailure bool      `json:"allow_failure,omitempty"`
-	Entry        Entry     `json:"entry"`
-	Worker       string    `json:"worker"`
-	Since        time.Time `json:"since"`
+	HookCall
+	Job Text `json:"job_name"`
+	// Worker is empty while the call waits for one that has the hook.
+	Worker string    `json:"worker"`
+	Since  time.Time `json:"since"`
 }
 
 const (
 	hookPrefix       = reservedPrefix + "hook:"
 	hookState  State = "hook"
-	// checkHookEvery is how often others look whether its worker is alive. After hookAtMost
-	// they take over all the same, since it may never have got the answer to its commit.
-	checkHookEvery, hookAtMost = 2 * time.Second, 10 * time.Minute
+	// CheckHooksEvery is how often workers look for calls whose own is gone.
+	CheckHooksEvery = 2 * time.Second
+	// After hookAtMost they take over all the same, since it may never have got the answer to its commit.
+	hookAtMost = 10 * time.Minute
 )
 
-func hookName(r *Record, e *Entry) string {
-	return fmt.Sprintf("%s%s:%d:%d:%s", hookPrefix, r.Name, e.Attempt.Run, e.Ended.UnixNano(), e.Status)
-}
-
-// The index counts hooks by what they are about, so that a worker can tell whether it would run any.
-const allowedSuffix = ":allowed"
-
-func (h *pendingHook) indexState() State {
-	state := hookState + ":" + State(h.Entry.Status)
-	if h.AllowFailure {
-		state += allowedSuffix
-	}
-	return state
-}
+// The index counts the calls of each hook, by whether they have a worker.
+func (h Hook) held() State   { return hookState + State(h) }
+func (h Hook) unheld() State { return h.held() + ":unheld" }
 
 func isHookState(state State) bool { return strings.HasPrefix(string(state), string(hookState)) }
 
-// wantsAny reports whether the worker may have to take over one of the hooks that are counted.
-func (h *Hooks) wantsAny(counts map[State]int) bool {
-	for state, count := range counts {
-		about, allowed := strings.CutSuffix(strings.TrimPrefix(string(state), string(hookState+":")), allowedSuffix)
-		record, entry := &Record{Job: Job{Spec: Spec{AllowFailure: allowed}}}, Entry{}
-		if entry.Status = runner.Status(about); count > 0 && isHookState(state) && h.isStored(record, entry) {
-			return true
-		}
+func (p *pendingHook) expires() time.Time { return p.About.Ended.Add(DefaultKeep) }
+
+// handTo leaves the call with no worker, unless this one has its hook.
+func (p *pendingHook) handTo(h *Hooks, now time.Time) (taken bool) {
+	p.Worker, p.Since = "", now
+	if taken = h.has(p.Hook); taken {
+		p.Worker = h.Worker
 	}
-	return false
+	return taken
 }
 
-func (h *pendingHook) save(revision string, wake time.Time) (Change, error) {
-	data, err := json.Marshal(h)
-	index := Index{State: h.indexState(), WakeAt: wake}
-	return Change{Name: string(h.Name), Expect: revision, Revision: NewID(), Data: data, Index: index, Move: Stay}, err
+// save lets a call with no worker sleep, so that it costs those without its hook nothing.
+func (p *pendingHook) save(revision string, now time.Time) (Change, error) {
+	data, err := json.Marshal(p)
+	index := Index{State: p.Hook.held(), WakeAt: now.Add(CheckHooksEvery)}
+	if p.Worker == "" {
+		index = Index{State: p.Hook.unheld(), WakeAt: p.expires()}
+	}
+	return Change{Name: string(p.Name), Expect: revision, Revision: NewID(), Data: data, Index: index, Move: Stay}, err
 }
 
-// isStored leaves out skipped ticks, of which a busy worker drops some anyway.
-func (h *Hooks) isStored(r *Record, e Entry) bool { return h != nil && e.Ticks == 0 && h.Wants(r, e) }
-
-// pending returns the changes that store the hooks for what a draft has ended.
+// pending returns the changes that store the calls for what a draft has ended. An alarm or a
+// lost attempt falls to whoever sees it first, so those get the hooks of other workers too.
 func (h *Hooks) pending(d *draft) (changes []Change, err error) {
-	for _, e := range d.JustEnded {
-		if !h.isStored(&d.Record, e) {
+	if h == nil {
+		return nil, nil
+	}
+	isAlarm := func(e Entry) bool { return e.Status == Late }
+	if len(h.Has) == 0 && !d.lostWorker && !slices.ContainsFunc(d.JustEnded, isAlarm) {
+		return nil, nil
+	}
+	for _, call := range d.hookCalls(OnFailure, OnEnd) {
+		if !call.isStored() || !h.has(call.Hook) && !d.lostWorker && !isAlarm(call.About) {
 			continue
 		}
-		hook := pendingHook{
-			header: header{Format, Text(hookName(&d.Record, &e)), hookState},
-			Job:    d.Name, AllowFailure: d.Spec.AllowFailure, Entry: e, Worker: h.Worker, Since: d.now,
-		}
-		change, err := hook.save("", d.now.Add(checkHookEvery))
+		hook := pendingHook{header: header{Format, Text(call.itemName(d.Name)), hookState}, HookCall: call, Job: d.Name}
+		hook.handTo(h, d.now)
+		change, err := hook.save("", d.now)
 		if err != nil {
 			return nil, err
 		}
@@ -94,34 +145,63 @@ func (h *Hooks) pending(d *draft) (changes []Change, err error) {
 	return changes, nil
 }
 
-// HooksDone says that the hooks for the record's JustEnded have run.
-func (q Queue) HooksDone(ctx context.Context, r *Record) (err error) {
-	for _, e := range r.JustEnded {
-		if q.Hooks.isStored(r, e) {
-			err = errors.Join(err, overwrite(ctx, q, deletion(hookName(r, &e), "")))
-		}
+// HookDone says that one of the record's Calls has been made.
+func (q Queue) HookDone(ctx context.Context, r *Record, call HookCall) error {
+	if !call.isStored() {
+		return nil
 	}
-	return err
+	return overwrite(ctx, q, deletion(call.itemName(r.Name), ""))
 }
 
-// adoptHook returns a record with the entry in JustEnded, if this worker is to run its hook now.
+// AdoptHooks takes the calls that wait for a worker with this one's hooks. It returns a record
+// for each, also beside an error.
+func (q Queue) AdoptHooks(ctx context.Context) (adopted []*Record, _ error) {
+	tally, err := q.Tally(ctx, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	for _, hook := range q.Hooks.Has {
+		if tally.Counts[hook.unheld()] == 0 {
+			continue
+		}
+		items, err := q.Scan(ctx, hook.unheld())
+		if err != nil {
+			return adopted, err
+		}
+		for _, item := range items {
+			if !strings.HasPrefix(item.Name, hookPrefix) || !strings.HasSuffix(item.Name, string(hook)) {
+				continue
+			}
+			record, err := q.adoptHook(ctx, item)
+			if err != nil {
+				return adopted, err
+			}
+			if record != nil {
+				adopted = append(adopted, record)
+			}
+		}
+	}
+	return adopted, nil
+}
+
+// adoptHook returns a record whose Calls are the item's, if this worker is to make it now.
 func (q Queue) adoptHook(ctx context.Context, item Stored) (adopted *Record, _ error) {
 	var hook pendingHook
 	now := q.Now().UTC()
-	if json.Unmarshal(item.Data, &hook) != nil || now.Sub(hook.Entry.Ended) > DefaultKeep {
+	if json.Unmarshal(item.Data, &hook) != nil || hasCome(hook.expires(), now) {
 		return nil, q.deleteItem(ctx, item.Name, item.Revision)
 	}
 	workers, err := q.Workers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	record := &Record{Name: hook.Job, Job: Job{Spec: Spec{AllowFailure: hook.AllowFailure}}}
-	record.JustEnded = []Entry{hook.Entry}
-	isAlive := slices.ContainsFunc(workers, func(w Worker) bool { return w.Name == hook.Worker })
-	if (!isAlive || now.Sub(hook.Since) > hookAtMost) && q.Hooks.isStored(record, hook.Entry) {
-		adopted, hook.Worker, hook.Since = record, q.Hooks.Worker, now
+	// Its own first heartbeat may be on the way.
+	isAlive := q.Hooks.has(hook.Hook) && hook.Worker == q.Hooks.Worker ||
+		slices.ContainsFunc(workers, func(w Worker) bool { return w.Name == hook.Worker })
+	if (!isAlive || now.Sub(hook.Since) > hookAtMost) && hook.handTo(q.Hooks, now) {
+		adopted = &Record{Name: hook.Job, JustEnded: []Entry{hook.About}, adopted: hook.Hook}
 	}
-	change, err := hook.save(item.Revision, now.Add(checkHookEvery))
+	change, err := hook.save(item.Revision, now)
 	if err == nil {
 		err = q.Commit(ctx, change)
 	}

@@ -72,7 +72,7 @@ func (r *Record) alarmAt() (at time.Time, reason Text) {
 	return deadline, "it did not start in time"
 }
 
-// raiseAlarm is only for a worker, which can run a hook for it.
+// raiseAlarm is only for a worker, which runs a hook for it, or leaves that to another.
 func (d *draft) raiseAlarm() {
 	if at, reason := d.alarmAt(); hasCome(at, d.now) {
 		d.Lateness.Alarmed = d.now

@@ -17,13 +17,20 @@ func (q Queue) CancelAndEnd(ctx context.Context, names []string) ([]*Record, err
 	if err != nil {
 		return records, err
 	}
+	q.Hooks = &Hooks{} // They are left to the next worker that has them.
 	_, err = q.updateKnown(ctx, running, func(i int, d *draft) error {
 		holdsIt := func(w Worker) bool { return w.Name == running[i].Attempt.Worker }
 		if !d.SameAttempt(running[i]) || d.Attempt.Stop == 0 || slices.ContainsFunc(workers, holdsIt) {
 			return errUnchanged
 		}
-		d.giveBack(true, Usage{})
+		d.endLost()
 		return nil
 	})
 	return records, err
+}
+
+// endLost ends an attempt whose worker is gone.
+func (d *draft) endLost() {
+	d.lostWorker = true
+	d.giveBack(true, Usage{})
 }

@@ -65,6 +65,8 @@ type Record struct {
 	// change which returned this record. It is not stored.
 	JustEnded []Entry `json:"-"`
 
+	// adopted is set if the record only stands for a call of this hook, which another worker left.
+	adopted Hook
 	// damage is set if the record is Damaged.
 	damage *damage
 }

@@ -206,7 +206,7 @@ func (q Queue) Reclaim(ctx context.Context) ([]*Record, error) {
 		started[i] = unmoved && d.Attempt != nil
 		switch {
 		case started[i]:
-			d.giveBack(true, Usage{})
+			d.endLost()
 		case unmoved:
 			d.putBack()
 		default:

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"slices"
 	"strconv"
@@ -20,41 +21,43 @@ const (
 	hookInput = 64 << 10
 )
 
-// hookCall is one of the user's commands, and the run or the tick that it is told of.
-type hookCall struct {
-	flag, command string
-	about         queue.Entry
+func (o *Options) hookCommand(hook queue.Hook) string {
+	if hook == queue.OnFailure {
+		return o.OnFailure
+	}
+	return o.OnEnd
 }
 
-// hookCalls returns what is due after the change that returned r. A remote job has
-// none, since its submitter reports how it ends.
-func (w *Worker) hookCalls(r *queue.Record) (calls []hookCall) {
-	if r.Spec.Remote != nil {
-		return nil
-	}
-	for _, entry := range r.JustEnded {
-		if w.options.OnFailure != "" && (entry.Failed() && !r.Spec.AllowFailure || entry.Status == queue.Late) {
-			calls = append(calls, hookCall{"--on-failure", w.options.OnFailure, entry})
-		}
-		if w.options.OnEnd != "" && entry.Status != queue.Missed && entry.Status != queue.Late {
-			calls = append(calls, hookCall{"--on-end", w.options.OnEnd, entry})
-		}
-	}
-	return calls
+func (o *Options) hooks() []queue.Hook {
+	isMissing := func(hook queue.Hook) bool { return o.hookCommand(hook) == "" }
+	return slices.DeleteFunc([]queue.Hook{queue.OnFailure, queue.OnEnd}, isMissing)
 }
 
-func (w *Worker) hasHookFor(r *queue.Record, e queue.Entry) bool {
-	return len(w.hookCalls(&queue.Record{Job: r.Job, JustEnded: []queue.Entry{e}})) > 0
+// adoptHooks makes the calls that were left for a worker with this one's hooks.
+func (w *Worker) adoptHooks(ctx context.Context) {
+	for len(w.queue.Hooks.Has) > 0 {
+		adopted, err := w.queue.AdoptHooks(ctx)
+		w.check(err)
+		for _, record := range adopted {
+			w.logUnrun(record)
+			w.startHooks(record)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(queue.CheckHooksEvery):
+		}
+	}
 }
 
 // startHooks is runHooks for a caller that has no slot, and must not wait. Ticks can be
 // skipped faster than hooks end, so each job has at most one call for them in progress.
 func (w *Worker) startHooks(r *queue.Record) {
-	calls := w.hookCalls(r)
+	calls := w.queue.Hooks.Calls(r)
 	if len(calls) == 0 {
 		return
 	}
-	onlyTicks := !slices.ContainsFunc(calls, func(call hookCall) bool { return call.about.Ticks == 0 })
+	onlyTicks := !slices.ContainsFunc(calls, func(call queue.HookCall) bool { return call.About.Ticks == 0 })
 	if onlyTicks {
 		if _, inProgress := w.tickHooks.LoadOrStore(r.Name, true); inProgress {
 			return
@@ -74,20 +77,20 @@ func (w *Worker) startHooks(r *queue.Record) {
 
 // runHooks lets hooks outlast the jobs at a shutdown, which may be why the job has failed.
 func (w *Worker) runHooks(r *queue.Record, awaitRoom runner.AwaitRoom) {
-	for _, call := range w.hookCalls(r) {
-		env := append(hookVariables(&call.about), w.options.HookEnv...)
-		hook := queue.Command{Cmd: call.command, Timeout: hookTimeout, Env: env}
-		stdin := bytes.NewReader(w.endOfOutput(r, call.about))
+	for _, call := range w.queue.Hooks.Calls(r) {
+		env := append(hookVariables(&call.About), w.options.HookEnv...)
+		hook := queue.Command{Cmd: w.options.hookCommand(call.Hook), Timeout: hookTimeout, Env: env}
+		stdin := bytes.NewReader(w.endOfOutput(r, call.About))
 		streams := proc.Streams{Stdin: stdin, Stdout: os.Stdout, Stderr: os.Stderr, AwaitRoom: awaitRoom}
 		outcome := w.launcher.Run(w.retrying, proc.Command{Spec: hook, Name: string(r.Name), Attempt: 1}, streams)
 		if outcome.Reason != "" {
-			w.logf("%q: the %s command: %s", r.Name, call.flag, outcome.Reason)
+			w.logf("%q: the %s command: %s", r.Name, call.Hook, outcome.Reason)
 		}
 		if outcome.Ending == proc.Stopped { // Another worker runs it again.
 			return
 		}
+		w.check(w.queue.HookDone(w.retrying, r, call))
 	}
-	w.check(w.queue.HooksDone(w.retrying, r))
 }
 
 func hookVariables(e *queue.Entry) []string {

@@ -125,9 +125,7 @@ func New(q queue.Queue, options Options) (*Worker, error) {
 		attempts: map[string]*attempt{}, troubles: troubleLog{log: options.Log},
 		hookSlots: semaphore.NewWeighted(mostSlotlessHooks),
 	}
-	if options.OnEnd != "" || options.OnFailure != "" {
-		w.queue.Hooks = &queue.Hooks{Worker: w.name, Wants: w.hasHookFor}
-	}
+	w.queue.Hooks = &queue.Hooks{Worker: w.name, Has: options.hooks()}
 	w.retrying, w.giveUp = context.WithCancelCause(queue.WithNotes(context.Background(), w.troubles.note))
 	w.stopping, w.stopJobs = context.WithCancelCause(w.retrying)
 	w.runner = runner.New(w.execute, w.rules())
@@ -174,6 +172,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.claiming.Lock()
 	loops.Go(func() { w.heartbeat(background) })
 	loops.Go(func() { w.schedule(background) })
+	loops.Go(func() { w.adoptHooks(background) })
 	loops.Go(func() { w.claim(background, ctx.Done()) })
 	loops.Go(func() { w.shutDown(ctx, idle) })
 	stopWatching, errWatch := w.queue.Watch(w.retrying, w.notify, w.topics()...)
