@@ -17,6 +17,8 @@ type Applied struct {
 	Changed map[string]bool
 	// PassedOver has the reason for each of those that the action does not fit.
 	PassedOver map[string]error
+	// Stopping has those whose attempt is now to be stopped, as they were before.
+	Stopping map[string]*Record
 }
 
 // Apply acts on the selected jobs, each of which must still be admitted when it
@@ -28,6 +30,7 @@ func (q Queue) Apply(ctx context.Context, s Selection, act Action) (Applied, err
 		return Applied{}, err
 	}
 	applied := Applied{Selected: NamesOf(records), Changed: map[string]bool{}, PassedOver: map[string]error{}}
+	applied.Stopping = map[string]*Record{}
 	q.selecting = &selecting{applied, s}
 	_, err = act(q, ctx, applied.Selected)
 	return applied, err
@@ -57,17 +60,22 @@ func (q Queue) withinSelection(apply rule) rule {
 			// An earlier try counts only if it was stored, and its answer lost.
 			if d.before != nil && d.before.Request != d.Request {
 				delete(s.Changed, name)
+				delete(s.Stopping, name)
 			}
 			return err
 		case isNamed && err != nil:
 			return err
 		case err == nil && s.selection.admits(d.before):
 			s.Changed[name] = true
+			if delete(s.Stopping, name); d.Attempt != nil && (d.deleted || d.Attempt.Stop != 0) {
+				s.Stopping[name] = d.before
+			}
 			return nil
 		case err == nil:
 			err = errLeftSelection
 		}
 		delete(s.Changed, name)
+		delete(s.Stopping, name)
 		s.PassedOver[name] = err
 		return errUnchanged
 	}

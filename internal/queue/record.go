@@ -131,6 +131,8 @@ type Attempt struct {
 	Started time.Time `json:"started,omitzero"`
 	// Stop asks the worker to stop the command, with this signal.
 	Stop int `json:"stop,omitempty"`
+	// Interrupted is set if a command has stopped it in its worker's place. However it then exits, it is cancelled.
+	Interrupted bool `json:"interrupted,omitempty"`
 	// Ask is what the worker of a remote job last wanted of its submitter.
 	Ask *Ask `json:"ask,omitempty"`
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/taskq/taskq/runner"
 )
 
 // report applies a rule for the worker that runs the attempt, and for no other.
@@ -36,6 +38,9 @@ func (q Queue) Write(ctx context.Context, claimed *Record, output []Chunk) (*Rec
 func (q Queue) Finish(ctx context.Context, claimed *Record, output []Chunk, result Result) (*Record, error) {
 	after, err := q.report(ctx, claimed, output, func(d *draft) {
 		d.raiseAlarm() // It may have started late, and ended before any worker looked.
+		if d.Attempt.Interrupted {
+			result.Status, result.Reason = runner.Cancelled, cancelled().Reason
+		}
 		d.endAttempt(result)
 	})
 	if errors.Is(err, ErrNotOwner) {
@@ -69,6 +74,19 @@ func (q Queue) findResult(ctx context.Context, claimed *Record, result Result) (
 		return nil, ErrNotOwner
 	}
 	return record, nil
+}
+
+// MarkInterrupted comes before a command stops attempts in their worker's place. That worker
+// would take their end for a failure or a success.
+func (q Queue) MarkInterrupted(ctx context.Context, running []*Record) error {
+	_, err := q.updateKnown(ctx, running, func(i int, d *draft) error {
+		if !d.SameAttempt(running[i]) {
+			return errUnchanged
+		}
+		d.Attempt.Interrupted = true
+		return nil
+	})
+	return err
 }
 
 // GiveBack is for an attempt that the worker stopped: because it is shutting

@@ -132,6 +132,10 @@ type Worker struct {
 	// Resources has the number of units of each.
 	Resources map[string]int `json:"resources,omitempty"`
 
+	// PID and Grace let a command on its machine stop a job in its place.
+	PID   int           `json:"pid,omitempty"`
+	Grace time.Duration `json:"grace,omitempty"`
+
 	Name    string        `json:"name"`
 	Slots   int           `json:"slots"`
 	Running int           `json:"running"`

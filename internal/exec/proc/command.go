@@ -29,6 +29,8 @@ type Command struct {
 	Inherit []string
 	// ID, unless it is zero, is the name by which Launcher.Usage finds it.
 	ID int
+	// Key, if set, is unique on the machine, and lets another process Find the command.
+	Key string
 }
 
 // Streams says where a command's input comes from and its output goes. An

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
@@ -16,6 +17,8 @@ import (
 type scanner struct {
 	// running lists the trees whose groups hold no strays.
 	running func() []tree
+	// owner is the taskq that started them, if that is another process.
+	owner int
 
 	mu     sync.Mutex
 	latest *snapshot
@@ -41,7 +44,7 @@ func (s *scanner) snapshotSince(since time.Time) *snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.latest == nil || s.latest.began.Before(since) {
-		s.latest = takeSnapshot(s.running())
+		s.latest = takeSnapshot(s.running(), cmp.Or(s.owner, os.Getpid()))
 	}
 	return s.latest
 }
@@ -64,13 +67,13 @@ type process struct {
 }
 
 // takeSnapshot returns nil if /proc is missing, or shows another namespace's pids.
-func takeSnapshot(running []tree) *snapshot {
+func takeSnapshot(running []tree, owner int) *snapshot {
 	c := &snapshot{
 		began: time.Now(), members: map[int][]int{},
 		outsiders: map[int]process{}, byParent: map[int][]int{}, byTag: map[string][]int{},
 	}
 	link, _ := os.Readlink("/proc/self")
-	self, alive := readProcess(os.Getpid())
+	self, alive := readProcess(owner)
 	pids := allPIDs()
 	if link != strconv.Itoa(os.Getpid()) || !alive || len(pids) == 0 {
 		return nil

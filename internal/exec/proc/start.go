@@ -43,7 +43,7 @@ func (l *Launcher) startWhenPossible(ctx context.Context, command *Command, stre
 }
 
 func (l *Launcher) start(ctx context.Context, command *Command, streams Streams) (*child, error) {
-	c := &child{tag: newTag()}
+	c := &child{tag: tagFor(command.Key)}
 	if streams.Foreground {
 		c.foreground, streams.Terminal = openForeground(l.devNull), nil
 	} else if command.TTY && streams.Terminal == nil {

@@ -206,7 +206,7 @@ func (c *Console) Add(ctx context.Context, batch Batch) error {
 			c.note("removed %q", name)
 		}
 	}
-	return cmp.Or(err, errSettle)
+	return cmp.Or(err, errSettle, c.ensureStopped(ctx, pruned))
 }
 
 // awaitRemoved keeps a new job from running beside a removed one of the same name.

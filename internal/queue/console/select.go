@@ -71,7 +71,7 @@ func (c *Console) Apply(ctx context.Context, s Selection, act queue.Action, done
 	case len(s.States) > 0 || !sameNames(s.Names, applied.Selected):
 		c.note("%s %s", done, phrase.Count(changed, "job"))
 	}
-	return nil
+	return c.ensureStopped(ctx, applied)
 }
 
 func firstReason(applied queue.Applied) error {

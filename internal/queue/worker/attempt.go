@@ -76,6 +76,7 @@ func growStack(i int) byte {
 
 func command(r *queue.Record, slot int) proc.Command {
 	c := proc.Command{Spec: r.Spec.Command, Name: string(r.Name), Slot: slot, Attempt: r.Attempt.Number}
+	c.Key = r.Ticket()
 	if remote := r.Spec.Remote; remote != nil {
 		c.Name, c.Attempt = string(remote.Name), remote.Attempt+r.Run.Losses
 	}

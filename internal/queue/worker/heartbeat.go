@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"os"
 	"syscall"
 	"time"
 
@@ -75,6 +76,9 @@ func (w *Worker) beat(ctx context.Context) (queue.Pulse, error) {
 		Lease: w.options.Lease, Started: w.started, Seen: w.queue.Now(),
 	}
 	w.mu.Unlock()
+	if w.presence != nil {
+		self.PID, self.Grace = os.Getpid(), w.options.Grace
+	}
 	if len(w.options.Resources) > 0 {
 		self.Resources = w.options.Resources.Sizes()
 	}
