@@ -133,7 +133,8 @@ func (c *Console) Detach(args []string) error {
 				return nil
 			}
 			said, _ := os.ReadFile(log.Name())
-			return fmt.Errorf("the worker did not start (%w): %s", err, bytes.TrimSpace(bytes.TrimPrefix(said, earlier)))
+			said = bytes.TrimSpace(bytes.TrimPrefix(said, earlier))
+			return fmt.Errorf("the worker did not start (%w): %s", err, said)
 		}
 	}
 	c.note("started a worker, process %d; its log is %s", child.Process.Pid, log.Name())
