@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -203,4 +204,22 @@ func TestAnIgnoredCtrlZStaysIgnored(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	w := newWorld(t)
 	w.equal(w.output(`trap '' TSTP; echo 'kill -TSTP $PPID $$; sleep 0.2; echo alive' | taskq run`), "alive\n")
+}
+
+func TestAJobThatEndedInTimeWhileTaskqWasSuspendedHasNotTimedOut(t *testing.T) {
+	w := newWorld(t)
+	const jobs = 8
+	w.write("job", "echo $$ >$1.pid; until test -e go; do sleep 0.05; done")
+	p := w.start("exec taskq each -j 8 --timeout 5s 'exec sh job {}' ::: 0 1 2 3 4 5 6 7")
+	for i := range jobs {
+		w.state(fmt.Sprint(i, ".pid"))
+	}
+	p.signal(syscall.SIGSTOP)
+	w.write("go", "")
+	for i := range jobs {
+		w.awaitGone(fmt.Sprint(i, ".pid"))
+	}
+	time.Sleep(5 * time.Second)
+	p.signal(syscall.SIGCONT)
+	p.expect(succeeds)
 }

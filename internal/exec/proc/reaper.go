@@ -105,6 +105,16 @@ func (r *reaper) check(c *child, e *exit) {
 	}
 }
 
+// hasExited asks after a watched child now, without waiting for its SIGCHLD.
+func (r *reaper) hasExited(c *child, e *exit) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !e.isDone() {
+		r.check(c, e)
+	}
+	return e.isDone()
+}
+
 // ignoring calls pause, and takes no notice of a child that is stopped only meanwhile.
 func (r *reaper) ignoring(pause func()) {
 	r.mu.Lock()

@@ -128,7 +128,10 @@ func (l *Launcher) awaitEnding(ctx context.Context, c *child, command *Command) 
 			}
 			return outcome
 		case <-timedOut:
-			return stop(TimedOut, errors.New("timed out after "+phrase.Duration(command.Timeout)))
+			// If taskq has been suspended, the timer may be ahead of the news of an exit that was in time.
+			if !l.reaper.hasExited(c, exited) {
+				return stop(TimedOut, errors.New("timed out after "+phrase.Duration(command.Timeout)))
+			}
 		case <-ctx.Done():
 			return stop(Stopped, context.Cause(ctx))
 		}
