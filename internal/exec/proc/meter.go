@@ -165,9 +165,9 @@ func (ms *meters) onTimer() {
 	}
 }
 
-// sample reads the running commands, and notes their peaks. Their CPU time is read only
-// where it is wanted. It also returns how long to rest, so that sampling stays cheap.
-func (ms *meters) sample(wantsCPU func(*meter) bool) (usages map[*meter]runner.Usage, rest time.Duration) {
+// sample reads the running commands, and notes their peaks. Only one that is asked about gets its CPU
+// time, and more care than its peak needs. It also returns how long to rest, so that sampling stays cheap.
+func (ms *meters) sample(isAsked func(*meter) bool) (usages map[*meter]runner.Usage, rest time.Duration) {
 	ms.sampling.Lock()
 	defer ms.sampling.Unlock()
 	ms.mu.Lock()
@@ -176,7 +176,7 @@ func (ms *meters) sample(wantsCPU func(*meter) bool) (usages map[*meter]runner.U
 	if len(running) == 0 {
 		return nil, 0
 	}
-	usages, rest = ms.sampler.read(running, wantsCPU)
+	usages, rest = ms.sampler.read(running, isAsked)
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
 	for m, usage := range usages {

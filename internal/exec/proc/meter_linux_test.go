@@ -40,6 +40,37 @@ func TestThePeakIsThatOfTheWholeTree(t *testing.T) {
 	}
 }
 
+func TestAPageCountsOnceHoweverItIsShared(t *testing.T) {
+	testbin.SkipIfEmulated(t)
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("python3 is not installed")
+	}
+	const start, end = "import mmap, os, time\n", "\nos.write(1, b'.'); time.sleep(60)"
+	const fill = "\nfor i in range(0, len(b), 4096): b[i] = 1"
+	for script, want := range map[string]int64{
+		"b = bytearray(100 << 20)" + fill + "\nos.fork(); os.fork()":        100 << 20,
+		"b = bytearray(100 << 20)" + fill + "\nos.fork(); os.fork()" + fill: 400 << 20,
+		"os.fork(); os.fork(); b = mmap.mmap(-1, 100 << 20)" + fill:         400 << 20,
+	} {
+		launcher := newTestLauncher(t, "PATH="+os.Getenv("PATH"))
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		filled, out := io.Pipe()
+		ended := make(chan Outcome)
+		go func() {
+			defer out.Close()
+			command := Command{Spec: spec{Argv: []string{"python3", "-c", start + script + end}}, ID: 1}
+			ended <- launcher.Run(ctx, command, Streams{Stdout: out, Stderr: io.Discard})
+		}()
+		context.AfterFunc(ctx, func() { filled.Close() })
+		_, _ = io.ReadFull(filled, make([]byte, 4))
+		now := launcher.Usage(1).Memory
+		stop()
+		if peak := (<-ended).Memory; now < want || peak > want+40<<20 {
+			t.Errorf("%q has %d MiB and a peak of %d, want about %d", script, now>>20, peak>>20, want>>20)
+		}
+	}
+}
+
 func TestATrivialCommandIsNotChargedWithOurMemory(t *testing.T) {
 	testbin.SkipIfEmulated(t)
 	launcher := newTestLauncher(t, "PATH="+os.Getenv("PATH"))

@@ -18,31 +18,35 @@ const restPerSample, restPerListed, restPerRead = 80 * time.Millisecond, 500 * t
 type sampler struct {
 	// outsiders holds the processes in no metered group, as they were when first seen.
 	outsiders map[int]process
+	shares    shares
 }
 
-func (s *sampler) read(running []*meter, wantsCPU func(*meter) bool) (map[*meter]runner.Usage, time.Duration) {
+func (s *sampler) read(running []*meter, isAsked func(*meter) bool) (map[*meter]runner.Usage, time.Duration) {
 	if link, _ := os.Readlink("/proc/self"); link != strconv.Itoa(os.Getpid()) {
 		return nil, time.Hour // It is missing, or shows another namespace's pids.
 	}
 	pids := allPIDs()
 	rest := restPerSample + time.Duration(len(pids))*restPerListed
-	usages, shared := map[*meter]runner.Usage{}, map[*meter]int64{}
+	members := map[*meter][]int{}
 	for pid, m := range s.owners(pids, running) {
-		if m.ownSession && pid == m.group { // It is our own helper.
-			continue
+		if !m.ownSession || pid != m.group { // Otherwise it is our own helper.
+			members[m] = append(members[m], pid)
+			rest += restPerRead
 		}
-		rest += restPerRead
-		usage := usages[m]
-		// Pages of files, such as libraries, are mostly the same in all of a tree's processes.
-		own, ofFiles := readMemory(pid)
-		usage.Memory += own + max(ofFiles-shared[m], 0)
-		shared[m] = max(shared[m], ofFiles)
-		if wantsCPU(m) {
-			usage.CPU += readCPU(pid)
+	}
+	s.shares.keepOnly(members)
+	usages := map[*meter]runner.Usage{}
+	for m, pids := range members {
+		asked := isAsked(m)
+		usage := runner.Usage{Memory: s.shares.memoryOf(m, pids, asked)}
+		if asked {
+			for _, pid := range pids {
+				usage.CPU += readCPU(pid)
+			}
 		}
 		usages[m] = usage
 	}
-	return usages, rest
+	return usages, max(rest, s.shares.rest())
 }
 
 // owners finds the command of each process that has one: by its group, its tag or its ancestors.
