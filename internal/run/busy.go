@@ -20,7 +20,9 @@ func (o *rollout) programsInUse(n *job.Node) (paths []string) {
 		if service.needs[n] {
 			isNeeded = true
 			for _, script := range s.Scripts() {
-				paths = append(paths, tree.New(s.Dir, nil).Locate(script))
+				if !filepath.IsAbs(script) { // Otherwise it is the system's, unless it is among the outputs.
+					paths = append(paths, tree.New(s.Dir, nil).Locate(script))
+				}
 			}
 		}
 	}
@@ -43,9 +45,7 @@ func (w *watcher) busyStage() Stage {
 	}
 	return Stage{func(j *job.Job) bool { return !j.Service }, func(ctx context.Context, a *Attempt) runner.Result {
 		for _, path := range w.rollout.programsInUse(a.Value.Node) {
-			if filepath.IsLocal(path) {
-				_ = cas.Renew(path) // If it is not there or not ours, the job meets that by itself.
-			}
+			_ = cas.Renew(path) // If it is not there or not ours, the job meets that by itself.
 		}
 		return a.Next(ctx)
 	}}

@@ -165,3 +165,26 @@ func TestWaitCoversAFileThatHasJustBeenSaved(t *testing.T) {
 	w.equal(w.output("printf 4 >source; mv draft jobs.yaml; taskq stack wait added && cat added"), "4")
 	run.interrupt()
 }
+
+func TestARunningProgramIsRebuiltWhereverItLies(t *testing.T) {
+	for name, jobs := range map[string]string{
+		"above": `
+  build: {cmd: cat sleep >../sleep, inputs: source}
+  api: {cmd: ../sleep 300, service: true, needs: build}`,
+		"absolute": `
+  build: {cmd: cat sleep >bin/sleep, inputs: source, outputs: bin/sleep, dir: ROOT/project}
+  api: {cmd: ROOT/project/bin/sleep 300, service: true, needs: build}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if runtime.GOOS != "linux" {
+				t.Skip("a copy of a system program may not run")
+			}
+			w := newWorld(t)
+			w.output(`mkdir -p project/bin; for to in . project project/bin; do cp "$(type -P sleep)" $to; done`)
+			w.write("project/taskq.yaml", "jobs:"+strings.ReplaceAll(jobs, "ROOT", w.dir))
+			p := w.start("cd project; echo 1 >source; exec taskq run api --watch")
+			w.output("cd project; taskq stack wait && echo 2 >source && taskq stack wait && taskq stack stop")
+			p.expect(succeeds)
+		})
+	}
+}
