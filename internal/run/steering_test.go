@@ -188,3 +188,17 @@ func TestARunningProgramIsRebuiltWhereverItLies(t *testing.T) {
 		})
 	}
 }
+
+func TestWaitGivesUpOnAJobWhoseNeedWasStopped(t *testing.T) {
+	w := newWorld(t)
+	w.write("taskq.yaml", `jobs:
+  slow: touch started; exec sleep 300
+  migrate: {cmd: "true", needs: slow}
+  api: {cmd: exec sleep 300, service: true, needs: migrate}`)
+	p := w.start("exec taskq run api")
+	w.awaitFile("started")
+	waited := w.start("taskq stack stop slow; taskq stack wait api").expect("exit status 1")
+	w.contains(waited.stderr.String(), "slow was stopped")
+	p.signal(syscall.SIGTERM)
+	p.expect("signal: terminated")
+}

@@ -40,7 +40,7 @@ func (t *Table) outlook() Status {
 	for n := range job.WithDependants(ended...) {
 		blocked[n] = true
 	}
-	status := Status{Jobfile: t.jobfile}
+	status, stranded := Status{Jobfile: t.jobfile}, strandedByStops(rows, due)
 	for _, r := range rows {
 		j := r.Job
 		switch j.State = r.state(); {
@@ -48,8 +48,34 @@ func (t *Table) outlook() Status {
 			j.State = Restarting
 		case due[r.node] && j.State != Ready: // A service goes on serving behind a failed build.
 			j.State, j.Reason = Skipped, "a job that it needs did not succeed"
+		case j.State == Waiting && stranded[r.node] != "":
+			j.State, j.Reason = Skipped, stranded[r.node]+" was stopped"
 		}
 		status.Jobs = append(status.Jobs, j)
 	}
 	return status
+}
+
+// strandedByStops gives, for each job that cannot start until a stopped one is restarted, the name of that one.
+func strandedByStops(rows []*row, due map[*job.Node]bool) map[*job.Node]string {
+	waiting, stranded := map[*job.Node]bool{}, map[*job.Node]string{}
+	for _, r := range rows {
+		waiting[r.node] = r.state() == Waiting
+	}
+	var strand func(n *job.Node, stopped *row)
+	strand = func(n *job.Node, stopped *row) {
+		for _, dependant := range n.Dependants {
+			// A service is needed even by way of a job that has succeeded.
+			if stranded[dependant] == "" && (waiting[dependant] || stopped.Service) {
+				stranded[dependant] = stopped.Name
+				strand(dependant, stopped)
+			}
+		}
+	}
+	for _, r := range rows {
+		if r.state() == Stopped && !due[r.node] {
+			strand(r.node, r)
+		}
+	}
+	return stranded
 }
