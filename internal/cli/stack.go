@@ -159,29 +159,37 @@ func figure[T int64 | float64](value T, format func(T) string) string {
 // waitForStack allows some time for one to appear: it may just have been started.
 func waitForStack(name string) error {
 	const patience = 10 * time.Second
+	awaited, _ := findStacks(name, stack.List)
 	// A file may have been saved a moment ago. A run that has gone or is silent is reported below.
 	running, _ := stack.Nearest(stack.List)
 	for _, run := range running {
 		_ = run.Do(stack.CatchUp, "", io.Discard)
 	}
-	for lastSeen := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
 		runs, err := findStacks(name, stack.Outlook)
-		if errors.Is(err, errNoStack) && time.Since(lastSeen) < patience {
-			continue
-		} else if err != nil {
-			return err
-		}
-		lastSeen = time.Now()
 		allUp := true
 		for _, j := range jobsOf(runs) {
-			if j.State.IsDown() {
+			switch {
+			case j.IsAllowed && name == "":
+			case j.State.IsDown():
 				note("%s", strings.TrimSuffix(fmt.Sprintf("%s %s: %s", j.Name, j.State, j.Reason), ": "))
 				return errJobFailed
+			case !j.State.IsUp():
+				allUp = false
 			}
-			allUp = allUp && j.State.IsUp()
 		}
-		if allUp {
-			return nil
+		for _, run := range awaited {
+			if run.HasEnded() {
+				note("the stack in process %d has ended", run.PID)
+				return errJobFailed
+			}
+		}
+		switch {
+		case errors.Is(err, errNoStack) && (len(awaited) > 0 || time.Since(began) < patience):
+		case err != nil || allUp:
+			return err
+		default:
+			awaited = runs
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 const steeredStack = `jobs:
@@ -201,4 +202,32 @@ func TestWaitGivesUpOnAJobWhoseNeedWasStopped(t *testing.T) {
 	w.contains(waited.stderr.String(), "slow was stopped")
 	p.signal(syscall.SIGTERM)
 	p.expect("signal: terminated")
+}
+
+func TestWaitSaysThatTheRunHasEnded(t *testing.T) {
+	w := newWorld(t)
+	w.write("taskq.yaml", `jobs: {api: {cmd: touch started; exec sleep 300, service: true, ready: "false"}}`)
+	// Nothing shows that wait has seen the run, so one that has missed it is tried again.
+	w.await("a wait that has seen the run", func() bool {
+		p := w.start("exec taskq run api")
+		w.awaitFile("started")
+		waiter := w.start("rm started; taskq stack wait; echo $?")
+		time.Sleep(time.Second)
+		p.signal(syscall.SIGKILL)
+		p.expect("signal: killed")
+		waiter.expect(succeeds)
+		return waiter.stdout.String() == "1\n" && strings.Contains(waiter.stderr.String(), "has ended")
+	})
+}
+
+func TestABareWaitPassesOverAnAllowedFailure(t *testing.T) {
+	w := newWorld(t)
+	w.write("taskq.yaml", `jobs:
+  optional: {cmd: exit 1, allow_failure: true}
+  api: {cmd: exec sleep 300, service: true, needs: optional}`)
+	p := w.start("exec taskq run api")
+	w.output("taskq stack wait")
+	w.start("taskq stack wait optional").expect("exit status 1")
+	w.output("taskq stack stop")
+	p.expect(succeeds)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/taskq/taskq/internal/text/hint"
@@ -79,6 +80,15 @@ func (r *Run) send(req request) (net.Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+// HasEnded reports whether nothing listens on the run's socket any more.
+func (r *Run) HasEnded() bool {
+	conn, err := net.Dial("unix", r.socket)
+	if err == nil {
+		conn.Close()
+	}
+	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED)
 }
 
 // Do asks the run to act on a job, and copies the answer to w. Quit returns when the run has ended.

@@ -51,6 +51,7 @@ func (t *Table) outlook() Status {
 		case j.State == Waiting && stranded[r.node] != "":
 			j.State, j.Reason = Skipped, stranded[r.node]+" was stopped"
 		}
+		j.IsAllowed = j.State == Failed && r.node.AllowFailure
 		status.Jobs = append(status.Jobs, j)
 	}
 	return status

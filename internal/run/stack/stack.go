@@ -50,6 +50,8 @@ type Job struct {
 	Restarts int     `json:"restarts"`
 	CPU      float64 `json:"cpu,omitempty"`
 	Memory   int64   `json:"memory,omitempty"`
+	// IsAllowed marks, in an Outlook, a failure that the job is allowed.
+	IsAllowed bool `json:"allowed,omitempty"`
 	// StackPID is the process of the run.
 	StackPID int `json:"stack_pid"`
 }
