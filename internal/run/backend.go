@@ -104,6 +104,7 @@ func (l *local) Run(ctx context.Context, call Call) proc.Outcome {
 		// Dependants do not wait for what a job has left in the background, which may be their server.
 		mayBeNeeded := len(n.Dependants) > 0 || n.Name != "" && l.run.isStream()
 		call.Streams.AwaitWriters = !mayBeNeeded && !n.Service
+		call.Streams.Lasting = n.Service
 		call.Streams.Late = func() (io.Writer, io.Writer, func(bool)) { return l.lateWriters(n.Job) }
 	}
 	return l.Launcher.Run(ctx, call.Command, call.Streams)

@@ -53,6 +53,8 @@ type Streams struct {
 	// Extra holds further files, by the numbers from 3 up that the command knows
 	// them by. Descriptors that taskq was itself given reach it in any case.
 	Extra map[int]*os.File
+	// Lasting is for a command that is not expected to end soon. Its output is copied from the start.
+	Lasting bool
 	// Started, if set, is called once the process exists. It must not block.
 	Started func()
 	// Lingering, if set, is called when the command has succeeded but a

@@ -22,7 +22,7 @@ func (l *Launcher) await(ctx context.Context, c *child, command *Command, stream
 		c.feed.start()
 		defer c.feed.finish(&outcome)
 	}
-	quick := l.awaitIfBrief(c, command.Timeout)
+	quick := !streams.Lasting && l.awaitIfBrief(c, command.Timeout)
 	l.threads.Release(1)
 	if quick {
 		l.groups.remove(c.row)
