@@ -50,6 +50,8 @@ func (s *steering) jobfile() string {
 	return stack.RealPath(s.run.Input.Path)
 }
 
+func (s *steering) serviceOf(n *job.Node) stack.Service { return stack.ServiceOf(s.jobfile(), n.Job) }
+
 // open refuses a second stack, before that has opened a run log.
 func (s *steering) open() (refusal error) {
 	if s.table == nil {
@@ -89,7 +91,7 @@ func (s *steering) admits(next *Config) error {
 	if s.table == nil {
 		return nil
 	}
-	others, silent := stack.Others()
+	others, silent := stack.Others(s.jobfile())
 	return s.refuseSecond(next.Input.Selected, others, silent)
 }
 
@@ -100,7 +102,7 @@ func (s *steering) refuseSecond(jobs job.View, others []stack.Run, silent error)
 	}
 	for _, j := range jobs {
 		for _, other := range others {
-			if j.Service && (!j.Reuse || goals.Has(j.ID)) && other.Runs(s.jobfile(), j.Title()) {
+			if j.Service && (!j.Reuse || goals.Has(j.ID)) && other.StateOf(s.serviceOf(j.Node)) != "" {
 				return hint.Errorf("`taskq stack ps` shows it, and `taskq stack stop` ends it",
 					"%s is already part of the stack in process %d", j.Title(), other.PID)
 			}
@@ -153,7 +155,7 @@ func (s *steering) reuseStage() Stage {
 	return Stage{func(j *job.Job) bool { return j.Reuse }, func(ctx context.Context, a *Attempt) runner.Result {
 		r, n := s.run, a.Node
 		key, title := s.keyOf(ctx, n), r.output.Title(n.Job)
-		pid, reused := stack.Hold(ctx, s.jobfile(), n.Title(), key, func(pid int) {
+		pid, reused := stack.Hold(ctx, s.serviceOf(n), key, func(pid int) {
 			r.output.Note(fmt.Sprintf("using %s of the stack in process %d", title, pid))
 			s.setReused(n, true)
 			r.screen.ready(a.ID)
@@ -181,7 +183,7 @@ func (s *steering) isAnotherRuns(n *job.Node) bool {
 	if !n.Reuse {
 		return false
 	}
-	pid, _ := stack.Hold(s.run.running, s.jobfile(), n.Title(), "", nil) // No service is held without a key.
+	pid, _ := stack.Hold(s.run.running, s.serviceOf(n), "", nil) // No service is held without a key.
 	return pid != 0
 }
 

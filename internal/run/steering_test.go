@@ -231,3 +231,16 @@ func TestABareWaitPassesOverAnAllowedFailure(t *testing.T) {
 	w.output("taskq stack stop")
 	p.expect(succeeds)
 }
+
+func TestAServiceIsKnownByItsJobfileAndDirectory(t *testing.T) {
+	w := newWorld(t)
+	w.write("taskq.yaml", `jobs:
+  db: {cmd: exec sleep 300, service: true, reuse: true, dir: `+w.dir+`}
+  test: {cmd: "true", needs: db}`)
+	p := w.start("exec taskq run db")
+	w.output("mkdir below; taskq stack wait")
+	w.contains(w.start("cd below; taskq run ../taskq.yaml test").expect(succeeds).stderr.String(), "using db")
+	w.contains(w.start("cd below; taskq run ../taskq.yaml db").expect("exit status 2").stderr.String(), "already part")
+	w.output("taskq stack stop")
+	p.expect(succeeds)
+}

@@ -30,25 +30,26 @@ type Run struct {
 // Nearest returns the runs that were started here or else in the nearest directory above, with their answers to action.
 func Nearest(action Action) ([]Run, error) {
 	for dir := RealPath("."); ; dir = filepath.Dir(dir) {
-		if runs, err := runsIn(dir, action); len(runs) > 0 || err != nil || dir == filepath.Dir(dir) {
+		runs, err := runsAt(socketPath(pathPart(dir), "*", "*"), action)
+		if len(runs) > 0 || err != nil || dir == filepath.Dir(dir) {
 			return runs, err
 		}
 	}
 }
 
-// Others returns the runs of other processes in this directory. The error is about one that does not answer.
-func Others() ([]Run, error) {
-	runs, silent := runsIn(RealPath("."), List)
+// Others returns the runs of other processes with that jobfile. The error is about one that does not answer.
+func Others(jobfile string) ([]Run, error) {
+	runs, silent := runsAt(socketPath("*", jobfilePart(jobfile), "*"), List)
 	return slices.DeleteFunc(runs, func(r Run) bool { return r.PID == os.Getpid() }), silent
 }
 
-// runsIn passes over the socket of a run that has ended. The error is about one that does not answer.
-func runsIn(dir string, action Action) (runs []Run, silent error) {
+// runsAt passes over the socket of a run that has ended. The error is about one that does not answer.
+func runsAt(pattern string, action Action) (runs []Run, silent error) {
 	if checkPrivate(socketDir()) == nil {
-		sockets, _ := filepath.Glob(prefixOf(dir) + "*") // The pattern is valid.
+		sockets, _ := filepath.Glob(pattern) // The pattern is valid.
 		for _, socket := range sockets {
 			run := Run{socket: socket}
-			run.PID, _ = strconv.Atoi(strings.TrimPrefix(socket, prefixOf(dir)))
+			run.PID, _ = strconv.Atoi(socket[strings.LastIndexByte(socket, '-')+1:])
 			if err := run.load(action); err == nil {
 				runs = append(runs, run)
 			} else if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -102,20 +103,23 @@ func (r *Run) Do(action Action, job string, w io.Writer) error {
 	return err
 }
 
-// Runs reports whether the run has a service of that jobfile as its own.
-func (r *Run) Runs(jobfile, service string) bool {
-	return r.Jobfile == jobfile && slices.ContainsFunc(r.Jobs, func(j Job) bool {
-		return j.Name == service && j.Service && !j.Reused
-	})
+// StateOf returns "" unless the run has the service as its own.
+func (r *Run) StateOf(s Service) State {
+	for _, j := range r.Jobs {
+		if j.Service && !j.Reused && s == (Service{r.Jobfile, j.Name, r.Dirs[j.Name]}) {
+			return j.State
+		}
+	}
+	return ""
 }
 
-// Hold finds the run here that has the service. If that is ready and has the key, Hold calls
+// Hold finds the run that has the service. If that is ready and has the key, Hold calls
 // held, and returns when it no longer is, or ctx ends. pid is 0 if no run has the service.
-func Hold(ctx context.Context, jobfile, service, key string, held func(pid int)) (pid int, wasHeld bool) {
-	runs, _ := Others() // One that is suspended serves nobody.
+func Hold(ctx context.Context, s Service, key string, held func(pid int)) (pid int, wasHeld bool) {
+	runs, _ := Others(s.Jobfile) // One that is suspended serves nobody.
 	for _, run := range runs {
-		if run.Runs(jobfile, service) {
-			if pid = run.PID; run.hold(ctx, service, key, held) {
+		if run.StateOf(s) != "" {
+			if pid = run.PID; run.hold(ctx, s.Name, key, held) {
 				return pid, true
 			}
 		}

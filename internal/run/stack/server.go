@@ -25,7 +25,7 @@ type Server struct {
 	serving  sync.WaitGroup
 }
 
-// Listen opens the run's socket, unless admit refuses the run because of the others in this directory.
+// Listen opens the run's socket, unless admit refuses the run because of the others of its jobfile.
 // Of two runs that start together, the second sees the first. Its own errors are of the system.
 func Listen(table *Table, quit func(), admit func(others []Run, silent error) bool) (*Server, error) {
 	dir := socketDir()
@@ -46,11 +46,12 @@ func Listen(table *Table, quit func(), admit func(others []Run, silent error) bo
 	}
 	defer func() { _ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN) }()
 	removeStale(dir)
-	if !admit(Others()) {
+	if !admit(Others(table.jobfile)) {
 		return nil, nil
 	}
 	s := &Server{table: table, quit: quit}
-	if s.listener, err = net.Listen("unix", fmt.Sprint(prefixOf(RealPath(".")), os.Getpid())); err != nil {
+	socket := socketPath(pathPart(RealPath(".")), jobfilePart(table.jobfile), fmt.Sprint(os.Getpid()))
+	if s.listener, err = net.Listen("unix", socket); err != nil {
 		return nil, err
 	}
 	s.open, s.end = context.WithCancel(context.Background())

@@ -1,16 +1,19 @@
 // Package stack lets other processes look at a running stack and steer it, through
 // a Unix socket. It knows nothing of how jobs run.
 //
-// Each run has a socket of its own, named after its directory and its process.
+// Each run has a socket of its own, named after its directory, its jobfile and its process.
 // A client sends one request as JSON, and reads the answer until the socket closes.
 package stack
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/taskq/taskq/internal/job"
 )
 
 // State is the word that ps has for a job.
@@ -61,6 +64,16 @@ type Status struct {
 	// Jobfile is an absolute path, or empty.
 	Jobfile string
 	Jobs    []Job
+	// Dirs holds the real directory of each service, by its name.
+	Dirs map[string]string
+}
+
+// Service is the same for all runs that mean the same service, wherever they were started.
+type Service struct{ Jobfile, Name, Dir string }
+
+// ServiceOf takes the real path of the job's file, or "".
+func ServiceOf(jobfile string, j *job.Job) Service {
+	return Service{jobfile, j.Title(), RealPath(j.Dir)}
 }
 
 // Action is what a request asks for.
@@ -104,11 +117,18 @@ func checkPrivate(dir string) error {
 	return nil
 }
 
-// prefixOf begins the path of the socket of each run in dir.
-func prefixOf(dir string) string {
-	sum := sha256.Sum256([]byte(dir))
-	return fmt.Sprintf("%s/%x-", socketDir(), sum[:12])
+// socketPath takes "*" for any part, to make a pattern.
+func socketPath(dirPart, jobfilePart, pid string) string {
+	return socketDir() + "/" + dirPart + "-" + jobfilePart + "-" + pid
 }
+
+func pathPart(path string) string {
+	sum := sha256.Sum256([]byte(path))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// jobfilePart lets the current directory stand for jobs that come from no file.
+func jobfilePart(jobfile string) string { return pathPart(cmp.Or(jobfile, RealPath("."))) }
 
 // RealPath makes a path absolute, and free of links where it exists.
 func RealPath(path string) string {

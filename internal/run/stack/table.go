@@ -227,7 +227,7 @@ func (r *row) state() State {
 }
 
 func (t *Table) status(withFigures bool) Status {
-	status := Status{Jobfile: t.jobfile}
+	status := Status{Jobfile: t.jobfile, Dirs: map[string]string{}}
 	t.mu.Lock()
 	rows, controls := t.order, t.controls
 	t.mu.Unlock()
@@ -236,6 +236,9 @@ func (t *Table) status(withFigures bool) Status {
 		j, n, since := r.Job, r.node, r.since
 		j.State = r.state()
 		t.mu.Unlock()
+		if j.Service {
+			status.Dirs[j.Name] = RealPath(n.Dir)
+		}
 		if !since.IsZero() {
 			j.Uptime = time.Since(since).Seconds()
 		}
