@@ -87,7 +87,8 @@ func steer(c *invocation) error {
 var errNoStack = hint.Errorf("start one in another terminal, with taskq run and the name of a service",
 	"no stack is running in this directory or above")
 
-// findStacks returns the nearest runs. Given a name, it keeps only that job, and the runs that have it as their own.
+// findStacks returns the nearest runs. Given a name, it keeps only that job, and the runs that have it
+// as their own or, failing that, those that have reused it.
 func findStacks(name string, action stack.Action) ([]stack.Run, error) {
 	runs, err := stack.Nearest(action)
 	switch {
@@ -99,20 +100,22 @@ func findStacks(name string, action stack.Action) ([]stack.Run, error) {
 		return runs, nil
 	}
 	var names []string
-	var having []stack.Run
+	having := map[bool][]stack.Run{} // By whether the job is reused.
 	for _, run := range runs {
 		for _, j := range run.Jobs {
-			if names = append(names, j.Name); j.Name == name && !j.Reused {
+			if names = append(names, j.Name); j.Name == name {
 				run.Jobs = []stack.Job{j}
-				having = append(having, run)
+				having[j.Reused] = append(having[j.Reused], run)
 				break
 			}
 		}
 	}
-	if having == nil {
-		return nil, hint.Errorf("its jobs are "+strings.Join(names, ", "), "the stack has no job %q", name)
+	for _, reused := range []bool{false, true} {
+		if having[reused] != nil {
+			return having[reused], nil
+		}
 	}
-	return having, nil
+	return nil, hint.Errorf("its jobs are "+strings.Join(names, ", "), "the stack has no job %q", name)
 }
 
 func jobsOf(runs []stack.Run) []stack.Job {

@@ -2,6 +2,7 @@ package display
 
 import (
 	"bytes"
+	"io"
 	"strings"
 	"sync"
 
@@ -89,6 +90,14 @@ func (t *tail) masked(o *Output) string {
 		text = hint.AfterCut(text)
 	}
 	return o.mask(t.errors) + "…" + text
+}
+
+// TailWriter returns where the started attempt of a job puts output that is to be shown only with a failure.
+func (o *Output) TailWriter(id int) io.Writer { return &o.activity.find(id).tail }
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.add(stdout, data)
+	return len(data), nil
 }
 
 // Failure is what a failed attempt left to go by.

@@ -3,15 +3,11 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/stack"
-	"github.com/taskq/taskq/internal/run/uptodate"
 	"github.com/taskq/taskq/internal/text/hint"
-	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
 )
 
@@ -22,6 +18,8 @@ type steering struct {
 	endsByItself bool
 	table        *stack.Table  // nil unless the run stays up
 	server       *stack.Server // nil too if there can be no socket
+
+	lost lostServices
 }
 
 // newSteering must come before the runner is made.
@@ -112,6 +110,7 @@ func (s *steering) refuseSecond(jobs job.View, others []stack.Run, silent error)
 }
 
 func (s *steering) close() {
+	s.lost.close()
 	if s.server != nil && s.run.handover == nil { // Otherwise it is that one's to close.
 		s.server.Close()
 	}
@@ -147,65 +146,4 @@ func (s *steering) logStage() Stage {
 		}
 		return a.Next(ctx)
 	}}
-}
-
-// reuseStage stands in for a service that another run has ready. It comes before the stage
-// of cleanups, since the service is not this run's to clean up after.
-func (s *steering) reuseStage() Stage {
-	return Stage{func(j *job.Job) bool { return j.Reuse }, func(ctx context.Context, a *Attempt) runner.Result {
-		r, n := s.run, a.Node
-		key, title := s.keyOf(ctx, n), r.output.Title(n.Job)
-		pid, reused := stack.Hold(ctx, s.serviceOf(n), key, func(pid int) {
-			r.output.Note(fmt.Sprintf("using %s of the stack in process %d", title, pid))
-			s.setReused(n, true)
-			r.screen.ready(a.ID)
-			a.Ready()
-		})
-		s.setReused(n, false)
-		switch {
-		case ctx.Err() != nil:
-			return cancelled(ctx)
-		case reused:
-			return failure(fmt.Errorf("it has stopped in the stack in process %d", pid))
-		case pid != 0:
-			r.output.Note(fmt.Sprintf("starting %s, since that of the stack in process %d is not ready, "+
-				"or has another command, other variables or other files", title, pid))
-		}
-		if s.table != nil {
-			s.table.SetKey(n.ID, key)
-		}
-		return a.Next(ctx)
-	}}
-}
-
-// isAnotherRuns reports whether n is a service that may be reused, and a running stack has it.
-func (s *steering) isAnotherRuns(n *job.Node) bool {
-	if !n.Reuse {
-		return false
-	}
-	pid, _ := stack.Hold(s.run.running, s.serviceOf(n), "", nil) // No service is held without a key.
-	return pid != 0
-}
-
-func (s *steering) setReused(n *job.Node, reused bool) {
-	if s.table != nil {
-		s.table.SetReused(n.ID, reused)
-	}
-}
-
-// keyOf covers the files of the service and of its needs, so that no test meets an outdated build.
-func (s *steering) keyOf(ctx context.Context, n *job.Node) string {
-	key := job.Key{}.With("files", s.run.checker.Snapshot(ctx, uptodate.SourcesOf(n, nil), nil).Contents()...)
-	for each := range job.WithNeeds(n) {
-		current := each.Job
-		if each.Unresolved != nil {
-			current = jobfile.Reread(each.Job, nil)
-		}
-		answers, err := s.run.checker.AnswersOf(ctx, current)
-		if each.Computes || err != nil { // The value may differ in any other run.
-			key = key.With("process", fmt.Sprint(os.Getpid()))
-		}
-		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String(), answers)
-	}
-	return fmt.Sprint(key)
 }

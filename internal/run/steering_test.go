@@ -244,3 +244,58 @@ func TestAServiceIsKnownByItsJobfileAndDirectory(t *testing.T) {
 	w.output("taskq stack stop")
 	p.expect(succeeds)
 }
+
+func TestAFailureShowsTheLogOfItsService(t *testing.T) {
+	w := newWorld(t)
+	w.write("taskq.yaml", `jobs:
+  db: {cmd: echo the cause; touch up; exec sleep 300, service: true, ready: rm up, reuse: true}
+  test: {cmd: exit 1, needs: db}`)
+	const failure = "taskq run test --junit junit.xml"
+	for range 10 {
+		w.contains(w.start(failure).expect("exit status 1").stderr.String(), "service db:")
+	}
+	p := w.start("exec taskq run db")
+	w.output("taskq stack wait")
+	w.contains(w.start(failure).expect("exit status 1").stderr.String(), "using db")
+	w.contains(w.read("junit.xml"), "the cause")
+	w.output("taskq stack stop")
+	p.expect(succeeds)
+}
+
+func TestAWatchTakesUpAReusedServiceAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "0")
+	w.write("taskq.yaml", `jobs:
+  db: {cmd: echo . >>starts; touch up; exec sleep 300, service: true, ready: rm up, reuse: true}
+  test: {cmd: cp source tested, inputs: source, needs: db}`)
+	owner := w.start("exec taskq run db")
+	w.output("taskq stack wait")
+	watch := w.start("exec taskq run test --watch 2>said")
+	starts := 0
+	expectReuse := func() {
+		t.Helper()
+		starts++
+		w.await("the reuse", func() bool { return strings.Count(w.read("said"), "using db") == starts })
+		w.write("source", strconv.Itoa(starts))
+		w.await("the test", func() bool { return w.read("tested") == strconv.Itoa(starts) })
+		w.equal(w.read("starts"), strings.Repeat(".\n", starts))
+	}
+	expectReuse()
+	w.output("taskq stack restart db")
+	expectReuse()
+	if strings.Contains(w.read("said"), "it has stopped") {
+		t.Errorf("a restart is taken for a failure: %s", w.read("said"))
+	}
+	w.output("taskq stack stop db && taskq stack restart db")
+	expectReuse()
+	owner.signal(syscall.SIGTERM)
+	owner.expect("signal: terminated")
+	next := w.start("exec taskq run db")
+	expectReuse()
+	w.output("taskq stack stop")
+	next.expect(succeeds)
+	_ = watch.Wait() // Its status depends on which of the two was stopped first.
+	if said := owner.stderr.String() + next.stderr.String(); strings.Contains(said, "starting db, since") {
+		t.Errorf("the watch is taken for an owner: %s", said)
+	}
+}

@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -111,33 +110,4 @@ func (r *Run) StateOf(s Service) State {
 		}
 	}
 	return ""
-}
-
-// Hold finds the run that has the service. If that is ready and has the key, Hold calls
-// held, and returns when it no longer is, or ctx ends. pid is 0 if no run has the service.
-func Hold(ctx context.Context, s Service, key string, held func(pid int)) (pid int, wasHeld bool) {
-	runs, _ := Others(s.Jobfile) // One that is suspended serves nobody.
-	for _, run := range runs {
-		if run.StateOf(s) != "" {
-			if pid = run.PID; run.hold(ctx, s.Name, key, held) {
-				return pid, true
-			}
-		}
-	}
-	return pid, false
-}
-
-func (r *Run) hold(ctx context.Context, service, key string, held func(pid int)) bool {
-	conn, err := r.send(request{hold, service, key})
-	if err != nil {
-		return false
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if _, err := conn.Read(make([]byte, 1)); err != nil {
-		return false
-	}
-	held(r.PID)
-	_, _ = io.Copy(io.Discard, conn) // However it ends, the service is no longer held.
-	return true
 }

@@ -79,6 +79,7 @@ func (t *Table) List(jobs job.View, goesOn func(*job.Node) bool) {
 
 func (r *row) reset() {
 	r.State, r.Reason, r.Service, r.ended, r.kept = Waiting, "", r.node.Service, false, jobLog
+	r.Reused = r.Reused && r.node.Reuse
 	if r.Service {
 		r.kept = serviceLog
 	}
@@ -162,11 +163,13 @@ func (t *Table) await(ctx context.Context, holds func() bool) {
 	}
 }
 
-// SetKey says what a service has been started with. Only one with a key can be held.
-func (t *Table) SetKey(id int, key string) { t.changeRow(id, func(r *row) { r.key = key }) }
+// SetKey says that a service is this run's own, and what it has been started with. Only one with a key can be held.
+func (t *Table) SetKey(id int, key string) {
+	t.changeRow(id, func(r *row) { r.key, r.Reused = key, false })
+}
 
-// SetReused says whether a service is another run's.
-func (t *Table) SetReused(id int, reused bool) { t.changeRow(id, func(r *row) { r.Reused = reused }) }
+// SetReused says that a service is another run's, until SetKey.
+func (t *Table) SetReused(id int) { t.changeRow(id, func(r *row) { r.key, r.Reused = "", true }) }
 
 // SetDone is for a job that a resume leaves out.
 func (t *Table) SetDone(id int) { t.changeRow(id, func(r *row) { r.State, r.ended = Succeeded, true }) }
@@ -249,19 +252,6 @@ func (t *Table) status(withFigures bool) Status {
 		status.Jobs = append(status.Jobs, j)
 	}
 	return status
-}
-
-// hold writes a byte if the service is ready and has the key, and returns when that attempt has ended.
-func (t *Table) hold(ctx context.Context, r *row, key string, w io.Writer) {
-	t.mu.Lock()
-	fits, starts := r.state() == Ready && r.key == key && key != "", r.starts
-	t.mu.Unlock()
-	if !fits {
-		return
-	}
-	if _, err := w.Write([]byte{'\n'}); err == nil {
-		t.await(ctx, func() bool { return r.state() != Ready || r.starts != starts })
-	}
 }
 
 // Log returns a writer that keeps the end of a job's output, and never waits for a client.
