@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/run/stack"
 	"github.com/taskq/taskq/internal/run/uptodate"
@@ -132,8 +134,32 @@ func (s *steering) keyOf(ctx context.Context, n *job.Node) string {
 			key = key.With("process", fmt.Sprint(os.Getpid()))
 		}
 		key = key.With("job", current.Digest("", job.Logged|job.Inherited|job.Patterns).String(), answers)
+		key = key.With("scripts", variablesOfScripts(current)...)
 	}
 	return fmt.Sprint(key)
+}
+
+// variablesOfScripts returns the inherited variables that are named in the shell scripts which a job runs.
+func variablesOfScripts(j *job.Job) (pairs []string) {
+	const longest = 256 << 10
+	for _, path := range j.Scripts() {
+		file, err := tree.New(j.Dir, nil).Open(path)
+		if err != nil {
+			continue
+		}
+		text, _ := io.ReadAll(io.LimitReader(file, longest)) // What cannot be read names nothing.
+		file.Close()
+		script := job.Job{}
+		if script.Cmd, script.Env = string(text), j.Env; isShellScript(path, script.Cmd) {
+			pairs = append(pairs, script.InheritedVariables()...)
+		}
+	}
+	return pairs
+}
+
+func isShellScript(path, text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	return strings.HasSuffix(path, ".sh") || strings.HasPrefix(first, "#!") && strings.Contains(first+" ", "sh ")
 }
 
 // lostServices holds the reused services of a run that stays open, from the end of one attempt until the next.

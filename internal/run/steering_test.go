@@ -299,3 +299,19 @@ func TestAWatchTakesUpAReusedServiceAgain(t *testing.T) {
 		t.Errorf("the watch is taken for an owner: %s", said)
 	}
 }
+
+func TestReuseGoesByTheVariablesOfInputsAndScripts(t *testing.T) {
+	w := newWorld(t)
+	w.write("serve", "#!/bin/sh\necho $IN_SCRIPT; exec sleep 300")
+	w.write("taskq.yaml", `jobs:
+  db: {cmd: sh serve, service: true, reuse: true, inputs: [$DATABASE_URL]}
+  test: {cmd: "true", needs: db}`)
+	const same = "DATABASE_URL=dev IN_SCRIPT=dev "
+	p := w.start(same + "exec taskq run db")
+	w.output("taskq stack wait")
+	for name, want := range map[string]string{"OTHER": "using", "DATABASE_URL": "starting", "IN_SCRIPT": "starting"} {
+		w.contains(w.start(same+name+"=test taskq run test").expect(succeeds).stderr.String(), want+" db")
+	}
+	w.output("taskq stack stop")
+	p.expect(succeeds)
+}
