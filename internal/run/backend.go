@@ -107,7 +107,11 @@ func (l *local) Run(ctx context.Context, call Call) proc.Outcome {
 		call.Streams.Lasting = n.Service
 		call.Streams.Late = func() (io.Writer, io.Writer, func(bool)) { return l.lateWriters(n.Job) }
 	}
-	return l.Launcher.Run(ctx, call.Command, call.Streams)
+	outcome := l.Launcher.Run(ctx, call.Command, call.Streams)
+	if !call.IsCheck && len(call.Node.Needs) > 0 && outcome.Result().Status.IsFailure() {
+		l.AwaitLastingOutput() // The logs of its services are shown with the failure.
+	}
+	return outcome
 }
 
 func (l *local) lateWriters(j *job.Job) (stdout, stderr io.Writer, end func(cut bool)) {

@@ -43,6 +43,7 @@ type Launcher struct {
 	outputGuess outputGuess
 	late        lateOutput
 	meters      meters
+	lasting     lasting
 	// fileLimit, if set, is the `ulimit -n` that spawn gives each command.
 	fileLimit *unix.Rlimit
 	// wideFeeds bounds the stdin pipes that are enlarged.
@@ -114,6 +115,9 @@ func (l *Launcher) Run(ctx context.Context, command Command, streams Streams) Ou
 	child, outcome := l.startWhenPossible(ctx, &command, streams)
 	if child == nil {
 		return outcome
+	}
+	if streams.Lasting {
+		l.lasting.add(child)
 	}
 	if streams.Started != nil {
 		streams.Started()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -77,6 +78,8 @@ type copying struct {
 	files []*os.File
 	done  chan int // for each pipe that was read to its end, how much it gave
 	left  int      // pipes that are still being read
+	// inTransit counts the reads whose bytes may not have been written yet. It is nil unless the child is Lasting.
+	inTransit *atomic.Int32
 }
 
 // startCopying may be called again after stopCopying.
@@ -90,7 +93,7 @@ func (c *child) startCopying() {
 		}
 		file, done := copies.files[i], copies.done
 		_ = file.SetReadDeadline(time.Time{}) // It cannot fail on a file in the poller.
-		go func() { done <- p.copyAll(file) }()
+		go func() { done <- p.copyAll(file, copies.inTransit) }()
 	}
 }
 
@@ -126,10 +129,14 @@ func (c *child) closeCopies() {
 	}
 }
 
-func (p pipe) copyAll(file *os.File) (copied int) {
+func (p pipe) copyAll(file *os.File, inTransit *atomic.Int32) (copied int) {
 	conn, err := file.SyscallConn()
 	for open := true; open && err == nil; {
 		err = conn.Read(func(uintptr) bool {
+			if inTransit != nil {
+				inTransit.Add(1)
+				defer inTransit.Add(-1)
+			}
 			n, err := p.copyOnce()
 			copied += n
 			open = n > 0 || errors.Is(err, syscall.EAGAIN)

@@ -36,6 +36,9 @@ func (l *Launcher) await(ctx context.Context, c *child, command *Command, stream
 		if !quick {
 			outcome = l.supervise(ctx, c, command)
 		}
+		if streams.Lasting {
+			l.lasting.remove(c)
+		}
 		l.finishCopying(ctx, c, command.GraceOr(l.grace), streams, outcome.Reason != "")
 	}
 	if c.killed() && l.lease.lapsedSince(c.started) {
