@@ -26,7 +26,9 @@ type rollout struct {
 	// succeeded holds the jobs whose dependants may start. restarting holds those
 	// that were told to start over, and whose events are still of their last run.
 	succeeded, restarting map[*job.Node]bool
-	services              map[*job.Node]*liveService
+	// ended holds the jobs whose run is over, with any result.
+	ended    map[*job.Node]bool
+	services map[*job.Node]*liveService
 }
 
 // liveService is a service that has started, and has not ended.
@@ -41,7 +43,7 @@ type liveService struct {
 func newRollout(r *run, restart func([]*job.Node)) *rollout {
 	return &rollout{
 		run: r, restart: restart, due: map[*job.Node]bool{}, services: map[*job.Node]*liveService{},
-		succeeded: map[*job.Node]bool{}, restarting: map[*job.Node]bool{},
+		succeeded: map[*job.Node]bool{}, restarting: map[*job.Node]bool{}, ended: map[*job.Node]bool{},
 	}
 }
 
@@ -127,10 +129,14 @@ func (o *rollout) observe(event display.Event) []*job.Node {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	n := event.Value.Node
+	if event.Final && !o.restarting[n] {
+		o.ended[n] = true
+	}
 	switch {
 	case event.Kind == runner.Restarted:
 		delete(o.restarting, n)
 		delete(o.succeeded, n)
+		delete(o.ended, n)
 		return nil
 	case event.Carried && event.Kind == runner.Started: // It may be due.
 	case event.Carried && event.Status == runner.OK && n.Service: // It goes on in the next run.
@@ -138,9 +144,9 @@ func (o *rollout) observe(event display.Event) []*job.Node {
 	case event.Kind == runner.Ended && n.Service:
 		delete(o.services, n)
 		o.succeeded[n] = event.Releases && event.Status != runner.OK
-	case o.restarting[n], event.Kind != runner.Ready && !event.Releases:
+	case o.restarting[n], event.Kind != runner.Ready && !event.Final:
 		return nil
-	default:
+	case event.Kind == runner.Ready || event.Releases:
 		o.noteSuccess(n, event.Status == runner.OK && !event.UpToDate)
 	}
 	return o.advance()
@@ -172,7 +178,7 @@ func (o *rollout) advance() (restarted []*job.Node) {
 			return stays
 		})
 		for _, n := range free {
-			o.restarting[n], o.succeeded[n] = true, false
+			o.restarting[n], o.succeeded[n], o.ended[n] = true, false, false
 		}
 		restarted = append(restarted, free...)
 	}
@@ -182,25 +188,67 @@ func (o *rollout) advance() (restarted []*job.Node) {
 	return restarted
 }
 
-// free returns the due jobs that no service holds back by waiting for its needs.
+// free returns the due jobs that wait neither for a service's needs nor for a job in an after.
 func (o *rollout) free() []*job.Node {
-	var waiting []*job.Node
+	waiting, failing := o.waitingServices()
+	held, stuck := map[*job.Node]bool{}, map[*job.Node]bool{}
+	for n := range job.WithDependants(failing...) {
+		stuck[n] = true
+	}
+	for {
+		for n := range job.WithDependants(waiting...) {
+			held[n] = true
+		}
+		var free []*job.Node
+		waiting = nil
+		for n := range o.due {
+			switch {
+			case held[n]:
+			case o.awaitsEarlier(n, held, stuck):
+				waiting = append(waiting, n)
+			default:
+				free = append(free, n)
+			}
+		}
+		if len(waiting) == 0 {
+			slices.SortFunc(free, func(a, b *job.Node) int { return a.ID - b.ID })
+			return free
+		}
+	}
+}
+
+// waitingServices returns the due services that go on serving for want of a need, and those whose need has failed.
+func (o *rollout) waitingServices() (waiting, failing []*job.Node) {
 	for s, service := range o.services {
 		if !o.due[s] || !service.isUp {
 			continue
 		}
+		waits, fails := false, false
 		for need := range service.needs {
-			if o.due[need] || !o.succeeded[need] {
-				waiting = append(waiting, s)
-				break
-			}
+			waits = waits || o.due[need] || !o.succeeded[need]
+			fails = fails || !o.due[need] && !o.succeeded[need] && o.ended[need]
+		}
+		if waits {
+			waiting = append(waiting, s)
+		}
+		if fails {
+			failing = append(failing, s)
 		}
 	}
-	free := maps.Clone(o.due)
-	for n := range job.WithDependants(waiting...) {
-		delete(free, n)
-	}
-	return slices.SortedFunc(maps.Keys(free), func(a, b *job.Node) int { return a.ID - b.ID })
+	return waiting, failing
+}
+
+// awaitsEarlier covers what the runner cannot: it does not know that a held job is to run again, and it
+// would stop a service before the wait. A job that is stuck behind a failure is as good as skipped.
+func (o *rollout) awaitsEarlier(n *job.Node, held, stuck map[*job.Node]bool) bool {
+	isServing := o.services[n] != nil && o.services[n].isUp
+	return slices.ContainsFunc(n.Earlier, func(earlier *job.Node) bool {
+		willRun := o.due[earlier] && !stuck[earlier]
+		if isServing {
+			return willRun || o.run.Input.Selected.Has(earlier.ID) && !o.ended[earlier]
+		}
+		return willRun && held[earlier]
+	})
 }
 
 func (o *rollout) isUnchanged(n *job.Node) bool {

@@ -73,3 +73,35 @@ func TestAServerAnswersEveryRequestThroughAFailedRebuild(t *testing.T) {
 	w.equal(w.output("redis-cli -s s ping"), "PONG\n")
 	run.interrupt()
 }
+
+func TestAServiceStaysUpWhileAJobInItsAfterRunsAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "1\n")
+	run := w.watch(`jobs:
+  build: {cmd: echo build >> ran; cp source app, inputs: source, outputs: app}
+  lint: {cmd: "sleep 0.3; echo lint >> ran; ! grep 2 source", inputs: source}
+  api:
+    cmd: trap 'echo down >> ran; exit' TERM; echo up >> ran; touch up; while :; do sleep 0.05; done
+    service: true
+    ready: rm up
+    needs: build
+    after: lint`)
+	run.after("true", "build lint up")
+	run.after("echo 2 >> source", "build lint down up")
+	run.interrupt()
+}
+
+func TestAJobComesAfterOneThatWaitsForARebuiltService(t *testing.T) {
+	w := newWorld(t)
+	w.write("source", "1\n")
+	run := w.watch(`jobs:
+  build: {cmd: "echo build >> ran; ! grep bug source && cp source app", inputs: source, outputs: app}
+  api: {cmd: echo up >> ran; touch up; exec sleep 300, service: true, ready: rm up, needs: build}
+  check: {cmd: echo check >> ran, needs: api}
+  report: {cmd: echo report >> ran, after: check, inputs: source}
+  send: {cmd: echo send >> ran, needs: report}`)
+	run.after("true", "build up check report send")
+	run.after("echo 2 >> source", "build up check report send")
+	run.after("echo bug >> source", "build report send")
+	run.interrupt()
+}
