@@ -23,11 +23,19 @@ type (
 		Counts       map[string]int `json:"counts"`
 		AverageSlots float64        `json:"average_slots"`
 		PeakSlots    int            `json:"peak_slots"`
+		PeakCPU      float64        `json:"peak_cpu,omitzero"`
+		PeakMemory   int64          `json:"peak_memory,omitzero"`
 		CriticalPath []int          `json:"critical_path"`
+		CriticalTime jsonSpent      `json:"critical_time"`
 		LowerBound   float64        `json:"lower_bound,omitzero"`
 		Advice       []string       `json:"advice"`
 		Flaky        []flakiness    `json:"flaky"`
 		Jobs         []jsonJob      `json:"jobs"`
+	}
+	jsonSpent struct {
+		Running float64 `json:"running"`
+		Waiting float64 `json:"waiting"`
+		Delayed float64 `json:"delayed"`
 	}
 	jsonJob struct {
 		Job          int           `json:"job"`
@@ -74,6 +82,11 @@ func newJSONRun(t *Timeline) jsonRun {
 		AverageSlots: use.average, PeakSlots: use.peak, CriticalPath: []int{}, LowerBound: advice.least.Seconds(),
 		Advice: append([]string{}, advice.remedies...), Flaky: append([]flakiness{}, t.flaky...), Jobs: []jsonJob{},
 	}
+	running, inQueue, inDelay := t.criticalTime()
+	run.CriticalTime = jsonSpent{running.Seconds(), inQueue.Seconds(), inDelay.Seconds()}
+	run.PeakCPU, _ = t.cpuUse(graphColumns)
+	memory, _ := t.memoryUse(1)
+	run.PeakMemory = int64(memory)
 	for _, j := range t.critical {
 		run.CriticalPath = append(run.CriticalPath, j.number)
 	}

@@ -142,9 +142,10 @@ func newPageRun(t *Timeline, name string) pageRun {
 	return run
 }
 
+const graphColumns = 600
+
 // graphsOf leaves out what was not measured. A log has one figure for each attempt, not its course.
 func graphsOf(t *Timeline) (graphs []graph) {
-	const columns = 600
 	add := func(title, remark string, peak float64, averages []float64) {
 		if peak <= 0 {
 			return
@@ -155,16 +156,11 @@ func graphsOf(t *Timeline) (graphs []graph) {
 		}
 		graphs = append(graphs, g)
 	}
-	use := t.slotUse(columns)
+	use := t.slotUse(graphColumns)
 	add("Slots in use", use.String(), float64(use.peak), use.columns)
-	_, cores := t.sum(columns, func(_ *track, a attempt) (float64, time.Duration) {
-		return a.cpu / max(a.end-a.start, time.Millisecond).Seconds(), a.end
-	})
-	most := slices.Max(cores)
+	most, cores := t.cpuUse(graphColumns)
 	add("CPU", fmt.Sprintf("%.1f cores at most, with each job's time spread evenly", most), most, cores)
-	peak, memory := t.sum(columns, func(_ *track, a attempt) (float64, time.Duration) {
-		return float64(a.memory), a.end
-	})
+	peak, memory := t.memoryUse(graphColumns)
 	add("Memory", phrase.Size(int64(peak))+" at most, with each job at its peak", peak, memory)
 	return graphs
 }

@@ -179,13 +179,17 @@ func (t *Timeline) headline() string {
 	return fmt.Sprintf("%s in %s: %s", phrase.Count(len(t.jobs), "job"), brief(t.length), outcomes(t.jobs))
 }
 
-// criticalSummary says how the time along the critical path was spent.
-func (t *Timeline) criticalSummary() string {
-	var running, inQueue, inDelay time.Duration
+// criticalTime says how the time along the critical path was spent.
+func (t *Timeline) criticalTime() (running, inQueue, inDelay time.Duration) {
 	for _, job := range t.critical {
 		ran, waited, paused := job.untilReleased()
 		running, inQueue, inDelay = running+ran, inQueue+waited, inDelay+paused
 	}
+	return running, inQueue, inDelay
+}
+
+func (t *Timeline) criticalSummary() string {
+	running, inQueue, inDelay := t.criticalTime()
 	return fmt.Sprintf("%s running, %s waiting for a slot, %s delayed", brief(running), brief(inQueue), brief(inDelay))
 }
 
@@ -213,6 +217,19 @@ func (t *Timeline) slotUse(columns int) slotUse {
 		use.average += average / float64(columns)
 	}
 	return use
+}
+
+// cpuUse is in cores, with each attempt's time spread evenly. Its peak is that of the columns.
+func (t *Timeline) cpuUse(columns int) (peak float64, averages []float64) {
+	_, averages = t.sum(columns, func(_ *track, a attempt) (float64, time.Duration) {
+		return a.cpu / max(a.end-a.start, time.Millisecond).Seconds(), a.end
+	})
+	return slices.Max(averages), averages
+}
+
+// memoryUse is in bytes, with each attempt at its peak.
+func (t *Timeline) memoryUse(columns int) (peak float64, averages []float64) {
+	return t.sum(columns, func(_ *track, a attempt) (float64, time.Duration) { return float64(a.memory), a.end })
 }
 
 // figureOf returns what an attempt takes of something, and until when.
