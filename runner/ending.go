@@ -17,6 +17,7 @@ func (r *Runner[T]) endAttempt(e *entry[T], slot int, result Result, now time.Ti
 		e.stop(nil)
 		e.stop = nil
 	}
+	r.memory.learn(e, result.Memory)
 	if e.Service {
 		result = r.serviceResult(e, result)
 		e.dropProgress()

@@ -38,6 +38,15 @@ func (g *memoryGate[T]) Release(e *entry[T]) {
 	}
 }
 
+// learn comes before the Release of the attempt that had this peak.
+func (g *memoryGate[T]) learn(e *entry[T], peak int64) {
+	if e.LearnsMemory && peak > e.Memory {
+		g.Release(e)
+		e.Memory = peak
+		g.count(e, +1)
+	}
+}
+
 func (g *memoryGate[T]) count(e *entry[T], sign int) {
 	g.reserved += int64(sign) * e.Memory
 	if !e.Service {

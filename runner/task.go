@@ -33,6 +33,8 @@ type Task[T any] struct {
 	Slots int
 	// Memory is how many bytes it reserves while it runs. While it waits for them, no later task starts.
 	Memory int64
+	// LearnsMemory raises Memory to the peak of each attempt, for those that follow.
+	LearnsMemory bool
 	// Uses are the resources that it holds while it runs. While it waits for
 	// one it holds no slot, and only the later users of that resource wait behind it.
 	Uses []Use

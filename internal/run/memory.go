@@ -50,6 +50,7 @@ func (m *reservations) assign(tasks []runner.Task[job.Entry]) {
 		if task.Memory != 0 || m.past == nil {
 			continue
 		}
+		task.LearnsMemory = true
 		if logged := m.run.Input.Timings; logged != nil {
 			task.Memory = logged.Peaks.Of(j)
 		}
