@@ -21,6 +21,8 @@ const (
 	directory = "directory"
 	// unsure stands in a ledger for what was there before the job's last run, and may be from an earlier one.
 	unsure = "?"
+	// rewritten precedes the content of what was there before a run that wrote all of its outputs.
+	rewritten = "rewritten "
 )
 
 func contentsOf(m cas.Manifest) contents {
@@ -41,23 +43,28 @@ func contentsOf(m cas.Manifest) contents {
 func (l Ledger) Forget() { l.Records.Remove(l.Name) }
 
 // sort returns those of the present paths that the job has made, and that nobody has changed
-// since; and the files and links of which that is not known. The rest are someone else's.
-func (l Ledger) sort(present contents) (made, doubtful []string) {
+// since; those that it has rewritten, likewise; and the files and links of which neither is
+// known. The rest are someone else's.
+func (l Ledger) sort(present contents) (made, rewrote, doubtful []string) {
 	data, recorded := l.Records.Read(l.Name), contents{}
 	for fields := strings.Split(string(data), "\x00"); len(fields) >= 2; fields = fields[2:] {
-		if name, content := fields[0], fields[1]; content == unsure || content == present[name] {
+		name, content := fields[0], fields[1]
+		if content == unsure || strings.TrimPrefix(content, rewritten) == present[name] {
 			recorded[name] = content
 		}
 	}
 	for name, content := range present {
-		if recorded[name] == content {
+		switch {
+		case recorded[name] == content:
 			made = append(made, name)
-		} else if content != directory && (data == nil || recorded[name] == unsure) {
+		case strings.HasPrefix(recorded[name], rewritten):
+			rewrote = append(rewrote, name)
+		case content != directory && (data == nil || recorded[name] == unsure):
 			doubtful = append(doubtful, name)
 		}
 	}
 	slices.Sort(made)
-	return made, doubtful
+	return made, rewrote, doubtful
 }
 
 func (l Ledger) write(lists ...contents) {

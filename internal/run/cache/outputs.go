@@ -63,13 +63,14 @@ func (o *Outputs) list(ctx context.Context, known []tree.Entry) (m cas.Manifest,
 }
 
 // Clean comes before the job runs. It removes what the job made before, or else
-// a file that it no longer makes would be stored with the rest.
+// a file that it no longer makes would be stored with the rest. What it has only rewritten
+// stays, since it may edit that in place.
 func (o *Outputs) Clean(ctx context.Context) error {
 	present, err := o.list(ctx, o.Known)
 	if err != nil {
 		return err
 	}
-	made, _ := o.Ledger.sort(contentsOf(present))
+	made, _, _ := o.Ledger.sort(contentsOf(present))
 	for _, name := range slices.Backward(made) {
 		os.Remove(o.Set.Locate(name)) // A directory stays if something else is in it.
 	}
@@ -118,9 +119,13 @@ func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry, rival func(s
 	if err != nil {
 		return m, err
 	}
-	made := contentsOf(m)
+	made, unwritten := contentsOf(m), o.unwritten(m)
 	for name := range contentsOf(o.before) {
-		made[name] = unsure
+		if content, stays := made[name]; stays && unwritten == "" {
+			made[name] = rewritten + content
+		} else {
+			made[name] = unsure
+		}
 	}
 	for _, name := range slices.Backward(slices.Sorted(slices.Values(m.Replaces()))) {
 		if other := rival(name); other != "" {
@@ -131,8 +136,8 @@ func (o *Outputs) Collect(ctx context.Context, hashed []tree.Entry, rival func(s
 	if o.Ledger.write(made); err != nil {
 		return m, err
 	}
-	if name := o.unwritten(m); name != "" {
-		return m, fmt.Errorf("it did not write its output %s; delete or exclude that file", name)
+	if unwritten != "" {
+		return m, fmt.Errorf("it did not write its output %s; delete or exclude that file", unwritten)
 	}
 	if o.special != "" {
 		return m, fmt.Errorf("its output %s is no plain file or directory, or has a set-id or sticky bit", o.special)
@@ -164,12 +169,12 @@ func (o *Outputs) restore(ctx context.Context, m cas.Manifest, held cas.Held, fr
 		return err
 	}
 	wanted, was, leaving := contentsOf(m), contentsOf(present), contents{}
-	made, doubtful := o.Ledger.sort(was)
+	made, rewrote, doubtful := o.Ledger.sort(was)
 	if slices.ContainsFunc(doubtful, func(name string) bool { return wanted[name] == "" }) {
 		return errDoubtful
 	}
 	m.Removed = nil
-	for _, name := range made {
+	for _, name := range slices.Concat(made, rewrote) {
 		if _, stays := wanted[name]; !stays || (wanted[name] == directory) != (was[name] == directory) {
 			m.Removed, leaving[name] = append(m.Removed, name), was[name]
 			delete(present.Links, name)
