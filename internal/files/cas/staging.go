@@ -166,6 +166,9 @@ func (s *Staging) Install() error {
 
 func (s *Staging) installEach() error {
 	m := s.Manifest
+	for _, name := range slices.AppendSeq(slices.Clone(m.Removed), maps.Keys(m.Modes)) {
+		s.makeWritable(name)
+	}
 	for i, name := range deepestFirst(m.Removed) {
 		if err := s.remove(name, s.staged(i)+".removed"); err != nil {
 			return tree.Explain(name, err)
@@ -195,6 +198,14 @@ func (s *Staging) installEach() error {
 		return err
 	}
 	return m.setModes(s.root)
+}
+
+// makeWritable is for a path that is to be removed or to get its mode, and may be a read-only directory.
+func (s *Staging) makeWritable(name string) {
+	info, err := s.root.Lstat(name)
+	if err == nil && info.IsDir() && info.Mode()&0o200 == 0 && s.root.Chmod(name, info.Mode()|0o200) == nil {
+		s.undo = append(s.undo, func() error { return s.root.Chmod(name, info.Mode()) })
+	}
 }
 
 // moveDir fails if the directory has been made meanwhile. Its files then go one by one, which reports any fault.

@@ -71,6 +71,11 @@ func (o *Outputs) Clean(ctx context.Context) error {
 		return err
 	}
 	made, _, _ := o.Ledger.sort(contentsOf(present))
+	for _, name := range made {
+		if mode, isDir := present.Modes[name]; isDir && mode&0o200 == 0 {
+			_ = os.Chmod(o.Set.Locate(name), mode|0o200) // Or what is in it stays.
+		}
+	}
 	for _, name := range slices.Backward(made) {
 		os.Remove(o.Set.Locate(name)) // A directory stays if something else is in it.
 	}
