@@ -103,5 +103,8 @@ func (s *server) request(ctx context.Context, method, name string, sent io.Reade
 	if response.StatusCode == http.StatusNotFound && method != http.MethodPut {
 		return nil, fs.ErrNotExist
 	}
+	if response.StatusCode == http.StatusRequestEntityTooLarge {
+		return nil, errTooLarge
+	}
 	return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 }

@@ -65,8 +65,11 @@ type health struct {
 
 func (h *health) isDown() bool { return time.Now().UnixNano() < h.downUntil.Load() }
 
-// errDamaged concerns one entry, and says nothing of the store as a whole.
-var errDamaged = errors.New("an entry is damaged or incomplete")
+// These concern one entry, and say nothing of the store as a whole.
+var (
+	errDamaged  = errors.New("an entry is damaged or incomplete")
+	errTooLarge = errors.New("it refused a file as too large (413)")
+)
 
 // New checks the address, and touches neither disk nor network.
 func New(o Options) (*Store, error) {
@@ -82,7 +85,7 @@ func New(o Options) (*Store, error) {
 
 // fail names the store in an error, and leaves the store alone for a while unless only one entry is at fault.
 func (s *Store) fail(ctx context.Context, h *health, err error) error {
-	if ctx.Err() == nil && !errors.Is(err, errDamaged) {
+	if ctx.Err() == nil && !errors.Is(err, errDamaged) && !errors.Is(err, errTooLarge) {
 		h.downUntil.Store(time.Now().Add(retryAfter).UnixNano())
 	}
 	return fmt.Errorf("%s: %w", s.name, err)
@@ -178,8 +181,8 @@ func (s *Store) Put(ctx context.Context, key tree.Digest, entry []byte, blobs []
 		seen[blob], listed = true, append(listed, blob)
 		puts.Go(func() error {
 			contents, err := open(blob)
-			if err != nil {
-				return err
+			if err != nil { // The local store may have dropped it.
+				return fmt.Errorf("%w: %w", errDamaged, err)
 			}
 			defer contents.Close()
 			return s.backend.put(putting, nameOf(blob), contents, blob.Size)

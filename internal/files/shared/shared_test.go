@@ -87,7 +87,7 @@ func startNginx(t *testing.T, dir string) (address string) {
 	home, address := t.TempDir(), "127.0.0.1:"+redistest.FreePort(t)
 	config := fmt.Sprintf(`daemon off; master_process off; pid pid; events {}
 		http {
-			access_log off; client_max_body_size 0; client_body_temp_path temp;
+			access_log off; client_max_body_size 2m; client_body_temp_path temp;
 			proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
 			map $request_method:$http_authorization $refused { default 1; "~:Bearer hunter1$" 0; "GET:Basic %s" 0; }
 			server {
@@ -180,6 +180,15 @@ func TestARefusedWriterStillReads(t *testing.T) {
 	wantWhole(t, s)
 	_, err := open(t, Options{Address: "http://reader:hunter3@" + address}).Get(t.Context(), key)
 	wantError(t, err, "403 Forbidden")
+}
+
+func TestAResultThatCannotBeSentDoesNotHoldBackOthers(t *testing.T) {
+	s := open(t, Options{Address: "http://" + startNginx(t, t.TempDir()), Token: "hunter1", Write: true})
+	wantError(t, s.Put(t.Context(), key, make([]byte, 2<<20), nil, nil), "too large")
+	dropped := func(cas.Blob) (io.ReadCloser, error) { return nil, os.ErrNotExist }
+	wantError(t, s.Put(t.Context(), key, nil, []cas.Blob{blobOf("dropped")}, dropped), "incomplete")
+	check(t, put(t, s))
+	wantWhole(t, s)
 }
 
 func TestASilentServerCostsOneWait(t *testing.T) {
