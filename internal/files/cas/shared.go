@@ -63,12 +63,16 @@ func (s *Store) Entry(key tree.Digest) []byte {
 	return data
 }
 
-// PutEntry stores data that is found by a key, and not by its digest.
-func (s *Store) PutEntry(key tree.Digest, data []byte) error {
-	return s.write(s.dir.pathOfEntry(key), int64(len(data)), func(to io.Writer) error {
+// PutEntry stores data that is found by a key, and not by its digest. It is dropped before the blobs that it names.
+func (s *Store) PutEntry(key tree.Digest, data []byte, names ...Blob) error {
+	err := s.write(s.dir.pathOfEntry(key), int64(len(data)), func(to io.Writer) error {
 		_, err := to.Write(data)
 		return err
 	})
+	for _, blob := range names {
+		markUsed(s.dir.pathOf(blob.Digest))
+	}
+	return err
 }
 
 func markUsed(path string) {

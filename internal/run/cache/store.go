@@ -87,7 +87,7 @@ func (c *Cache) putEntry(key tree.Digest, e *entry) error {
 	if err != nil {
 		return err
 	}
-	return c.local.PutEntry(key, data)
+	return c.local.PutEntry(key, data, e.blobs()...)
 }
 
 // index returns an entry that has these lists, and then those that the local store knows for the key.
