@@ -236,15 +236,15 @@ func (p *parser) unknownJobKey(e entry) {
 	}
 }
 
-// namesOutside yields each name in needs and after that leads out of the file's folder.
-func (d *draft) namesOutside() iter.Seq[string] {
-	return func(yield func(string) bool) {
+// needsOutside yields each name in needs and after that leads out of the file's folder.
+func (d *draft) needsOutside() iter.Seq[need] {
+	return func(yield func(need) bool) {
 		for _, n := range append(slices.Clip(d.needs), d.after...) {
 			if !strings.HasPrefix(n.name, "../") {
 				continue
 			}
 			for _, pairs := range d.matrix.combinations() {
-				if !yield(substitute(n.name, pairs, asTyped)) {
+				if !yield(need{name: substitute(n.name, pairs, asTyped), at: n.at}) {
 					return
 				}
 			}

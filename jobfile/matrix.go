@@ -258,6 +258,7 @@ func (p *parser) globDir(d *draft, a *axis) string {
 		p.failAt(d.at, hint.Sprintf("use $%.60s in dir, or start the command with cd instead", a.name),
 			"%.60q has no one directory to be matched in, as dir holds a matrix variable", a.glob)
 	}
-	fixed, _, _ := strings.Cut(d.Dir, "$")
-	return filepath.Dir(fixed + "x")
+	own := strings.TrimPrefix(d.Dir, p.folder) // A $ in the file's folder is no variable.
+	fixed, _, _ := strings.Cut(own, "$")
+	return filepath.Dir(strings.TrimSuffix(d.Dir, own) + fixed + "x")
 }

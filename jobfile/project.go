@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/taskq/taskq/internal/files/tree"
 	"github.com/taskq/taskq/internal/job"
@@ -23,12 +24,17 @@ type project struct {
 	files []*unit
 	// byPath has them by absolute path. It is nil until there is a second.
 	byPath map[string]*unit
+	// byFolder has the name of each taskq.yaml by its folder, which links may give several paths.
+	byFolder map[folderID]string
 	// probed holds the folders and globs in which needs have been looked for.
 	probed map[string]bool
 	// chain holds the included files that are open.
 	chain []os.FileInfo
 	jobs  int
 }
+
+// folderID is a device and an inode.
+type folderID [2]uint64
 
 // unit is one file of a project.
 type unit struct {
@@ -113,7 +119,7 @@ func (pr *project) include(from *unit, folder need) (failure error) {
 			from.failAt(folder.at, "remove one of these includes", "includes form a cycle: %s includes this file",
 				pr.nameOf(path))
 		case known == nil:
-			failure = cmp.Or(failure, pr.open(path, from.isOutside))
+			failure = cmp.Or(failure, pr.open(from, folder.at, path, from.isOutside))
 		}
 	}
 	return failure
@@ -155,35 +161,76 @@ func (pr *project) find(from *unit, folders string) (paths []string, err error) 
 		}
 		top.base = withSlash(dir)
 		pr.byPath = map[string]*unit{top.base + filepath.Base(top.name): top}
+		if slices.Contains(ProjectNames(), filepath.Base(top.name)) {
+			pr.claimFolder(top.name)
+		}
 	}
-	matches, err := from.glob(from.base, jobfilesIn(folders))
+	start := from.base
+	if exact := filepath.Join(start, folders); !path.IsAbs(folders) && isDirectory(exact) {
+		start, folders = exact, "." // A folder may really be named [id].
+	}
+	matches, err := from.glob(start, jobfilesIn(folders))
 	for _, match := range matches {
 		if !filepath.IsAbs(match) {
-			match = filepath.Join(from.base, match)
+			match = filepath.Join(start, match)
 		}
 		paths = append(paths, match)
 	}
 	return paths, err
 }
 
-// nameOf returns a path from the current directory.
+// nameOf returns a path from the current directory, unless .. leads elsewhere from there, as it does behind a link.
 func (pr *project) nameOf(absolute string) string {
 	relative, _ := filepath.Rel(pr.files[0].base, absolute) // Both are absolute.
-	return filepath.Join(filepath.Dir(pr.files[0].name), relative)
+	name := filepath.Join(filepath.Dir(pr.files[0].name), relative)
+	if strings.HasPrefix(name, "../") && folderOf(name) != folderOf(absolute) {
+		return absolute
+	}
+	return name
 }
 
-func (pr *project) open(absolute string, isOutside bool) error {
+// folderOf is zero if the file's folder cannot be reached.
+func folderOf(file string) folderID {
+	var stat syscall.Stat_t
+	if syscall.Stat(filepath.Dir(file), &stat) != nil {
+		return folderID{}
+	}
+	return folderID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Its type differs between systems.
+}
+
+// claimFolder returns the jobfile that has been read from the same folder, or "".
+func (pr *project) claimFolder(name string) (earlier string) {
+	id := folderOf(name)
+	if earlier = pr.byFolder[id]; earlier == "" && id != (folderID{}) {
+		remember(&pr.byFolder, id, name)
+	}
+	return earlier
+}
+
+// open reads a file that another names, and reports there why it cannot.
+func (pr *project) open(from *unit, named position, absolute string, isOutside bool) error {
 	name, dir := pr.nameOf(absolute), filepath.Dir(absolute)
+	relative, _ := filepath.Rel(pr.files[0].base, dir)
+	if strings.Contains(relative, ":") { // A glob such as **/test would pass over its jobs.
+		from.failAt(named, "rename it: in a job's name, a colon begins the values of a matrix",
+			"the folder %.60q has a colon in its name", relative)
+		return nil
+	}
+	if earlier := pr.claimFolder(name); earlier != "" {
+		from.failAt(named, "keep one jobfile in a folder, and name the folder by one path",
+			"%s is in the same folder as %s", name, earlier)
+		return nil
+	}
 	file, err := os.Open(name)
 	if err != nil {
-		return err
+		from.failAt(named, "check the file's permissions", "cannot read %s: %v", name, errors.Unwrap(err))
+		return nil
 	}
 	defer file.Close()
 	data, err := readAll(name, file)
 	if err != nil {
 		return err
 	}
-	relative, _ := filepath.Rel(pr.files[0].base, dir)
 	at := place{folder: filepath.Dir(name), prefix: strings.TrimPrefix(relative+"/", "./"), base: withSlash(dir)}
 	info, _ := file.Stat() // Without it, a circle of links ends at the system's limit.
 	pr.chain = append(pr.chain, info)
@@ -197,8 +244,8 @@ func (pr *project) reachOutside() error {
 		u := pr.files[next]
 		next++
 		for _, d := range u.drafts {
-			for name := range d.namesOutside() {
-				if err := pr.reach(u, name); err != nil {
+			for n := range d.needsOutside() {
+				if err := pr.reach(u, n); err != nil {
 					return err
 				}
 			}
@@ -208,8 +255,8 @@ func (pr *project) reachOutside() error {
 }
 
 // reach tries each folder that the name may be in, the deepest first.
-func (pr *project) reach(from *unit, name string) error {
-	name, _, _ = strings.Cut(name, ":")
+func (pr *project) reach(from *unit, n need) error {
+	name, _, _ := strings.Cut(n.name, ":")
 	for folder := path.Dir(name); strings.HasPrefix(folder, ".."); folder = path.Dir(folder) {
 		key := from.keyOf(folder + "/")
 		if pr.probed[key] {
@@ -220,7 +267,7 @@ func (pr *project) reach(from *unit, name string) error {
 			if pr.byPath[path] != nil {
 				continue
 			}
-			if err := pr.open(path, true); err != nil {
+			if err := pr.open(from, n.at, path, true); err != nil {
 				return err
 			}
 		}
@@ -234,7 +281,7 @@ func (pr *project) reach(from *unit, name string) error {
 
 // link checks the drafts of all the files against each other, and returns those that count.
 func (pr *project) link() (drafts []*draft) {
-	names, top := &nameIndex{targets: make(map[string]target, pr.jobs)}, pr.files[0]
+	names := &nameIndex{targets: make(map[string]target, pr.jobs)}
 	for _, u := range pr.files {
 		for _, d := range u.drafts {
 			d.file, d.order, drafts = u, len(drafts), append(drafts, d)
@@ -244,9 +291,11 @@ func (pr *project) link() (drafts []*draft) {
 	for _, d := range drafts {
 		d.file.link(d, names)
 	}
-	for _, n := range top.fileDraft.defaultJobs {
-		if _, known := names.targets[top.keyOf(n.name)]; !known && names.matching(&top.place, n.name) == nil {
-			top.failAt(n.at, names.hintFor(&top.place, n.name), "no job is named %.60q", n.name)
+	for _, u := range pr.files {
+		for _, n := range u.fileDraft.defaultJobs {
+			if _, known := names.targets[u.keyOf(n.name)]; !known && names.matching(&u.place, n.name) == nil {
+				u.failAt(n.at, names.hintFor(&u.place, n.name), "no job is named %.60q", n.name)
+			}
 		}
 	}
 	refuseCycles(drafts)
