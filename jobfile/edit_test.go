@@ -84,6 +84,7 @@ jobs:
 	checkRefusals(t, []refusal{
 		{"jobs:\n  a: {cmd: x, needs: b*}", `2:22: no job is named "b*"`, "another job"},
 		{"jobs:\n  a: {cmd: x, service: true}\n  b: {cmd: x, after: a}", `3:22: "a" is a service`, "needs"},
-		{"jobs:\n  a: {cmd: x, needs: b}\n  b: {cmd: x, after: a}", "3:22: needs form a cycle", "remove"},
+		{"jobs:\n  a: {cmd: x, needs: b}\n  b: {cmd: x, after: a}", "3:22: needs form a cycle", "after counts"},
+		{"include: {a: b}", "1:10: an include must be a single value", "quotes"},
 	})
 }

@@ -127,13 +127,14 @@ func (names *nameIndex) matching(from *place, glob string) (keys []string) {
 	return keys
 }
 
-func (p *parser) needs(e entry) []need {
+// names reads those of jobs or of folders. An error calls one of them what.
+func (p *parser) names(e entry, what string) []need {
 	if isEmpty(e.value) {
 		return nil
 	}
 	var needs []need
 	for _, item := range p.items(e.value) {
-		if name, ok := p.word(entry{"a need", item, item}); ok && p.spend(positionOf(item), 2) {
+		if name, ok := p.word(entry{what, item, item}); ok && p.spend(positionOf(item), 2) {
 			needs = append(needs, need{name: name, at: positionOf(item)})
 		}
 	}
@@ -290,10 +291,24 @@ func refuseCycles(drafts []*draft) {
 		}
 		last := found.Cycle[len(found.Cycle)-1]
 		closes := func(e edge) bool { return e.to == found.Cycle[0] }
-		last.file.failAt(last.edges[slices.IndexFunc(last.edges, closes)].at, "remove one of these needs",
+		advice := "remove one of these needs"
+		if hasAfter(found.Cycle) {
+			advice = "remove one of these; after counts as a need here, whichever jobs run"
+		}
+		last.file.failAt(last.edges[slices.IndexFunc(last.edges, closes)].at, advice,
 			"needs form a cycle: %s", describeCycle(found.Cycle))
 		last.edges = slices.DeleteFunc(last.edges, closes)
 	}
+}
+
+func hasAfter(cycle []*draft) bool {
+	for i, d := range cycle {
+		next := cycle[(i+1)%len(cycle)]
+		if slices.ContainsFunc(d.edges, func(e edge) bool { return e.to == next && e.onlyOrders }) {
+			return true
+		}
+	}
+	return false
 }
 
 func describeCycle(cycle []*draft) string {

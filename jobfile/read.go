@@ -168,7 +168,7 @@ var fileKeys = []fileKey{
 			p.declareResources(e)
 		}},
 	{"include", "Folders, or globs of them, whose taskq.yaml is taken in. Its jobs are named by their path.",
-		textsSchema, func(p *parser, f *fileDraft, e entry) { f.includes = p.needs(e) }},
+		textsSchema, func(p *parser, f *fileDraft, e entry) { f.includes = p.names(e, "an include") }},
 }
 
 func topLevelKeys() (names []string) {
@@ -223,7 +223,7 @@ func (p *parser) defaultJobs(f *fileDraft, e entry) {
 		p.fail(e.key, `did you mean "defaults"?`, "default names jobs, and cannot be a mapping")
 		return
 	}
-	f.defaultJobs = p.needs(e)
+	f.defaultJobs = p.names(e, "a default job")
 	for _, n := range f.defaultJobs {
 		f.Default = append(f.Default, n.name)
 	}

@@ -45,7 +45,7 @@ func init() {
 	}, {
 		name: "needs", traits: reserved,
 		about:   "The jobs that must succeed first: names, or globs of names.",
-		value:   value{textsSchema, func(p *parser, d *draft, e entry) { d.needs = p.needs(e) }},
+		value:   value{textsSchema, func(p *parser, d *draft, e entry) { d.needs = p.names(e, "a need") }},
 		foreign: []string{"depends_on", "depends", "deps", "dependencies", "requires"},
 		check: func(d *draft) error {
 			return forbid(d.Repeats() && len(d.needs) > 0,
@@ -54,7 +54,7 @@ func init() {
 	}, {
 		name: "after", traits: commonName,
 		about: "The jobs that must end first, in whatever way, if they are in the run.",
-		value: value{textsSchema, func(p *parser, d *draft, e entry) { d.after = p.needs(e) }},
+		value: value{textsSchema, func(p *parser, d *draft, e entry) { d.after = p.names(e, "a name in after") }},
 		check: func(d *draft) error {
 			return forbid(d.Repeats() && len(d.after) > 0, "a job that repeats cannot have after", "remove it")
 		},
