@@ -64,12 +64,20 @@ func (v View) ByID() []Entry {
 }
 
 // NeedsFirst returns the entries, each after all that it waits for.
-func (v View) NeedsFirst() []Entry {
+func (v View) NeedsFirst() []Entry { return v.sorted(func(e Entry) []*Node { return e.Waits }) }
+
+// InRunOrder returns the entries, each after those that it waits for or comes after.
+func (v View) InRunOrder() []Entry {
+	isLeftOut := func(n *Node) bool { return !v.Has(n.ID) }
+	return v.sorted(func(e Entry) []*Node { return slices.DeleteFunc(slices.Concat(e.Waits, e.Earlier), isLeftOut) })
+}
+
+func (v View) sorted(before func(Entry) []*Node) []Entry {
 	nodes, byID := make([]*Node, len(v)), v.ByID()
 	for i, e := range v {
 		nodes[i] = e.Node
 	}
-	nodes, _ = NeedsFirst(nodes, func(n *Node) []*Node { return byID[n.ID].Waits }) // A graph has no cycle.
+	nodes, _ = NeedsFirst(nodes, func(n *Node) []*Node { return before(byID[n.ID]) }) // A graph has no cycle.
 	sorted := make([]Entry, len(nodes))
 	for i, n := range nodes {
 		sorted[i] = byID[n.ID]

@@ -48,7 +48,7 @@ const (
 func (f *Forecast) Predict(ctx context.Context, jobs job.View) map[int]Prediction {
 	sorted := []job.Entry(jobs)
 	if !f.Streamed {
-		sorted = inRunOrder(jobs)
+		sorted = jobs.InRunOrder()
 	}
 	if f.changers == nil {
 		f.changers = map[int]string{}
@@ -77,20 +77,6 @@ func (f *Forecast) Predict(ctx context.Context, jobs job.View) map[int]Predictio
 		}
 	}
 	return predictions
-}
-
-// inRunOrder returns the entries, each after those that it waits for or comes after.
-func inRunOrder(jobs job.View) []job.Entry {
-	ordered, byID := slices.Clone(jobs), jobs.ByID()
-	isLeftOut := func(n *job.Node) bool { return !jobs.Has(n.ID) }
-	for i, e := range ordered {
-		ordered[i].Waits = slices.DeleteFunc(slices.Concat(e.Waits, e.Earlier), isLeftOut)
-	}
-	sorted := ordered.NeedsFirst()
-	for i, e := range sorted {
-		sorted[i] = byID[e.ID]
-	}
-	return sorted
 }
 
 // check looks at a job as if none of its needs were to run.
