@@ -166,15 +166,16 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer runtime.KeepAlive(make([]byte, 6<<20))
 
 	background, stopBackground := context.WithCancel(w.retrying)
+	beating, stopBeating := context.WithCancel(w.retrying)
 	idle := make(chan struct{})
-	var loops sync.WaitGroup
+	var loops, heartbeat, shutdown sync.WaitGroup
 	// The loops start while the store is being subscribed to, which saves round trips. Only claims wait for that.
 	w.claiming.Lock()
-	loops.Go(func() { w.heartbeat(background) })
+	heartbeat.Go(func() { w.heartbeat(beating) })
 	loops.Go(func() { w.schedule(background) })
 	loops.Go(func() { w.adoptHooks(background) })
 	loops.Go(func() { w.claim(background, ctx.Done()) })
-	loops.Go(func() { w.shutDown(ctx, idle) })
+	shutdown.Go(func() { w.shutDown(ctx, idle) })
 	stopWatching, errWatch := w.queue.Watch(w.retrying, w.notify, w.topics()...)
 	if errWatch == nil {
 		defer stopWatching()
@@ -184,11 +185,15 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	w.claiming.Unlock()
 	w.runner.Run(context.Background())
-	close(idle)
 	stopBackground()
 	loops.Wait()
+	w.hooks.Wait() // Once it has left, others would take its hooks over.
+	stopBeating()
+	heartbeat.Wait()
 	w.leave()
-	w.hooks.Wait()
+	w.hooks.Wait() // Leaving may have reclaimed jobs.
+	close(idle)
+	shutdown.Wait()
 	if err := context.Cause(w.retrying); !errors.Is(err, errShutdown) {
 		return cmp.Or(errWatch, err)
 	}
