@@ -36,8 +36,8 @@ type draft struct {
 	now    time.Time
 	// heldByPool is set if the job is ready, and its pool is known to be paused.
 	heldByPool bool
-	// lostWorker is set if an attempt is ended for a worker that is gone.
-	lostWorker bool
+	// unattended is set if a run that has started is ended without its worker.
+	unattended bool
 
 	deleted, isNew, relink bool
 	move                   Move

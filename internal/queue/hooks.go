@@ -120,18 +120,18 @@ func (p *pendingHook) save(revision string, now time.Time) (Change, error) {
 	return Change{Name: string(p.Name), Expect: revision, Revision: NewID(), Data: data, Index: index, Move: Stay}, err
 }
 
-// pending returns the changes that store the calls for what a draft has ended. An alarm or a
-// lost attempt falls to whoever sees it first, so those get the hooks of other workers too.
+// pending returns the changes that store the calls for what a draft has ended. An alarm or an
+// unattended run falls to whoever sees it first, so those get the hooks of other workers too.
 func (h *Hooks) pending(d *draft) (changes []Change, err error) {
 	if h == nil {
 		return nil, nil
 	}
 	isAlarm := func(e Entry) bool { return e.Status == Late }
-	if len(h.Has) == 0 && !d.lostWorker && !slices.ContainsFunc(d.JustEnded, isAlarm) {
+	if len(h.Has) == 0 && !d.unattended && !slices.ContainsFunc(d.JustEnded, isAlarm) {
 		return nil, nil
 	}
 	for _, call := range d.hookCalls(OnFailure, OnEnd) {
-		if !call.isStored() || !h.has(call.Hook) && !d.lostWorker && !isAlarm(call.About) {
+		if !call.isStored() || !h.has(call.Hook) && !d.unattended && !isAlarm(call.About) {
 			continue
 		}
 		hook := pendingHook{header: header{Format, Text(call.itemName(d.Name)), hookState}, HookCall: call, Job: d.Name}

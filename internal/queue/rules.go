@@ -225,7 +225,7 @@ func (d *draft) cancel(signal int) error {
 	case d.Run == nil:
 		d.newRun(earliest(d.Due, d.now))
 	}
-	d.Due = time.Time{}
+	d.Due, d.unattended = time.Time{}, d.Run.Attempts > 0
 	d.endRun(cancelled())
 	return nil
 }

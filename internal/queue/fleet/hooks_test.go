@@ -42,3 +42,13 @@ func TestAWorkerWithoutHooksLeavesAnAlarmToOneThatHasThem(t *testing.T) {
 		f.wantHooks("", "--on-failure", tellsStatus)
 	})
 }
+
+func TestAJobThatIsCancelledBetweenItsAttemptsGetsItsHook(t *testing.T) {
+	onBothStores(t, func(f *fleet) {
+		f.run("add", "--name=job", "--retries=1", "--backoff=1h", "false")
+		f.run("add", "--name=unstarted", "--delay=1h", "true")
+		f.worker().awaitSaying("exit 1")
+		f.run("cancel", "job", "unstarted")
+		f.wantHooks("job cancelled\n", "--on-end", tellsStatus)
+	})
+}
