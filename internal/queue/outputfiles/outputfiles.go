@@ -36,8 +36,9 @@ const (
 type Dir struct {
 	// root is shared by all pools of the queue.
 	root, pool string
-	// unchecked counts the bytes that were written since the total was last looked at.
-	unchecked atomic.Int64
+	// untilCheck is how many bytes may be written before the total is looked at. It begins
+	// at zero, or workers that each write little would never look.
+	untilCheck atomic.Int64
 }
 
 // Beside returns the directory of a pool of the queue at path. It creates nothing.

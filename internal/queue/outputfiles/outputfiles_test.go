@@ -2,9 +2,12 @@ package outputfiles
 
 import (
 	"bytes"
+	"errors"
 	"math"
+	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/taskq/taskq/internal/queue"
 )
@@ -58,6 +61,20 @@ func TestOverTheTotalBeginningsGoLast(t *testing.T) {
 	d.trim(5 * block)
 	if a, b := kept(d, "a"), kept(d, "b"); !bytes.Equal(a, []byte{0, 1}) || !bytes.Equal(a, b) {
 		t.Errorf("kept %v and %v", a, b)
+	}
+}
+
+func TestAWorkerThatWritesLittleStillKeepsTheTotal(t *testing.T) {
+	earlier := newDir(t)
+	write(t, earlier.NewWriter("old", 0, 0, DefaultRunLimit), 0, 2)
+	path, longAgo := segmentsIn(earlier.of("old"))[0].path, time.Unix(1, 0)
+	if err := errors.Join(os.Truncate(path, leastTotalLimit), os.Chtimes(path, longAgo, longAgo)); err != nil {
+		t.Fatal(err)
+	}
+	d := &Dir{root: earlier.root}
+	write(t, d.NewWriter("new", 0, 0, DefaultRunLimit), 0, 2)
+	if old := segmentsIn(earlier.of("old")); len(old) > 0 || len(kept(d, "new")) != 2 {
+		t.Errorf("kept %v and %v", old, kept(d, "new"))
 	}
 }
 

@@ -61,8 +61,8 @@ func (w *Writer) flush() (err error) {
 	}
 	size := int64(len(w.unwritten))
 	w.room, w.written, w.unwritten = w.room-size, w.end, w.unwritten[:0]
-	if w.dir.unchecked.Add(size) > largestSegment {
-		w.dir.unchecked.Store(0)
+	if w.dir.untilCheck.Add(-size) < 0 {
+		w.dir.untilCheck.Store(largestSegment)
 		w.dir.trim(max(leastTotalLimit, 10*w.limit))
 	}
 	return nil
