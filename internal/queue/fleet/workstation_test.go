@@ -132,6 +132,18 @@ func TestAQueueFileKeepsTheWholeOutput(t *testing.T) {
 	}
 }
 
+func TestWhatARemovedJobWritesAsItStopsIsNotKept(t *testing.T) {
+	f := onFile(t)
+	f.run("add", "--name=job", "trap 'seq 300000; exit' TERM; echo >began; sleep 300 & wait")
+	worker := f.start("worker", "--drain")
+	f.awaitFile("began")
+	f.run("rm", "job")
+	worker.want(0, "")
+	if left, _ := os.ReadDir(f.address + ".output"); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
 func TestALogKeepsWhatItsAttemptsWroteBeforeTheirWorkersWereKilled(t *testing.T) {
 	f := onFile(t)
 	f.run("add", "--name=job", "echo attempt $TASKQ_ATTEMPT; [ $TASKQ_ATTEMPT = 3 ] || sleep 300; seq 500000")

@@ -42,7 +42,7 @@ func (w *Writer) Add(stderr bool, data []byte) error {
 		stream = 1
 	}
 	w.unwritten = append(binary.BigEndian.AppendUint32(append(w.unwritten, stream), uint32(len(data))), data...)
-	if w.end += int64(len(data)); w.end-w.run <= ShortOutput {
+	if w.end += int64(len(data)); !w.HasFiles() {
 		return nil
 	}
 	return w.flush()
@@ -108,6 +108,9 @@ func (w *Writer) giveUp() {
 		}
 	}
 }
+
+// HasFiles reports whether the output was too long for the queue alone.
+func (w *Writer) HasFiles() bool { return w.end-w.run > ShortOutput }
 
 // Close drops what is too short to have been written.
 func (w *Writer) Close() {

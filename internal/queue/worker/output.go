@@ -164,10 +164,22 @@ func (o *output) close() (latest *queue.Record, rest []queue.Chunk) {
 		o.sender.Wait()
 	}
 	if o.files != nil {
-		o.files.Close()
+		o.closeFiles()
 	}
 	rest, _ = o.storeAllButLast(o.takePending())
 	return o.record, rest
+}
+
+// closeFiles deletes what the job wrote after it was removed. Until the attempt
+// is reported, no other job can take its name.
+func (o *output) closeFiles() {
+	if o.files.Close(); !o.files.HasFiles() {
+		return
+	}
+	w := o.worker
+	if found, err := w.queue.Get(w.retrying, string(o.name)); w.check(err) && found[0] == nil {
+		w.options.OutputFiles.Drop(&queue.Change{Name: string(o.name)})
+	}
 }
 
 // delay is how long to gather output.
