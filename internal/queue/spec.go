@@ -71,7 +71,7 @@ func SpecOf(j *job.Job) Spec {
 func (s *Spec) NoteVariables() {
 	earlier := s.Expects
 	s.Expects = nil
-	if s.Argv != nil || s.BareEnv || !strings.Contains(s.Cmd, "$") {
+	if s.Argv != nil || s.BareEnv || s.Environment != "" || !strings.Contains(s.Cmd, "$") {
 		return
 	}
 	for _, name := range shell.Parse(s.Cmd).RequiredVariables() {

@@ -101,7 +101,7 @@ func (b *Batch) nameTheRest() {
 		case name != "":
 		case b.specs[i].Repeats() && b.pools != nil: // Adding its input again must not make a second one.
 			spec := b.specs[i]
-			spec.Environment = ""
+			spec.Environment, spec.Expects = "", nil
 			stored, _ := json.Marshal(spec) // It cannot fail for this type.
 			copies[string(stored)]++
 			b.names[i] = fmt.Sprintf("job-%.5x", sha256.Sum256(fmt.Append(stored, copies[string(stored)])))

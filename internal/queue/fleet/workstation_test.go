@@ -107,6 +107,15 @@ func TestAWorkerIsDetachedBesideOneThatIsShuttingDown(t *testing.T) {
 	f.start("worker", "--stop").awaitSaying("waiting for 2 workers")
 }
 
+func TestARepeatIsKeptWhenItIsAddedAgainWithOtherVariables(t *testing.T) {
+	f := onFile(t)
+	f.write("jobs.yaml", "[{name: job, cmd: echo $TOKEN, every: 1h}]")
+	f.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "TOKEN=1") }, "add", "-f", "jobs.yaml").want(0, "")
+	if plan := f.run("add", "-f", "jobs.yaml", "--dry-run"); !strings.HasPrefix(plan, "keep") {
+		t.Errorf("the plan is %q", plan)
+	}
+}
+
 func numbers(last int) string {
 	var text []byte
 	for n := range int64(last) {
