@@ -1,6 +1,8 @@
 package queue_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -27,6 +29,29 @@ func TestARepeatThatMissedATickIsLateUntilItSucceeds(t *testing.T) {
 		p.pass(time.Minute)
 		p.finish(p.start("w"), runner.OK)
 		equal(p, "after a success", late(), "[]")
+	})
+}
+
+// failingScan is a store that goes away in the middle of an Advance.
+type failingScan struct{ queue.Store }
+
+func (failingScan) Scan(context.Context, ...queue.State) ([]queue.Stored, error) {
+	return nil, errors.New("away")
+}
+
+func TestAnAdoptedHookIsReturnedBesideALaterError(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		clock := p.setBack()
+		equal(p, "error", p.StoreEnvironment(p.Context(), []string{"A=1"}), nil)
+		p.add("job", queue.Spec{})
+		p.Hooks = &queue.Hooks{Worker: "first", Has: []queue.Hook{queue.OnFailure}}
+		p.finish(p.start("first"), runner.Failed)
+		clock.now = clock.now.Add(2 * time.Hour)
+		second := p.Queue
+		second.Store, second.Hooks = failingScan{p.Store}, &queue.Hooks{Worker: "second", Has: p.Hooks.Has}
+		adopted, _, err := second.Advance(p.Context())
+		equal(p, "failed", err != nil, true)
+		p.wantNames("adopted", adopted, "job")
 	})
 }
 

@@ -26,7 +26,7 @@ func (q Queue) Held(ctx context.Context, worker string) ([]*Record, error) {
 // Advance starts what is due, applies verdicts, skips the ticks of busy jobs, deletes
 // what has expired, and ends a bulk add that was abandoned. It returns the jobs that
 // have in JustEnded ticks without a run, an alarm, or a run whose hook was left undone,
-// and when to call it again, if ever. Any number of workers may call it at once.
+// also beside an error, and when to call it again, if ever. Any number of workers may call it at once.
 func (q Queue) Advance(ctx context.Context) (ended []*Record, next time.Time, err error) {
 	items, next, err := q.Due(ctx, jobsPerStep)
 	if err != nil {
@@ -54,20 +54,20 @@ func (q Queue) Advance(ctx context.Context) (ended []*Record, next time.Time, er
 			err = q.deleteItem(ctx, item.Name, item.Revision)
 		}
 		if err != nil {
-			return nil, next, err
+			return ended, next, err
 		}
 	}
 	if err := q.checkEnvironments(ctx, environments); err != nil {
-		return nil, next, err
+		return ended, next, err
 	}
 	due, err = q.withAffected(ctx, due)
 	frozen := errors.Is(err, ErrFrozen) // Workers are notified when that ends.
 	if err != nil && !frozen {
-		return nil, next, err
+		return ended, next, err
 	}
 	postponed, err := q.postponedExpiries(ctx, due)
 	if err != nil {
-		return nil, next, err
+		return ended, next, err
 	}
 	ticksWhileReady := func(r *Record) bool { return r.State == Ready && hasCome(r.Ticks.Next, q.Now()) }
 	paused := slices.ContainsFunc(due, ticksWhileReady) && q.IsPaused(ctx)

@@ -30,12 +30,12 @@ func (w *Worker) schedule(ctx context.Context) {
 			ended, next, err = q.Advance(ctx)
 			return err
 		})
-		if !w.check(err) {
-			continue
-		}
-		for _, record := range ended {
+		for _, record := range ended { // Even after an error: their hooks are this worker's now.
 			w.logUnrun(record)
 			w.startHooks(record)
+		}
+		if !w.check(err) {
+			continue
 		}
 		alarm.Stop()
 		if !next.IsZero() {
