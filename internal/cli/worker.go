@@ -128,8 +128,8 @@ func statusCommand() *cli.Command {
 		Name:  "status",
 		Usage: "show whether all is well in a pool",
 		Description: `Shows the jobs by state, the oldest wait, overdue ticks, recent failures and the
-workers. Exits 1 if work is due and no worker is alive, a tick is overdue, or a
-worker has met a damaged record.
+workers. Exits 1 if work is due and no worker is alive, a tick is overdue, a job
+is late, or a worker has met a damaged record.
 
 Examples:
   taskq status

@@ -32,6 +32,23 @@ func TestARepeatThatMissedATickIsLateUntilItSucceeds(t *testing.T) {
 	})
 }
 
+func TestARepeatIsLateIfATickFindsItsRunStillWithoutAWorker(t *testing.T) {
+	onBothStores(t, func(p *pool) {
+		clock := p.setBack()
+		late := func() string { return fmt.Sprint(must(p.Summary(p.Context(), queue.OverdueAfter)).Late) }
+		p.add("job", everyMinute)
+		p.pass(time.Minute)
+		equal(p, "with a worker that is only busy", late(), "[]")
+		clock.now = clock.now.Add(time.Minute + queue.OverdueAfter)
+		equal(p, "with no worker", late(), "[job]")
+		alarmed, _, err := p.Advance(p.Context())
+		equal(p, "error", err, nil)
+		equal(p, "the alarm", alarmed[0].JustEnded[len(alarmed[0].JustEnded)-1].Status, queue.Late)
+		p.finish(p.start("w"), runner.OK)
+		equal(p, "after a success", late(), "[]")
+	})
+}
+
 // failingScan is a store that goes away in the middle of an Advance.
 type failingScan struct{ queue.Store }
 

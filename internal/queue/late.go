@@ -51,9 +51,10 @@ func (r *Record) LateAt() time.Time {
 		late = earliest(late, deadline)
 	}
 	if tick := r.Ticks.Next; !tick.IsZero() && !r.Replaced() {
-		// A tick is missed once the one after it has come too.
-		following := r.repeat().Next(tick)
-		if !following.IsZero() {
+		// A tick is missed once the one after it has come too, or if a run still waits for a worker.
+		if r.State == Ready {
+			late = earliest(late, tick.Add(OverdueAfter))
+		} else if following := r.repeat().Next(tick); !following.IsZero() {
 			late = earliest(late, tick.Add(max(following.Sub(tick), OverdueAfter)))
 		}
 	}

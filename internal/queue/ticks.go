@@ -32,6 +32,9 @@ func (r *Record) repeat() schedule.Repeat {
 // tick answers the latest tick that has come. Any before it get the status and the cause.
 func (d *draft) tick(status runner.Status, cause Text) {
 	latest := d.passTicks(status, cause)
+	if cause == noWorker && d.wasReadyAt(d.Ticks.Next) {
+		d.noteMissed(latest)
+	}
 	tick := d.repeat().Tick(d.now, d.Ticks.Fired, d.Run != nil || !d.Due.IsZero())
 	d.Ticks.Fired, d.Ticks.Next = tick.Runs, tick.Next
 	if !tick.Skipped {
@@ -95,13 +98,25 @@ func (d *draft) passTicks(status runner.Status, cause Text) (latest time.Time) {
 			count, last, latest = count+1, latest, next
 		}
 	}
-	if count > 0 && cause == noWorker && d.now.Sub(first) >= OverdueAfter {
-		d.Lateness.Missed = earliest(d.Lateness.Missed, latest)
+	if count > 0 && cause == noWorker {
+		d.noteMissed(latest)
 	}
 	if count > 0 {
 		d.recordTicks(d.streak(status, cause, first, last, count))
 	}
 	return latest
+}
+
+// wasReadyAt reports whether the current run waited for a worker at that time.
+func (r *Record) wasReadyAt(at time.Time) bool {
+	return r.Run != nil && r.queued() && r.Run.Queued.Before(at) && (r.Attempt == nil || r.Attempt.Started.After(at))
+}
+
+// noteMissed makes the job late, unless a live worker could have been as slow to answer its tick.
+func (d *draft) noteMissed(latest time.Time) {
+	if d.now.Sub(d.Ticks.Next) >= OverdueAfter {
+		d.Lateness.Missed = earliest(d.Lateness.Missed, latest)
+	}
 }
 
 func (d *draft) streak(status runner.Status, cause Text, first, last time.Time, count int) Entry {

@@ -38,7 +38,8 @@ func (s *status) metrics() string {
 		lastFailure = float64(s.Failures[0].Ended.Unix())
 	}
 	gauge("healthy",
-		"1 unless work is due with no worker alive, a tick is overdue, or a record is damaged.", oneIf(s.Healthy))
+		"1 unless work is due with no worker alive, a tick is overdue, a job is late, or a record is damaged.",
+		oneIf(s.Healthy))
 	gauge("paused", "1 if the whole pool is paused.", oneIf(s.Paused))
 	gauge("oldest_wait_seconds", "How long the oldest ready job has waited for a worker.", s.OldestWait)
 	gauge("overdue_jobs", fmt.Sprintf("Jobs with an overdue tick, up to %d.", queue.MostOverdue), float64(s.Overdue))
