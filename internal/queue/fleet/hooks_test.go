@@ -1,6 +1,9 @@
 package fleet_test
 
-import "testing"
+import (
+	"syscall"
+	"testing"
+)
 
 const tellsStatus = "echo $TASKQ_JOB_NAME $TASKQ_STATUS"
 
@@ -51,4 +54,15 @@ func TestAJobThatIsCancelledBetweenItsAttemptsGetsItsHook(t *testing.T) {
 		f.run("cancel", "job", "unstarted")
 		f.wantHooks("job cancelled\n", "--on-end", tellsStatus)
 	})
+}
+
+func TestAHookThatEndsWithTheLeaseIsRunAgain(t *testing.T) {
+	f := onRedis(t)
+	f.run("add", "--name=job", "false")
+	worker := f.worker("--lease=2s", "--on-failure", "if [ -e pid ]; then echo >again; else "+sleeper+"; fi")
+	pid := f.awaitFile("pid")
+	worker.signal(syscall.SIGSTOP)
+	f.awaitEnd(pid)
+	worker.signal(syscall.SIGCONT)
+	f.awaitFile("again")
 }

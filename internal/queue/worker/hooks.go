@@ -78,11 +78,7 @@ func (w *Worker) startHooks(r *queue.Record) {
 // runHooks lets hooks outlast the jobs at a shutdown, which may be why the job has failed.
 func (w *Worker) runHooks(r *queue.Record, awaitRoom runner.AwaitRoom) {
 	for _, call := range w.queue.Hooks.Calls(r) {
-		env := append(hookVariables(&call.About), w.options.HookEnv...)
-		hook := queue.Command{Cmd: w.options.hookCommand(call.Hook), Timeout: hookTimeout, Env: env}
-		stdin := bytes.NewReader(w.endOfOutput(r, call.About))
-		streams := proc.Streams{Stdin: stdin, Stdout: os.Stdout, Stderr: os.Stderr, AwaitRoom: awaitRoom}
-		outcome := w.launcher.Run(w.retrying, proc.Command{Spec: hook, Name: string(r.Name), Attempt: 1}, streams)
+		outcome := w.runHook(r, call, awaitRoom)
 		if outcome.Reason != "" {
 			w.logf("%q: the %s command: %s", r.Name, call.Hook, outcome.Reason)
 		}
@@ -90,6 +86,26 @@ func (w *Worker) runHooks(r *queue.Record, awaitRoom runner.AwaitRoom) {
 			return
 		}
 		w.check(w.queue.HookDone(w.retrying, r, call))
+	}
+}
+
+// runHook waits out a lease that has lapsed or not yet begun, since the call stays this worker's.
+func (w *Worker) runHook(r *queue.Record, call queue.HookCall, awaitRoom runner.AwaitRoom) proc.Outcome {
+	env := append(hookVariables(&call.About), w.options.HookEnv...)
+	hook := queue.Command{Cmd: w.options.hookCommand(call.Hook), Timeout: hookTimeout, Env: env}
+	input := w.endOfOutput(r, call.About)
+	streams := proc.Streams{Stdout: os.Stdout, Stderr: os.Stderr, AwaitRoom: awaitRoom}
+	for {
+		streams.Stdin = bytes.NewReader(input)
+		outcome := w.launcher.Run(w.retrying, proc.Command{Spec: hook, Name: string(r.Name), Attempt: 1}, streams)
+		if outcome.Ending != proc.Stopped {
+			return outcome
+		}
+		select {
+		case <-w.stopping.Done():
+			return outcome
+		case <-time.After(w.beatEvery() / 10):
+		}
 	}
 }
 
