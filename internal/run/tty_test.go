@@ -105,7 +105,8 @@ func TestTerminalIsRestoredHoweverAnInteractiveJobEnds(t *testing.T) {
 		"exit":          {`cmd: "stty raw -echo"`, "status 0"},
 		"timeout":       {`cmd: "stty raw -echo; sleep 300", timeout: 200ms`, "status 1"},
 		"TERM of taskq": {`cmd: "stty raw -echo; kill $PPID; sleep 300"`, "status 143"},
-		"KILL of taskq": {`cmd: "stty raw -echo; kill -KILL $PPID; sleep 300"`, "status 137"},
+		// The pause lets taskq note the job's group, which it cannot do before the start where it lends the terminal.
+		"KILL of taskq": {`cmd: "stty raw -echo; sleep 0.5; kill -KILL $PPID; sleep 300"`, "status 137"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"strings"
@@ -107,10 +106,8 @@ func readMemory(pid int) (own, ofFiles int64) {
 
 // readCPU returns the time of a process, and of the children that it has waited for.
 func readCPU(pid int) time.Duration {
-	// The fields of stat, counted from the one after the program's name.
 	const user, system, childrenUser, childrenSystem, tick = 11, 12, 13, 14, 10 * time.Millisecond
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	fields := readStat(pid)
 	return tick * time.Duration(sumOf(fields, user, system, childrenUser, childrenSystem))
 }
 

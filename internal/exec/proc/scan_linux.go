@@ -133,11 +133,15 @@ func (c *snapshot) straysOf(t *tree) (strays []stray) {
 	return strays
 }
 
-func readProcess(pid int) (p process, alive bool) {
-	// The fields of stat, counted from the one after the program's name.
-	const state, parent, threads, started = 0, 1, 17, 19
+// readStat returns the fields of a process's stat, from the one after the program's name.
+func readStat(pid int) []string {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}
+
+func readProcess(pid int) (p process, alive bool) {
+	const state, parent, threads, started = 0, 1, 17, 19
+	fields := readStat(pid)
 	if len(fields) <= started {
 		return process{}, false
 	}
@@ -147,9 +151,27 @@ func readProcess(pid int) (p process, alive bool) {
 	return p, fields[state] != "Z" || fields[threads] != "1"
 }
 
+// readEnviron waits for a process that is in the middle of an exec, when it shows none.
+func readEnviron(pid int) []byte {
+	const state, start, end, mostTries = 0, 47, 48, 200
+	for try, hadNone := 1, false; ; try++ {
+		environ, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+		if len(environ) > 0 || err != nil || try == mostTries {
+			return environ
+		}
+		stat := readStat(pid)
+		hasNone := len(stat) <= end || stat[state] == "Z" || stat[start] == stat[end] && stat[end] != "0"
+		if hasNone && hadNone { // An exec looks the same for an instant.
+			return nil
+		}
+		if hadNone = hasNone; !hasNone {
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
 func readTag(pid int) string {
-	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	for pair := range bytes.SplitSeq(environ, []byte{0}) {
+	for pair := range bytes.SplitSeq(readEnviron(pid), []byte{0}) {
 		if tag, found := bytes.CutPrefix(pair, []byte(tagVariable+"=")); found {
 			return string(tag)
 		}
