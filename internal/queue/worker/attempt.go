@@ -52,10 +52,11 @@ func (w *Worker) execute(_ context.Context, slot runner.Attempt[*attempt]) runne
 	}
 	latest, rest := output.close()
 	// Unless a hook may need the slot, the report takes the next job for it.
+	freeSlot := noSlot
 	if w.options.OnEnd == "" && (w.options.OnFailure == "" || outcome.Reason == "") {
-		slot.FreeSlot()
+		freeSlot = slot.FreeSlot
 	}
-	after := w.report(latest, rest, outcome, context.Cause(a.ctx))
+	after := w.report(latest, rest, outcome, context.Cause(a.ctx), freeSlot)
 	if w.queue.Unsettled() { // This is sooner than the notification.
 		w.due.Ring()
 	}
@@ -95,7 +96,7 @@ func resultOf(outcome proc.Outcome) queue.Result {
 // report keeps trying through an outage. stopped is why the attempt was told to stop.
 // It returns the job as the store then has it, or nil.
 func (w *Worker) report(
-	claimed *queue.Record, output []queue.Chunk, outcome proc.Outcome, stopped error,
+	claimed *queue.Record, output []queue.Chunk, outcome proc.Outcome, stopped error, freeSlot func(),
 ) *queue.Record {
 	result := resultOf(outcome)
 	shutdown := errors.Is(stopped, errShutdown)
@@ -110,7 +111,7 @@ func (w *Worker) report(
 		case giveBack:
 			after, err = w.queue.GiveBack(w.retrying, claimed, output, result.Usage, !shutdown)
 		default:
-			err = w.take(w.retrying, 1, func(q queue.Queue) (err error) {
+			err = w.take(w.retrying, 1, freeSlot, func(q queue.Queue) (err error) {
 				after, err = q.Finish(w.retrying, claimed, output, result)
 				return err
 			})

@@ -36,7 +36,7 @@ func (w *Worker) claim(ctx context.Context, shutdown <-chan struct{}) {
 			default:
 				if hasWork || !w.mayLeave(ctx) {
 					hasWork = false
-					w.check(w.take(ctx, takeAtOnce, nil))
+					w.check(w.take(ctx, takeAtOnce, noSlot, nil))
 					continue
 				}
 			}
@@ -63,8 +63,9 @@ func (w *Worker) running() int {
 }
 
 // take claims a job for each free slot, up to most, along with a step that may be
-// nil. Several slots may do so at once.
-func (w *Worker) take(ctx context.Context, most int, step func(queue.Queue) error) error {
+// nil. Several slots may do so at once. freeSlot gives up the caller's own slot, which no
+// other taker gets before the step: that may make a more urgent job ready.
+func (w *Worker) take(ctx context.Context, most int, freeSlot func(), step func(queue.Queue) error) error {
 	w.claiming.RLock()
 	defer w.claiming.RUnlock()
 	if len(w.options.Resources) > 0 || w.queue.HasLanes() {
@@ -73,9 +74,10 @@ func (w *Worker) take(ctx context.Context, most int, step func(queue.Queue) erro
 				return err
 			}
 		}
+		freeSlot()
 		return w.takeByLimits(ctx)
 	}
-	free, term := w.reserve(most)
+	free, term := w.reserve(most, freeSlot)
 	claimed, more, err := w.queue.AndStart(ctx, w.name, free, step)
 
 	w.mu.Lock()
@@ -92,6 +94,8 @@ func (w *Worker) take(ctx context.Context, most int, step func(queue.Queue) erro
 	return err
 }
 
+func noSlot() {}
+
 // begin hands a claimed job to the runner. The caller holds mu.
 func (w *Worker) begin(record *queue.Record, term term, held *units) {
 	a := &attempt{claimed: record, units: held}
@@ -106,9 +110,10 @@ func taskOf(record *queue.Record, a *attempt) runner.Task[*attempt] {
 }
 
 // reserve keeps room for up to most jobs, which must start in the term that it returns.
-func (w *Worker) reserve(most int) (free int, current term) {
+func (w *Worker) reserve(most int, freeSlot func()) (free int, current term) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	freeSlot()
 	if !w.closed && !w.term.over() {
 		free = max(0, w.runner.Room(most+w.reserved, runner.Task[*attempt]{})-w.reserved)
 	}

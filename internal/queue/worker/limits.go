@@ -42,7 +42,7 @@ func (w *Worker) takeByLimits(ctx context.Context) error {
 }
 
 func (w *Worker) takeFirstThatFits(ctx context.Context) (started bool, _ error) {
-	free, term := w.reserve(max(1, w.runner.Limit()))
+	free, term := w.reserve(max(1, w.runner.Limit()), noSlot)
 	defer func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()

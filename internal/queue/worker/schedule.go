@@ -26,7 +26,7 @@ func (w *Worker) schedule(ctx context.Context) {
 		}
 		var ended []*queue.Record
 		var next time.Time
-		err := w.take(ctx, takeAtOnce, func(q queue.Queue) (err error) {
+		err := w.take(ctx, takeAtOnce, noSlot, func(q queue.Queue) (err error) {
 			ended, next, err = q.Advance(ctx)
 			return err
 		})
