@@ -153,20 +153,18 @@ func readProcess(pid int) (p process, alive bool) {
 
 // readEnviron waits for a process that is in the middle of an exec, when it shows none.
 func readEnviron(pid int) []byte {
-	const state, start, end, mostTries = 0, 47, 48, 200
-	for try, hadNone := 1, false; ; try++ {
+	const state, code, start, end, mostTries = 0, 23, 47, 48, 200
+	for try := 1; ; try++ {
 		environ, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 		if len(environ) > 0 || err != nil || try == mostTries {
 			return environ
 		}
+		// An exec sets the address of the code last, so from then on an empty environment is really so.
 		stat := readStat(pid)
-		hasNone := len(stat) <= end || stat[state] == "Z" || stat[start] == stat[end] && stat[end] != "0"
-		if hasNone && hadNone { // An exec looks the same for an instant.
+		if len(stat) <= end || stat[state] == "Z" || stat[code] != "0" && stat[start] == stat[end] {
 			return nil
 		}
-		if hadNone = hasNone; !hasNone {
-			time.Sleep(time.Millisecond)
-		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
