@@ -97,6 +97,20 @@ func TestCallersAtOnceFetchABlobOnce(t *testing.T) {
 	}
 }
 
+func TestStoresInOneDirectoryStopVerifyingABlob(t *testing.T) {
+	var source letters
+	parent := t.TempDir()
+	one, other := newStore(t, parent, 4), newStore(t, parent, 4)
+	for _, s := range []*Store{one, other, one, other, one} {
+		source.read(t, s, "a")
+	}
+	for _, s := range []*Store{one, other} {
+		if toVerify, _ := s.claim([]Blob{blobFor("a")}, make(chan struct{})); len(toVerify) > 0 {
+			t.Error("a store would read the blob again")
+		}
+	}
+}
+
 func TestADamagedBlobIsAMiss(t *testing.T) {
 	var source letters
 	s := newStore(t, t.TempDir(), 4)

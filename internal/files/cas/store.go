@@ -42,6 +42,9 @@ type record struct {
 	pins int
 	// verified is the modification time that the file had when it last matched its digest.
 	verified time.Time
+	// isMarked is set once the file has been marked as used. Each mark makes other processes verify it
+	// again, so two that marked it every time would never stop.
+	isMarked bool
 	// fetching is closed when the caller that is getting the blob has done so, or given up.
 	fetching chan struct{}
 }
@@ -250,9 +253,11 @@ func (s *Store) fetch(ctx context.Context, blobs []Blob, from Source) error {
 }
 
 func (s *Store) markVerified(blob Blob) {
-	markUsed(s.dir.pathOf(blob.Digest))
-	modified := s.dir.modified(blob)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.touch(blob).verified = modified
+	r := s.touch(blob)
+	if !r.isMarked {
+		markUsed(s.dir.pathOf(blob.Digest))
+	}
+	r.verified, r.isMarked = s.dir.modified(blob), true
 }
