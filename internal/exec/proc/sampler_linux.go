@@ -107,7 +107,7 @@ func readMemory(pid int) (own, ofFiles int64) {
 // readCPU returns the time of a process, and of the children that it has waited for.
 func readCPU(pid int) time.Duration {
 	const user, system, childrenUser, childrenSystem, tick = 11, 12, 13, 14, 10 * time.Millisecond
-	fields := readStat(pid)
+	fields := readStat(strconv.Itoa(pid))
 	return tick * time.Duration(sumOf(fields, user, system, childrenUser, childrenSystem))
 }
 

@@ -133,15 +133,17 @@ func (c *snapshot) straysOf(t *tree) (strays []stray) {
 	return strays
 }
 
-// readStat returns the fields of a process's stat, from the one after the program's name.
-func readStat(pid int) []string {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+// readStat returns the fields of a stat file below /proc, from the one after the program's name.
+func readStat(dir string) []string {
+	stat, _ := os.ReadFile("/proc/" + dir + "/stat")
 	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 
 func readProcess(pid int) (p process, alive bool) {
 	const state, parent, threads, started = 0, 1, 17, 19
-	fields := readStat(pid)
+	// This is the main thread's. For its own process, QEMU makes up a start time: that of the thread which asks.
+	id := strconv.Itoa(pid)
+	fields := readStat(id + "/task/" + id)
 	if len(fields) <= started {
 		return process{}, false
 	}
@@ -160,7 +162,7 @@ func readEnviron(pid int) []byte {
 			return environ
 		}
 		// An exec sets the address of the code last, so from then on an empty environment is really so.
-		stat := readStat(pid)
+		stat := readStat(strconv.Itoa(pid))
 		if len(stat) <= end || stat[state] == "Z" || stat[code] != "0" && stat[start] == stat[end] {
 			return nil
 		}
