@@ -53,7 +53,7 @@ func TestTheManualHasTheKeysOfTheTable(t *testing.T) {
 	const firstCell = "(?m)^\\| `(\\w+)` \\|"
 	equal(t, sorted(captures(firstCell, section("The top level"))), sorted(topLevelKeys()))
 	equal(t, sorted(captures(firstCell, section("Job keys"))), sorted(keyNames(0)))
-	listed := captures("`defaults` takes (.*)", section("Defaults"))[0]
+	listed := captures("`defaults` takes ([^.]*)", section("Defaults"))[0]
 	equal(t, sorted(captures("`(\\w+)`", listed)), sorted(keyNames(inDefaults)))
 }
 
