@@ -71,8 +71,8 @@ func (r *Runner[T]) endWaiting(e *entry[T], status Status, reason string, now ti
 	r.end(e, Event[T]{Kind: Ended, Due: e.due, End: now, Result: Result{Status: status, Exit: -1, Reason: reason}})
 }
 
-// end records a task's final event. Its dependants are left to propagate.
-func (r *Runner[T]) end(e *entry[T], event Event[T]) {
+// end records a task's final event, and returns its Releases. Its dependants are left to propagate.
+func (r *Runner[T]) end(e *entry[T], event Event[T]) (releases bool) {
 	failure := e.failureAfter(event)
 	event.Final, event.Releases = true, failure == "" && (!event.ByHand || event.Status == OK && !e.Service)
 	r.emit(e, event)
@@ -85,10 +85,11 @@ func (r *Runner[T]) end(e *entry[T], event Event[T]) {
 	e.failure = cmp.Or(failure, e.failure)
 	if r.options.KeepOpen {
 		e.last = new(event.Result)
-		return
+		return event.Releases
 	}
 	// A named task is kept for later needs, but not its payload.
 	e.Task = Task[T]{Name: e.Name, Service: e.Service, AllowFailure: e.AllowFailure}
+	return event.Releases
 }
 
 // failureAfter returns why the task's dependants are skipped after this end, or "".

@@ -123,8 +123,7 @@ func (r *Runner[T]) endInterrupted(e *entry[T], event Event[T], cause error, now
 		r.startOver(e, now)
 		return
 	}
-	r.end(e, event)
-	if event.Status == OK && !e.Service { // It had finished all the same.
+	if r.end(e, event) { // It had finished all the same.
 		r.releaseDependants(e, now)
 	}
 }

@@ -87,8 +87,7 @@ func steer(c *invocation) error {
 var errNoStack = hint.Errorf("start one in another terminal, with taskq run and the name of a service",
 	"no stack is running in this directory or above")
 
-// findStacks returns the nearest runs. Given a name, it keeps only that job, and the runs that have it
-// as their own or, failing that, those that have reused it.
+// findStacks returns the nearest runs, or given a name those that runsWith does.
 func findStacks(name string, action stack.Action) ([]stack.Run, error) {
 	runs, err := stack.Nearest(action)
 	switch {
@@ -96,7 +95,14 @@ func findStacks(name string, action stack.Action) ([]stack.Run, error) {
 		return nil, internalError(err)
 	case len(runs) == 0:
 		return nil, errNoStack
-	case name == "":
+	}
+	return runsWith(name, runs)
+}
+
+// runsWith keeps only the named job, and the runs that have it as their own or, failing that,
+// those that have reused it. With no name, it keeps all.
+func runsWith(name string, runs []stack.Run) ([]stack.Run, error) {
+	if name == "" {
 		return runs, nil
 	}
 	var names []string
@@ -162,9 +168,9 @@ func figure[T int64 | float64](value T, format func(T) string) string {
 // waitForStack allows some time for one to appear: it may just have been started.
 func waitForStack(name string) error {
 	const patience = 10 * time.Second
-	awaited, _ := findStacks(name, stack.List)
 	// A file may have been saved a moment ago. A run that has gone or is silent is reported below.
 	running, _ := stack.Nearest(stack.List)
+	awaited, _ := runsWith(name, running)
 	for _, run := range running {
 		_ = run.Do(stack.CatchUp, "", io.Discard)
 	}

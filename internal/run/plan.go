@@ -96,11 +96,7 @@ func (p *planner) show(jobs job.View) error {
 		jobs = resume.ViewOf(chosen)
 	}
 	predictions := p.forecast.Predict(context.Background(), jobs)
-	inOrder := []job.Entry(jobs)
-	if !p.forecast.Streamed { // In a stream, a job can need only those before it.
-		inOrder = jobs.InRunOrder()
-	}
-	for _, e := range inOrder {
+	for _, e := range p.forecast.Order(jobs) {
 		j, prediction := e.Alone(), predictions[e.ID]
 		for _, pattern := range prediction.Unmatched {
 			fmt.Fprint(os.Stderr, display.PlanWarning(unmatchedInput(j.Title(), pattern)))

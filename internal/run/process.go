@@ -94,8 +94,7 @@ func (w *watcher) attend(ctx context.Context, a *Attempt, p *process) runner.Res
 
 // outlasts reports whether a service that is to stop for that cause goes on in the next run.
 func (w *watcher) outlasts(n *job.Node, cause error) bool {
-	_, isEdit := errors.AsType[editedError](cause)
-	return isEdit && w.successors[n] != nil && canOutlastItsRun(w.successors[n].Job)
+	return isEdit(cause) && w.successors[n] != nil && canOutlastItsRun(w.successors[n].Job)
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/taskq/taskq/internal/run/uptodate"
 	"github.com/taskq/taskq/jobfile"
 	"github.com/taskq/taskq/runner"
+	"github.com/taskq/taskq/timer"
 )
 
 // reuseStage stands in for a service that another run has ready. It comes before the stage
@@ -27,7 +28,7 @@ func (s *steering) reuseStage() Stage {
 func (s *steering) reuse(ctx context.Context, a *Attempt) runner.Result {
 	r, n, service := s.run, a.Node, s.serviceOf(a.Node)
 	earlier, owners := s.lost.take(n), stack.Owners(service)
-	for earlier.pid != 0 && isComing(service, owners) && rest(ctx, 50*time.Millisecond) {
+	for earlier.pid != 0 && isComing(service, owners) && timer.Sleep(ctx, 50*time.Millisecond) {
 		owners = stack.Owners(service)
 	}
 	key, title := s.keyOf(ctx, n), r.output.Title(n.Job)
@@ -80,7 +81,7 @@ func (s *steering) awaitReturn(ctx context.Context, n *job.Node) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	service, key := s.serviceOf(n), ""
-	for rest(ctx, 250*time.Millisecond) {
+	for timer.Sleep(ctx, 250*time.Millisecond) {
 		owners := stack.Owners(service)
 		if !has(service, owners, stack.Ready) {
 			key = ""
@@ -104,16 +105,6 @@ func has(service stack.Service, owners []stack.Run, states ...stack.State) bool 
 
 func isComing(service stack.Service, owners []stack.Run) bool {
 	return !has(service, owners, stack.Ready) && has(service, owners, stack.Restarting, stack.Waiting, stack.Starting)
-}
-
-// rest reports whether ctx has lasted that long.
-func rest(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // isAnotherRuns reports whether n is a service that may be reused, and a running stack has it.

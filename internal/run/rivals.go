@@ -20,7 +20,8 @@ type writers struct {
 type writer struct {
 	job      *job.Job
 	isCached bool
-	// outputs has absolute patterns.
+	// dir is absolute, as are the patterns of outputs.
+	dir     func() string
 	outputs func() tree.Set
 	// rivals have run at the same time, with patterns that may match the same files.
 	rivals []*writer
@@ -32,15 +33,18 @@ func writersStage(r *run) Stage {
 	return Stage{applies, func(ctx context.Context, a *Attempt) runner.Result {
 		j := a.Node.Job
 		own := &writer{job: j, isCached: r.isCached(j)}
-		own.outputs = sync.OnceValue(func() tree.Set { return outputsOf(j) })
+		own.dir = sync.OnceValue(func() string {
+			dir, _ := filepath.Abs(j.Dir) // If this fails, so does the job.
+			return dir
+		})
+		own.outputs = sync.OnceValue(func() tree.Set { return outputsFrom(own.dir(), j) })
 		defer all.enter(own)()
 		a.alsoDeclaring = func(file string) *job.Job { return all.rivalFor(own, file) }
 		return a.Next(ctx)
 	}}
 }
 
-func outputsOf(j *job.Job) tree.Set {
-	dir, _ := filepath.Abs(j.Dir) // If this fails, so does the job.
+func outputsFrom(dir string, j *job.Job) tree.Set {
 	patterns := make([]string, len(j.Outputs))
 	for i, pattern := range j.Outputs {
 		patterns[i] = tree.From(dir, pattern)
@@ -71,7 +75,7 @@ func (all *writers) rivalFor(own *writer, file string) *job.Job {
 	rivals := own.rivals
 	all.mu.Unlock()
 	for _, rival := range rivals {
-		if path, _ := filepath.Abs(filepath.Join(own.job.Dir, file)); rival.outputs().Contains(path) {
+		if rival.outputs().Contains(filepath.Clean(tree.New(own.dir(), nil).Locate(file))) {
 			return rival.job
 		}
 	}

@@ -45,6 +45,11 @@ type editedError string
 
 func (e editedError) Error() string { return string(e) + " changed" }
 
+func isEdit(cause error) bool {
+	_, edited := errors.AsType[editedError](cause)
+	return edited
+}
+
 func checkWatchable(config *Config) error {
 	switch {
 	case config.isStream():
@@ -190,10 +195,7 @@ func (w *watcher) catchUp() (isReplaced bool) {
 	return w.isReplaced()
 }
 
-func (w *watcher) isReplaced() bool {
-	_, edited := errors.AsType[editedError](context.Cause(w.run.running))
-	return edited
-}
+func (w *watcher) isReplaced() bool { return isEdit(context.Cause(w.run.running)) }
 
 // due returns the jobs that a change is to start again, and whose events do not yet say so.
 func (w *watcher) due() map[*job.Node]bool {
@@ -201,8 +203,9 @@ func (w *watcher) due() map[*job.Node]bool {
 		return nil
 	}
 	var held []*job.Node
+	isReplaced := w.isReplaced()
 	for _, j := range w.run.Input.Selected {
-		if w.isReplaced() || w.watched[j.Node].isPaused() {
+		if isReplaced || w.watched[j.Node].isPaused() {
 			held = append(held, j.Node)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"syscall"
 	"time"
 )
 
@@ -29,8 +28,7 @@ func (f *Found) Stop(command *Command, grace time.Duration) {
 	if !f.scanner.scan(&f.tree, time.Now()) {
 		return
 	}
-	f.tree.signal(stopSignal(command, nil))
-	f.tree.signal(syscall.SIGCONT) // A stopped process acts on no other signal.
+	f.tree.askToEnd(stopSignal(command, nil))
 	allowed, cancel := context.WithTimeout(context.Background(), command.GraceOr(grace))
 	defer cancel()
 	if !f.tree.awaitEmpty(f.scanner, allowed.Done()) {

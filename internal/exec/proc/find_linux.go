@@ -30,12 +30,12 @@ func Find(owner int, key string) *Found {
 
 // treesOf reads the table that another taskq keeps for its guardian.
 func treesOf(owner int) (trees []tree) {
-	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) { // These are another namespace's pids.
+	if !showsOurPIDs() {
 		return nil
 	}
 	descriptors, _ := filepath.Glob("/proc/" + strconv.Itoa(owner) + "/fd/*")
 	for _, descriptor := range descriptors {
-		if target, _ := os.Readlink(descriptor); !strings.Contains(target, "taskq-groups") {
+		if target, _ := os.Readlink(descriptor); !strings.Contains(target, tableName) {
 			continue
 		}
 		if table, err := os.OpenFile(descriptor, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {

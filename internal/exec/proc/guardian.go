@@ -118,8 +118,11 @@ func (t *groupTable) trees() []tree {
 	return slices.DeleteFunc(slices.Clone(t.rows), func(row tree) bool { return row.group == 0 })
 }
 
+// tableName is in the name of the table's file, by which Find knows it.
+const tableName = "taskq-groups"
+
 func unlinkedTempFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "taskq-groups-")
+	file, err := os.CreateTemp("", tableName+"-")
 	if err != nil {
 		return nil, err
 	}

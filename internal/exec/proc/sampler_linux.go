@@ -21,8 +21,8 @@ type sampler struct {
 }
 
 func (s *sampler) read(running []*meter, isAsked func(*meter) bool) (map[*meter]runner.Usage, time.Duration) {
-	if link, _ := os.Readlink("/proc/self"); link != strconv.Itoa(os.Getpid()) {
-		return nil, time.Hour // It is missing, or shows another namespace's pids.
+	if !showsOurPIDs() {
+		return nil, time.Hour
 	}
 	pids := allPIDs()
 	rest := restPerSample + time.Duration(len(pids))*restPerListed

@@ -66,16 +66,21 @@ type process struct {
 	tag     string
 }
 
-// takeSnapshot returns nil if /proc is missing, or shows another namespace's pids.
+// showsOurPIDs is false if /proc is missing, or shows another namespace's pids.
+func showsOurPIDs() bool {
+	link, _ := os.Readlink("/proc/self")
+	return link == strconv.Itoa(os.Getpid())
+}
+
+// takeSnapshot returns nil if /proc cannot be used.
 func takeSnapshot(running []tree, owner int) *snapshot {
 	c := &snapshot{
 		began: time.Now(), members: map[int][]int{},
 		outsiders: map[int]process{}, byParent: map[int][]int{}, byTag: map[string][]int{},
 	}
-	link, _ := os.Readlink("/proc/self")
 	self, alive := readProcess(owner)
 	pids := allPIDs()
-	if link != strconv.Itoa(os.Getpid()) || !alive || len(pids) == 0 {
+	if !showsOurPIDs() || !alive || len(pids) == 0 {
 		return nil
 	}
 	ours := map[int]bool{}

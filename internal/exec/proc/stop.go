@@ -26,8 +26,7 @@ func stopSignal(command *Command, cause error) syscall.Signal {
 func (l *Launcher) stop(c *child, exited *exit, sig syscall.Signal, allowed time.Duration) int {
 	t := new(c.tree())
 	l.scanner.scan(t, time.Now())
-	t.signal(sig)
-	t.signal(syscall.SIGCONT) // A stopped process acts on no other signal.
+	t.askToEnd(sig)
 
 	grace, cancel := context.WithTimeout(l.graceAllowed, allowed)
 	defer cancel()

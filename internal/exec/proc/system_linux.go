@@ -23,7 +23,7 @@ func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = sys
 func openPipe(ends []int) error { return syscall.Pipe2(ends, syscall.O_CLOEXEC) }
 
 func namelessFile() (*os.File, error) {
-	fd, err := unix.MemfdCreate("taskq-groups", unix.MFD_CLOEXEC)
+	fd, err := unix.MemfdCreate(tableName, unix.MFD_CLOEXEC)
 	if err != nil {
 		return unlinkedTempFile()
 	}

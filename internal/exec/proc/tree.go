@@ -48,6 +48,11 @@ func (t *tree) signal(sig syscall.Signal) {
 	}
 }
 
+func (t *tree) askToEnd(sig syscall.Signal) {
+	t.signal(sig)
+	t.signal(syscall.SIGCONT) // A stopped process acts on no other signal.
+}
+
 // awaitEmpty reports whether all its processes ended before giveUp did. It polls,
 // as no call waits for processes that are not our children.
 func (t *tree) awaitEmpty(scanner *scanner, giveUp <-chan struct{}) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/taskq/taskq/internal/job"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/internal/queue/transfer"
+	"github.com/taskq/taskq/timer"
 )
 
 const (
@@ -114,15 +115,6 @@ func (l *Launcher) notify(_ queue.Topic, name string) {
 	}
 }
 
-func (l *Launcher) sleep(d time.Duration) (awake bool) {
-	select {
-	case <-l.trying.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 func (l *Launcher) slots() (slots int, err error) {
 	workers, err := l.queue.Workers(l.trying)
 	for _, worker := range workers {
@@ -135,7 +127,7 @@ func (l *Launcher) watchWorkers(slots int) {
 	if slots == 0 {
 		l.options.NoWorkers()
 	}
-	for l.sleep(lookEvery) {
+	for timer.Sleep(l.trying, lookEvery) {
 		now, err := l.slots()
 		if err != nil || now == slots {
 			continue
@@ -151,7 +143,7 @@ func (l *Launcher) watchWorkers(slots int) {
 
 // renew has a goroutine of its own, since any other may wait for a slow reader.
 func (l *Launcher) renew() {
-	for l.sleep(lookEvery) {
+	for timer.Sleep(l.trying, lookEvery) {
 		for _, j := range l.inFlight() {
 			if time.Since(j.renewed) < renewEvery {
 				continue
@@ -168,7 +160,7 @@ func (l *Launcher) renew() {
 // attend keeps draining workers in the pool, and the blobs in the store, until the launcher
 // is closed. An error changes nothing: the commands' own steps meet it too, and both expire.
 func (l *Launcher) attend() {
-	for l.sleep(renewEvery) {
+	for timer.Sleep(l.trying, renewEvery) {
 		_ = l.queue.Attend(l.trying, l.id)
 		_ = l.submitter.Renew(l.trying, queue.DefaultLease)
 	}

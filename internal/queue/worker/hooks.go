@@ -11,6 +11,7 @@ import (
 	"github.com/taskq/taskq/internal/exec/proc"
 	"github.com/taskq/taskq/internal/queue"
 	"github.com/taskq/taskq/runner"
+	"github.com/taskq/taskq/timer"
 )
 
 const (
@@ -42,10 +43,8 @@ func (w *Worker) adoptHooks(ctx context.Context) {
 			w.logUnrun(record)
 			w.startHooks(record)
 		}
-		select {
-		case <-ctx.Done():
+		if !timer.Sleep(ctx, queue.CheckHooksEvery) {
 			return
-		case <-time.After(queue.CheckHooksEvery):
 		}
 	}
 }
@@ -98,13 +97,8 @@ func (w *Worker) runHook(r *queue.Record, call queue.HookCall, awaitRoom runner.
 	for {
 		streams.Stdin = bytes.NewReader(input)
 		outcome := w.launcher.Run(w.retrying, proc.Command{Spec: hook, Name: string(r.Name), Attempt: 1}, streams)
-		if outcome.Ending != proc.Stopped {
+		if outcome.Ending != proc.Stopped || !timer.Sleep(w.stopping, w.beatEvery()/10) {
 			return outcome
-		}
-		select {
-		case <-w.stopping.Done():
-			return outcome
-		case <-time.After(w.beatEvery() / 10):
 		}
 	}
 }

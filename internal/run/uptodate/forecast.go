@@ -44,12 +44,17 @@ const (
 	MixedStdout = "what it printed was kept together with its stderr"
 )
 
+// Order returns the jobs as they can run. In a stream, a job can need only those before it.
+func (f *Forecast) Order(jobs job.View) []job.Entry {
+	if f.Streamed {
+		return jobs
+	}
+	return jobs.InRunOrder()
+}
+
 // Predict takes all the jobs of a jobfile that are to run, or the next job of a stream. Its result goes by ID.
 func (f *Forecast) Predict(ctx context.Context, jobs job.View) map[int]Prediction {
-	sorted := []job.Entry(jobs)
-	if !f.Streamed {
-		sorted = jobs.InRunOrder()
-	}
+	sorted := f.Order(jobs)
 	if f.changers == nil {
 		f.changers = map[int]string{}
 	}
